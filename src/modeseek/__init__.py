@@ -1,0 +1,38 @@
+"""Fast mean shift: clustering, density estimation and image segmentation.
+
+Names are imported on first use, so that the command line starts without loading scikit-learn.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._estimators.density import KernelDensity as KernelDensity
+    from ._estimators.mean_shift import MeanShift as MeanShift
+    from ._estimators.random_features import RandomFeatureMeanShift as RandomFeatureMeanShift
+    from ._estimators.sketch import DensitySketch as DensitySketch
+    from ._estimators.step import mean_shift_step as mean_shift_step
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "DensitySketch": "_estimators.sketch",
+    "KernelDensity": "_estimators.density",
+    "MeanShift": "_estimators.mean_shift",
+    "RandomFeatureMeanShift": "_estimators.random_features",
+    "mean_shift_step": "_estimators.step",
+}
+_MODULES = ("engines", "plot")
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES, "__version__"]

@@ -1,0 +1,23 @@
+"""From the ``bandwidth`` argument to numbers."""
+
+from typing import Any
+
+from .._loops.jit import Array
+from .._pipeline.settings import Settings
+from .._support import checks
+from .rules import RULES, rule_of_thumb
+
+
+def resolve_bandwidth(
+    bandwidth: Any, rows: Array, weights: Array | None, settings: Settings
+) -> float | Array:
+    if not isinstance(bandwidth, str):
+        return checks.bandwidths(bandwidth, rows.shape[1])
+    if bandwidth not in ("auto", *RULES):
+        raise ValueError(
+            "bandwidth must be a number, one number for each column, 'auto', 'scott' or "
+            f"'silverman'; got {bandwidth!r}"
+        )
+    if bandwidth == "auto":
+        return rule_of_thumb("scott", rows, weights, settings.metric, settings.kernel) * 0.7
+    return rule_of_thumb(bandwidth, rows, weights, settings.metric, settings.kernel)

@@ -1,0 +1,48 @@
+"""Scott's and Silverman's rules, which suit density estimation."""
+
+import math
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._pipeline.space import EARTH_RADIUS, on_sphere
+from .._support import checks
+
+RULES = ("scott", "silverman")
+
+
+def sample_size(weights: Array | None, rows: int) -> float:
+    """Weights count as repeated rows, or, where they are fractions, by Kish's effective size."""
+    if weights is None:
+        return float(rows)
+    relative = weights / weights.max()
+    return float(max(weights.sum(), relative.sum() ** 2 / np.square(relative).sum()))
+
+
+def deviations(rows: Array, weights: Array | None) -> Array:
+    """Each column's standard deviation: exactly 0 if it is constant, and safe from overflow."""
+    if weights is not None:
+        rows, weights = rows[weights > 0], weights[weights > 0]
+    offsets = rows - rows[0]
+    scale = np.maximum(np.abs(offsets).max(axis=0), 1e-300)
+    offsets /= scale
+    offsets -= np.average(offsets, axis=0, weights=weights)
+    return scale * np.sqrt(np.average(offsets**2, axis=0, weights=weights))
+
+
+def rule_of_thumb(
+    rule: str, rows: Array, weights: Array | None, metric: str, kernel: str
+) -> float | Array:
+    """One bandwidth for each column; on a sphere, or for a single column, one number."""
+    size, spherical = sample_size(weights, len(rows)), metric != "euclidean"
+    spread = deviations(on_sphere(rows, metric) if spherical else checks.finite("X", rows), weights)
+    spread *= math.sqrt(size / (size - 1)) if size > 1.5 else 1
+    dimensions = max(1, len(spread) - 1 if spherical else np.count_nonzero(spread))
+    factor = (size * ((dimensions + 2) / 4 if rule == "silverman" else 1)) ** (-1 / (dimensions + 4))
+    if kernel == "epanechnikov":  # The window with the Gaussian's variance.
+        factor *= math.sqrt(dimensions + 4)
+    if spherical:
+        angle = math.sqrt(np.square(spread).sum() / dimensions) * factor
+        return angle * (EARTH_RADIUS if metric == "haversine" else 1) or 1.0
+    bandwidths = np.where(spread > 0, spread * factor, spread.max() * factor or 1.0)
+    return float(bandwidths[0]) if len(bandwidths) == 1 else bandwidths

@@ -1,0 +1,136 @@
+"""Kernel density estimation."""
+
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._loops.jit import Array
+from .._pipeline.field import Field
+from .._pipeline.settings import Settings
+from .._pipeline.space import Space
+from .._support import checks
+from .base import validated
+
+_FINEST = 1e-10  # rtol; float64 sums over many points are no better
+
+
+class KernelDensity(DensityMixin, BaseEstimator):
+    """A kernel density estimate, with a guaranteed relative error even far into the tails.
+
+    Parameters
+    ----------
+    bandwidth : float, array-like of shape (n_features,) or str, default="scott"
+        "scott" and "silverman" give each column a bandwidth in proportion to its standard
+        deviation.
+    kernel : {"gaussian", "epanechnikov"}, default="gaussian"
+    metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
+        With "cosine" the density is per unit of the unit sphere's area, and with "haversine" per
+        square metre.
+    algorithm : str or an object from ``modeseek.engines``, default="auto"
+        "auto", "exact" and "dualtree" guarantee ``rtol``; the other engines do not.
+    rtol : float, default=1e-3
+        The allowed relative error of the density. Values below 1e-10 count as that.
+    n_jobs : int, optional
+        The number of threads; by default every core that the process may use.
+
+    Attributes
+    ----------
+    bandwidth_ : float or ndarray of shape (n_features,)
+    algorithm_ : str
+
+    Examples
+    --------
+    >>> from modeseek import KernelDensity
+    >>> KernelDensity(1.0).fit([[0.0]]).score_samples([[0.0], [100.0]]).round(3)
+    array([-9.190000e-01, -5.000919e+03])
+    """
+
+    def __init__(
+        self,
+        bandwidth: ArrayLike | str = "scott",
+        *,
+        kernel: str = "gaussian",
+        metric: str = "euclidean",
+        algorithm: Any = "auto",
+        rtol: float = 1e-3,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.kernel = kernel
+        self.metric = metric
+        self.algorithm = algorithm
+        self.rtol = rtol
+        self.n_jobs = n_jobs
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_field")
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Take in the points.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
+        settings = Settings.checked(**vars(self))
+        rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
+        rows = validated(self, X, reset=True)
+        weights = checks.weights(sample_weight, len(rows))
+        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
+        space = Space.around(rows, weights, bandwidth, self.metric, self.kernel)
+        points = space.enter(rows, settings.threads)
+        problem = replace(settings, accuracy=rtol).problem(space, points, weights, density_only=True)
+        self._field = Field(problem, settings.algorithm, len(rows), space.radius)
+        self._space, self.bandwidth_, self.algorithm_ = space, bandwidth, self._field.method._name
+        return self
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log of the density at each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        rows = validated(self, X, reset=False)
+        problem = self._field.problem
+        logs = self._field.sums(self._space.enter(rows, problem.threads)).log_density
+        return logs - math.log(problem.total) - self._space.log_volume(problem.kernel)
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """The log-likelihood of the rows: the sum of ``score_samples``."""
+        return float(self.score_samples(X).sum())
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
+        """Draw from the density.
+
+        Parameters
+        ----------
+        n_samples : int, default=1
+        random_state : int, Generator, RandomState or None, default=None
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        check_is_fitted(self)
+        count, problem = checks.whole("n_samples", n_samples, 0), self._field.problem
+        rng = np.random.default_rng(checks.seed(random_state))
+        chances = None if problem.weights is None else problem.weights / problem.total
+        centres = problem.points[rng.choice(len(problem.points), count, p=chances)]
+        return self._space.leave(self._space.scatter(centres, problem.kernel, rng))

@@ -1,0 +1,119 @@
+"""The main estimator."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._loops.jit import Array
+from .._pipeline.model import Model
+from .._pipeline.settings import Settings
+from .._pipeline.variants import mean_shift_model
+from .base import Clusterer
+
+
+class MeanShift(Clusterer):
+    """Mean-shift clustering: each row belongs to the mode of the density that it climbs to.
+
+    Parameters
+    ----------
+    bandwidth : float, array-like of shape (n_features,) or str, default="auto"
+        The kernel's width. "auto" takes the most stable clustering across scales; "scott" and
+        "silverman" are the rules of thumb for density estimation.
+    kernel : {"gaussian", "epanechnikov"}, default="gaussian"
+        The bandwidth is the Gaussian's standard deviation, or the radius of the flat window whose
+        steps climb the Epanechnikov density.
+    metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
+        With "cosine" the bandwidth is in radians. With "haversine" rows are latitude and
+        longitude in degrees, and the bandwidth is in metres.
+    algorithm : str or an object from ``modeseek.engines``, default="auto"
+        "exact", "dualtree", "lattice", "fourier", "ifgt" or "lsh". "auto" takes the quickest that
+        meets ``accuracy``.
+    accuracy : float, default=0.01
+        The allowed error of one step, in bandwidths.
+    blurring : bool, default=False
+        Move the data too, so that the density changes with every step.
+    step_size : float, default=1.0
+        The share of the mean-shift step to take, below 2. Below 1 it is gradient mean shift.
+    min_cluster_size : float, default=1
+        Rows of clusters with fewer rows, or less weight, get the label -1. 1 keeps every cluster.
+    tol : float, default=1e-3
+        A path has stalled when its step is shorter than this many bandwidths. It is then
+        taken to its mode with Newton's method.
+    max_iter : int, default=1000
+        The most steps for one row.
+    n_jobs : int, optional
+        The number of threads; by default every core that the process may use. It does not change
+        the result.
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" runs the exact or the Fourier engine on a GPU.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed for samples of the rows, Fourier features and hashing.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Clusters are numbered from the largest down, ties by their coordinates.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Each cluster's mode.
+    cluster_sizes_ : ndarray of shape (n_clusters,)
+        Each cluster's rows, or its weight if weights were given.
+    cluster_log_density_ : ndarray of shape (n_clusters,)
+        The log of the kernel density estimate at each centre.
+    bandwidth_ : float or ndarray of shape (n_features,)
+        What was used. Passing it back gives the same labels.
+    algorithm_ : str
+        The engine that was used.
+    n_iter_ : int
+        The most steps that a path took.
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift
+    >>> model = MeanShift(bandwidth=1.0).fit([[0.0], [0.5], [1.0], [8.0], [9.0]])
+    >>> model.labels_
+    array([0, 0, 0, 1, 1])
+    >>> model.cluster_centers_.round(3)
+    array([[0.5],
+           [8.5]])
+    """
+
+    def __init__(
+        self,
+        bandwidth: ArrayLike | str = "auto",
+        *,
+        kernel: str = "gaussian",
+        metric: str = "euclidean",
+        algorithm: Any = "auto",
+        accuracy: float = 0.01,
+        blurring: bool = False,
+        step_size: float = 1.0,
+        min_cluster_size: float = 1,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.kernel = kernel
+        self.metric = metric
+        self.algorithm = algorithm
+        self.accuracy = accuracy
+        self.blurring = blurring
+        self.step_size = step_size
+        self.min_cluster_size = min_cluster_size
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
+        settings = Settings.checked(**vars(self))
+        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
+        return mean_shift_model(rows, weights, bandwidth, settings), bandwidth

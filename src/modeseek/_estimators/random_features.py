@@ -1,0 +1,105 @@
+"""The estimator for Random Feature Mean Shift."""
+
+from typing import Any, cast
+
+from numpy.typing import ArrayLike
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._loops.jit import Array
+from .._pipeline.model import Model
+from .._pipeline.random_features import RandomFeatures, Recipe
+from .._pipeline.settings import Settings
+from .._pipeline.space import Space
+from .base import Clusterer
+
+
+class RandomFeatureMeanShift(Clusterer):
+    """Mean shift on a sketch of the density in random Fourier features, in linear time.
+
+    This is Algorithm 1 of *Random Feature Mean-Shift*. Its clusters are approximate; for exact
+    mean shift's, use :class:`MeanShift`, which is usually quicker too.
+
+    Parameters
+    ----------
+    bandwidth : float, array-like of shape (n_features,) or str, default="auto"
+        The paper's h; see :class:`MeanShift`.
+    n_components : int, default=300
+        The number of features, D.
+    learning_rate : float or "auto", default="auto"
+        η, in the data's units squared. "auto" is h² for the analytic gradient and
+        h² / (n_features + 2) for the estimated one; a quarter of that for other kernels than the
+        Gaussian.
+    smoothing : float or "auto", default="auto"
+        μ, the length of the probe that estimates the gradient. "auto" is h / 200.
+    max_iter : int, default=100
+        The number of steps, T. All of them are taken.
+    gradient : {"zeroth-order", "analytic"}, default="zeroth-order"
+        The paper's two-point estimate, or the sketch's own gradient, which costs no more.
+    sampler : {"halton", "sobol", "monte-carlo", "orthogonal"}, default="halton"
+        How the frequencies are drawn.
+    kernel : {"gaussian", "laplacian", "cauchy", "matern32", "matern52"}, default="gaussian"
+        The Laplacian kernel is exp(-‖x‖₁), and the Cauchy kernel the product of 1 / (1 + xⱼ²).
+    blurring : bool, default=False
+        Sketch the moved points again after every step.
+    safeguard : bool, default=True
+        Divide by no less than the sketch's noise, and step no further than one bandwidth. Without
+        it, as in the paper, points fly off where the sketch is near zero.
+    min_cluster_size, n_jobs, random_state, verbose
+        See :class:`MeanShift`.
+
+    Attributes
+    ----------
+    shifted_points_ : ndarray of shape (n_samples, n_features)
+        Where the rows ended.
+    labels_, cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, algorithm_, n_iter_
+        See :class:`MeanShift`. A centre is its cluster's densest end point.
+
+    Examples
+    --------
+    >>> from modeseek import RandomFeatureMeanShift
+    >>> RandomFeatureMeanShift(1.0).fit_predict([[0.0], [0.5], [1.0], [8.0], [9.0]])
+    array([0, 0, 0, 1, 1])
+    """
+
+    def __init__(
+        self,
+        bandwidth: ArrayLike | str = "auto",
+        *,
+        n_components: int = 300,
+        learning_rate: float | str = "auto",
+        smoothing: float | str = "auto",
+        max_iter: int = 100,
+        gradient: str = "zeroth-order",
+        sampler: str = "halton",
+        kernel: str = "gaussian",
+        blurring: bool = False,
+        safeguard: bool = True,
+        min_cluster_size: float = 1,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.n_components = n_components
+        self.learning_rate = learning_rate
+        self.smoothing = smoothing
+        self.max_iter = max_iter
+        self.gradient = gradient
+        self.sampler = sampler
+        self.kernel = kernel
+        self.blurring = blurring
+        self.safeguard = safeguard
+        self.min_cluster_size = min_cluster_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
+        recipe = Recipe.checked(**vars(self))
+        settings = Settings.checked(**{**vars(self), "kernel": "gaussian"})
+        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
+        space = Space.around(rows, weights, bandwidth, "euclidean")
+        return RandomFeatures(space, settings, recipe), bandwidth
+
+    def _describe(self, rows: Array) -> None:
+        self.shifted_points_ = cast(RandomFeatures, self._model).fitted_ends(rows)

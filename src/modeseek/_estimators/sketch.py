@@ -1,0 +1,161 @@
+"""A density in a fixed number of complex values."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._loops.jit import Array
+from .._support import checks, features
+from .._support.threads import thread_count
+from .base import validated
+
+
+class DensitySketch(BaseEstimator):
+    """A kernel density estimate as the sum of its points' random Fourier features.
+
+    This is Φ of *Random Feature Mean-Shift*. Its size does not grow with the data, and sketches of
+    parts add up to the sketch of the whole.
+
+    Parameters
+    ----------
+    bandwidth : float or array-like of shape (n_features,)
+    n_components : int, default=300
+        The number of features, D. The error falls as 1/√D.
+    kernel, sampler, random_state, n_jobs
+        See :class:`RandomFeatureMeanShift`. Sketches to be merged need the same seed.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_components, n_features)
+        ω, in radians per unit of the data.
+    total_weight_ : float
+        The number of rows seen, or their weight.
+
+    Examples
+    --------
+    >>> from modeseek import DensitySketch
+    >>> left = DensitySketch(1.0, n_components=2000).partial_fit([[0.0]])
+    >>> right = DensitySketch(1.0, n_components=2000).partial_fit([[9.0]])
+    >>> left.merge(right).density([[0.0], [9.0]]).round(2)
+    array([0.2, 0.2])
+    """
+
+    def __init__(
+        self,
+        bandwidth: ArrayLike,
+        *,
+        n_components: int = 300,
+        kernel: str = "gaussian",
+        sampler: str = "halton",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.n_components = n_components
+        self.kernel = kernel
+        self.sampler = sampler
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "total_weight_", 0) > 0
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Sketch these rows, and forget any earlier ones."""
+        return self._add(X, sample_weight, reset=True)
+
+    def partial_fit(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Add rows to the sketch."""
+        return self._add(X, sample_weight, reset=not self.__sklearn_is_fitted__())
+
+    def _add(self, X: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Self:
+        rows = checks.finite("X", validated(self, X, reset))
+        weights = checks.weights(sample_weight, len(rows), allow_all_zero=not reset)
+        threads = self._threads()
+        if reset:
+            columns = rows.shape[1]
+            scale = np.full(columns, checks.bandwidths(self.bandwidth, columns))
+            unit = features.draw_frequencies(
+                checks.choice("kernel", self.kernel, features.KERNELS),
+                checks.choice("sampler", self.sampler, features.SAMPLERS),
+                checks.whole("n_components", self.n_components, most=features.MOST),
+                columns,
+                checks.seed(self.random_state),
+            )
+            self.frequencies_, self._scale = unit / scale, scale
+            self._log_volume = features.log_integral(self.kernel, columns) + np.log(scale).sum()
+            self._sums, self.total_weight_ = np.zeros(len(unit), complex), 0.0
+        # float64, because sketches that are to be merged cannot each have an origin of their own.
+        self._sums = self._sums + features.encode(rows, weights, self.frequencies_, threads, np.float64)
+        self.total_weight_ += float(len(rows) if weights is None else weights.sum())
+        return self
+
+    def merge(self, other: "DensitySketch") -> Self:
+        """Add another sketch's rows to this one, and return it."""
+        if not isinstance(other, DensitySketch):
+            raise TypeError(f"can only merge a DensitySketch, not {type(other).__name__}")
+        if not other.__sklearn_is_fitted__():
+            return self
+        if not self.__sklearn_is_fitted__():
+            self.fit(np.zeros((1, other.n_features_in_)))
+            self._sums, self.total_weight_ = np.zeros_like(self._sums), 0.0
+        if not np.array_equal(self.frequencies_, other.frequencies_):
+            raise ValueError(
+                "only sketches with the same bandwidth, n_components, kernel, sampler, "
+                "random_state and number of columns can be merged"
+            )
+        self._sums = self._sums + other._sums
+        self.total_weight_ += other.total_weight_
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The feature map φ (equation 3): ``np.vdot`` of two rows' features estimates their kernel.
+
+        Returns
+        -------
+        complex ndarray of shape (n_samples, n_components)
+        """
+        angles = np.einsum("nj,kj->nk", self._rows(X), self.frequencies_)
+        return np.exp(1j * angles) / math.sqrt(len(self.frequencies_))
+
+    def translate(self, encoded: ArrayLike, offsets: ArrayLike) -> Array:
+        """φ(x + offset) from φ(x), without x (equations 13 and 14).
+
+        Parameters
+        ----------
+        encoded : complex array-like of shape (n_samples, n_components)
+        offsets : array-like of shape (n_samples, n_features) or (n_features,)
+        """
+        turns = self.transform(offsets if np.ndim(offsets) == 2 else np.atleast_2d(offsets))
+        if np.shape(encoded)[-1:] != turns.shape[1:]:
+            raise ValueError(f"encoded must have {turns.shape[1]} columns, one for each feature")
+        return np.asarray(encoded) * turns * math.sqrt(turns.shape[1])
+
+    def density(self, X: ArrayLike) -> Array:
+        """Re ĝ at each row. Where the true density is below the error, it can be negative."""
+        return self._evaluate(X)[0]
+
+    def gradient(self, X: ArrayLike) -> Array:
+        """The gradient of ``density``, of shape (n_samples, n_features)."""
+        return self._evaluate(X)[1]
+
+    def _evaluate(self, X: ArrayLike) -> tuple[Array, Array]:
+        rows = self._rows(X)
+        return features.evaluate(rows, self._waves(self._sums), self._threads())
+
+    def _waves(self, sums: Array) -> features.Waves:
+        mean = sums / self.total_weight_ * math.exp(-self._log_volume)
+        return features.waves(self.frequencies_, mean, np.float64)
+
+    def _rows(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return checks.finite("X", validated(self, X, reset=False))
+
+    def _threads(self) -> int:
+        return thread_count(checks.jobs(self.n_jobs))

@@ -1,0 +1,86 @@
+"""One step of mean shift."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._loops.jit import Array
+from .._pipeline.field import Field
+from .._pipeline.settings import Settings
+from .._pipeline.space import Space
+from .._support import checks
+from ..engines._contract import lengths
+
+
+class Step(NamedTuple):
+    means: Array
+    log_density: Array
+    error_bound: Array | None
+
+
+def mean_shift_step(
+    queries: ArrayLike,
+    points: ArrayLike,
+    bandwidth: ArrayLike | str,
+    *,
+    sample_weight: ArrayLike | None = None,
+    algorithm: Any = "auto",
+    accuracy: float = 0.01,
+    kernel: str = "gaussian",
+    metric: str = "euclidean",
+    n_jobs: int | None = None,
+    device: str = "cpu",
+    random_state: Any = 0,
+) -> Step:
+    """The kernel-weighted mean of the points around each query.
+
+    Parameters
+    ----------
+    queries : array-like of shape (n_queries, n_features)
+    points : array-like of shape (n_points, n_features)
+    bandwidth, algorithm, accuracy, kernel, metric, n_jobs, device, random_state
+        See :class:`MeanShift`.
+    sample_weight : array-like of shape (n_points,), optional
+
+    Returns
+    -------
+    means : ndarray of shape (n_queries, n_features)
+        A query whose flat window is empty stays where it is.
+    log_density : ndarray of shape (n_queries,)
+        The log of the kernel density estimate at each query.
+    error_bound : ndarray of shape (n_queries,) or None
+        How far each mean can be from the true one, in bandwidths. Only "dualtree" proves one.
+
+    Examples
+    --------
+    >>> from modeseek import mean_shift_step
+    >>> mean_shift_step([[0.0]], [[0.0], [1.0]], bandwidth=1.0).means.round(4)
+    array([[0.3775]])
+    """
+    settings = Settings.checked(
+        algorithm=algorithm, accuracy=accuracy, kernel=kernel, metric=metric, n_jobs=n_jobs,
+        device=device, random_state=random_state,
+    )  # fmt: skip
+    rows, starts = checks.table("points", points), checks.table("queries", queries)
+    if starts.shape[1] != rows.shape[1]:
+        raise ValueError(f"queries have {starts.shape[1]} columns, but points have {rows.shape[1]}")
+    weights = checks.weights(sample_weight, len(rows))
+    widths = resolve_bandwidth(bandwidth, rows, weights, settings)
+    space = Space.around(rows, weights, widths, metric, kernel)
+    scaled = space.enter(rows, settings.threads, "points")
+    at = scaled if starts is rows else space.enter(starts, settings.threads, "queries")
+    problem = settings.problem(space, scaled, weights)
+    result = Field(problem, settings.algorithm, len(at), space.radius).sums(at)
+    if space.radius is None:
+        means = result.steps * space.scale
+        means += starts
+    else:
+        means = space.leave(at + result.steps)
+    bound = result.error_bound
+    if bound is not None:  # Writing the means down rounds them once more.
+        bound = bound + lengths(means / space.extent) * np.finfo(float).eps / 2
+    normaliser = math.log(problem.total) + space.log_volume(kernel)
+    return Step(means, result.log_density - normaliser, bound)

@@ -1,0 +1,68 @@
+"""Number the distinct rows, or grid cells, of an array."""
+
+import numpy as np
+
+from .jit import Array, inline, loop
+from .simd import item
+
+
+@inline
+def mix(x: np.uint64) -> np.uint64:
+    """A bijection of 64 bits in which every input bit moves every output bit."""
+    x = (x ^ (x >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return x ^ (x >> np.uint64(32))
+
+
+@loop
+def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) -> None:
+    """Hash ``floor(scale · row)``, or the row itself if ``scale`` is 0.
+
+    ``width`` has one entry per column, which unrolls the loop, or is longer than three.
+    """
+    columns = len(width) if len(width) <= 3 else rows.shape[1]
+    for i in range(len(rows)):
+        key = np.uint64(0x2545F4914F6CDD1D)
+        for j in range(columns):
+            x = item(rows, i * columns + j)
+            x = np.floor(x * scale) if scale else x
+            key = mix(key ^ np.float64(x + 0.0).view(np.uint64))  # Adding 0 makes -0 into 0.
+        keys[i] = key
+
+
+@loop
+def number(
+    keys: Array, start: int, slots: Array, known: Array, count: int, first: Array, ids: Array
+) -> tuple[int, int]:
+    """Look keys up from ``start`` on, in an open-addressing table of ``count`` known keys.
+
+    If ``first`` is empty, unknown keys get -1. Otherwise they get the next numbers, and ``first``
+    records where each appeared. It returns how far it got before ``known`` was full, and the count.
+    """
+    mask = np.uint64(len(slots) - 1)
+    for i in range(start, len(keys)):
+        key = keys[np.uint64(i)]
+        slot = key & mask
+        while slots[slot] >= 0 and known[np.uint64(slots[slot])] != key:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot] < 0 and len(first):
+            if count == len(known):
+                return i, count
+            slots[slot], known[count], first[count] = count, key, i
+            count += 1
+        ids[np.uint64(i)] = slots[slot]
+    return len(keys), count
+
+
+@loop
+def tally(ids: Array, weights: Array, sums: Array) -> None:
+    """Add each row's weight, or 1 if ``weights`` is empty, to the sum for its id."""
+    for i in range(len(ids)):
+        sums[np.uint64(ids[i])] += weights[i] if len(weights) else 1.0
+
+
+@loop
+def translate(ids: Array, table: Array, out: Array) -> None:
+    """``table[ids]``, without the widened copy of the ids that NumPy makes."""
+    for i in range(len(ids)):
+        out[i] = table[ids[i]]

@@ -1,0 +1,221 @@
+"""Explicit vectors for Numba.
+
+A ``Vector`` is an LLVM vector of floats, which LLVM maps to whatever registers the processor has.
+Loops written with it do not depend on the auto-vectoriser. ``+ - * /`` work between vectors and
+with scalars, which take the vector's precision. ``load`` and ``store`` index an array as if it
+were flat, and check no bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+Vec = Any
+
+# Two float32 registers, so that four accumulators keep the multiply-add units busy.
+LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+_INDEX = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(name=f"Vector({dtype}x{lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, order)
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, target: Vector) -> Any:
+    kind = context.get_value_type(target)
+    if not isinstance(source, Vector):
+        scalar = context.cast(builder, value, source, target.dtype)
+        first = builder.insert_element(ir.Constant(kind, None), scalar, _INDEX(0))
+        return _shuffle(builder, first, [0] * target.lanes)
+    if source.dtype == target.dtype:
+        return value
+    return (builder.fpext if target.dtype == types.float64 else builder.fptrunc)(value, kind)
+
+
+def _first_vector(kinds: Any) -> Vector | None:
+    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that converts every argument to the result's type and applies ``emit``."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        pairs = zip(values, sig.args, strict=True)
+        return emit(builder, *(_convert(context, builder, *p, sig.return_type) for p in pairs))
+
+    return generate
+
+
+def _typed(emit: Callable[..., Any], *kinds: Any) -> Any:
+    result = _first_vector(kinds)
+    return result and (result(*kinds), _lanewise(emit))
+
+
+def _define_operator(name: str, instruction: str) -> None:
+    class Template(AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            result = _first_vector(args)
+            return result and signature(result, *args)
+
+    code = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+    for function in getattr(operator, name), getattr(operator, "i" + name):
+        infer_global(function)(type(name, (Template,), {"key": function}))
+        for pair in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+            lower_builtin(function, *pair)(code)
+
+
+for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(_name, _code)
+
+
+def _address(context: Any, builder: Any, sig: Any, values: Any, vector: Vector) -> Any:
+    data = context.make_array(sig.args[0])(context, builder, values[0]).data
+    start = builder.gep(data, [context.cast(builder, values[1], sig.args[1], types.intp)])
+    return builder.bitcast(start, context.get_value_type(vector).as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Read ``lanes`` values, which must be a constant."""
+    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+        return None
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, sig, values, result), align=1)
+
+    return result(array, start, lanes), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """Write a vector, in the array's precision."""
+    if array.layout != "C":
+        return None
+    stored = Vector(array.dtype, vector.lanes)
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> None:
+        value = _convert(context, builder, values[2], vector, stored)
+        builder.store(value, _address(context, builder, sig, values, stored), align=1)
+
+    return types.none(array, start, vector), generate
+
+
+@intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """One value at a flat index, without the cost of allowing negative ones."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.gep(data, [context.cast(builder, values[1], index, types.intp)]))
+
+    return array.dtype(array, index), generate
+
+
+@intrinsic
+def like(_: Any, model: Any, value: Any) -> Any:
+    """A scalar or vector as a vector of the model's type."""
+    return _typed(lambda builder, model, value: value, model, value)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``then`` in the lanes where a < b, and ``otherwise`` in the rest."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _typed(emit, a, b, then, otherwise)
+
+
+@intrinsic
+def nearest_integer(_: Any, vector: Any) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        name = f"llvm.rint.v{vector.lanes}f{vector.dtype.bitwidth}"
+        kind = ir.FunctionType(value.type, [value.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+    return _typed(emit, vector)
+
+
+@intrinsic
+def low_bits_to_exponent(_: Any, vector: Any) -> Any:
+    """Shift each float's lowest bits into its exponent, which makes a power of two."""
+    bits = vector.dtype.bitwidth
+
+    def emit(builder: Any, value: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(bits), vector.lanes)
+        places = ir.Constant(integers, [23 if bits == 32 else 52] * vector.lanes)
+        return builder.bitcast(builder.shl(builder.bitcast(value, integers), places), value.type)
+
+    return _typed(emit, vector)
+
+
+@intrinsic
+def by_precision(_: Any, vector: Any, single: Any, double: Any) -> Any:
+    """``single`` for a float32 vector and ``double`` for a float64 one, at compile time."""
+    chosen = 1 if vector.dtype == types.float32 else 2
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        return values[chosen]
+
+    return (vector, single, double)[chosen](vector, single, double), generate
+
+
+@intrinsic
+def horner(_: Any, x: Any, coefficients: Any) -> Any:
+    """A polynomial in a vector, from a tuple of coefficients with the highest power first."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        terms = cgutils.unpack_tuple(builder, values[1])
+        result, *rest = (_convert(context, builder, c, coefficients.dtype, x) for c in terms)
+        for term in rest:
+            product = builder.fmul(result, values[0], flags=["contract"])
+            result = builder.fadd(product, term, flags=["contract"])
+        return result
+
+    return x(x, coefficients), generate
+
+
+@intrinsic
+def lane(_: Any, vector: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return vector.dtype(vector, index), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, whose number must be a power of two."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        value, half = values[0], vector.lanes // 2
+        while half:
+            low, high = list(range(half)), list(range(half, 2 * half))
+            value = builder.fadd(_shuffle(builder, value, low), _shuffle(builder, value, high))
+            half //= 2
+        return builder.extract_element(value, _INDEX(0))
+
+    return vector.dtype(vector), generate

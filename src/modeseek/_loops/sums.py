@@ -1,0 +1,203 @@
+"""Kernel sums between a group of queries and a stream of points.
+
+Each lane of a vector is one query. Points are copied into a buffer, relative to the group's
+centre, so that float32 holds only small numbers; each full buffer is summed and added to float64
+totals. The precision of the arithmetic is that of the workspace.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .elementary import exp2, maximum, minimum
+from .jit import Array, helper, inline, loop
+from .simd import LANES, by_precision, if_less, item, like, load, nearest_integer, store
+
+BUFFER = 256
+COPY = 16  # Points are copied this many at a time, so their arrays need as much padding.
+_PITCH = BUFFER + 3 * COPY  # Not a power of two, or the columns would share their cache sets.
+# In these units the Gaussian kernel is 2^-d².
+_UNIT = math.sqrt(0.5 / math.log(2))
+# A point on the edge of the flat window counts as inside it, however the scaling rounded.
+WINDOW = 1 + 1e-11
+
+# Columns of the results, after the step's own.
+LOG_WEIGHT, LOG_DENSITY, WEIGHT_ERROR, MOMENT_ERROR = -4, -3, -2, -1
+
+
+class Workspace(NamedTuple):
+    low: Array  # the group's bounding box
+    high: Array
+    queries: Array  # [vector, column, lane]
+    points: Array  # [column, slot]
+    weights: Array  # [slot]
+    kernel: Array  # [slot, lane]
+    moments: Array  # [vector, column, lane]: Σ w·K·x
+    mass: Array  # [query]: Σ w·K
+    squares: Array  # [query]: Σ w·K·d², for the flat window
+    exponent: Array  # [query]: the sums are multiplied by 2^exponent, so that none underflows
+
+
+def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
+    vectors, padded = -(-group_size // LANES), -(-columns // 4) * 4
+    return Workspace(
+        np.empty(columns),
+        np.empty(columns),
+        np.empty((vectors, columns, LANES), dtype),
+        np.zeros((padded, _PITCH), dtype),
+        np.zeros(_PITCH, dtype),
+        np.empty((_PITCH, LANES), dtype),
+        np.empty((vectors, padded, LANES)),
+        np.empty(vectors * LANES),
+        np.empty(vectors * LANES),
+        np.empty(vectors * LANES, dtype),
+    )
+
+
+@inline
+def centre(work: Workspace, column: int) -> float:
+    return 0.5 * (work.low[column] + work.high[column])
+
+
+@helper
+def begin(work: Workspace, queries: Array, first: int, count: int) -> None:
+    """Take in a group of queries, and clear the totals."""
+    columns = queries.shape[1]
+    for j in range(columns):
+        low = high = queries[first, j]
+        for q in range(first, first + count):
+            low, high = min(low, queries[q, j]), max(high, queries[q, j])
+        work.low[j], work.high[j] = low, high
+    zero = like(load(work.mass, 0, LANES), 0.0)
+    for v in range(-(-count // LANES)):
+        for i in range(LANES):
+            q = first + min(v * LANES + i, count - 1)
+            for j in range(columns):
+                work.queries[v, j, i] = (queries[q, j] - centre(work, j)) * _UNIT
+        for j in range(work.moments.shape[1]):
+            store(work.moments, (v * work.moments.shape[1] + j) * LANES, zero)
+        store(work.mass, v * LANES, zero)
+        store(work.squares, v * LANES, zero)
+        store(work.exponent, v * LANES, zero + 1e38)
+
+
+@inline
+def copy_points(
+    work: Workspace, slot: int, by_column: Array, weights: Array, first: int, count: int
+) -> None:
+    """Append points to the buffer, which must have room."""
+    limit = by_precision(load(work.weights, 0, COPY), 1e15, 1e150)  # Squares stay finite.
+    for j in range(by_column.shape[0]):
+        middle, source = centre(work, j), j * by_column.shape[1] + first
+        for i in range(0, count, COPY):
+            x = (load(by_column, source + i, COPY) - middle) * _UNIT
+            store(work.points, j * _PITCH + slot + i, maximum(minimum(x, limit), -limit))
+    for i in range(0, count, COPY):
+        store(work.weights, slot + i, load(weights, first + i, COPY))
+
+
+@helper
+def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
+    """Add the first ``filled`` points of the buffer to the totals of ``count`` queries."""
+    if filled == 0:
+        return
+    queries, points, kernel = work.queries, work.points, work.kernel
+    columns, padded = queries.shape[1], points.shape[0]
+    for j in range(columns):  # Distances go four at a time: fill up with the last point.
+        for p in range(filled, filled + 3):
+            points[j, p] = points[j, filled - 1]
+    zero = like(load(kernel, 0, LANES), 0.0)
+    for v in range(-(-count // LANES)):
+        before = nearest = load(work.exponent, v * LANES, LANES)
+        for p in range(0, filled, 4):
+            a = b = c = d = zero
+            for j in range(columns):
+                q, at = load(queries, (v * columns + j) * LANES, LANES), j * _PITCH + p
+                da, db = q - item(points, at), q - item(points, at + 1)
+                dc, dd = q - item(points, at + 2), q - item(points, at + 3)
+                a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
+            store(kernel, p * LANES, a)
+            store(kernel, (p + 1) * LANES, b)
+            store(kernel, (p + 2) * LANES, c)
+            store(kernel, (p + 3) * LANES, d)
+            nearest = minimum(nearest, minimum(minimum(a, b), minimum(c, d)))
+
+        mass = squares = zero
+        if flat:
+            exponent, rescale = zero, zero + 1.0
+            for p in range(filled):
+                square = load(kernel, p * LANES, LANES)
+                k = if_less(square, WINDOW * _UNIT**2, item(work.weights, p), 0.0)
+                store(kernel, p * LANES, k)
+                mass, squares = mass + k, squares + k * square
+            store(work.squares, v * LANES, load(work.squares, v * LANES, LANES) + squares)
+        else:
+            exponent = nearest_integer(nearest)
+            rescale = if_less(exponent, before, exp2(exponent - before), 1.0)
+            for p in range(filled):
+                k = exp2(exponent - load(kernel, p * LANES, LANES)) * item(work.weights, p)
+                store(kernel, p * LANES, k)
+                mass += k
+        store(work.exponent, v * LANES, exponent)
+        store(work.mass, v * LANES, load(work.mass, v * LANES, LANES) * rescale + mass)
+
+        for j in range(0, columns, 4):
+            a = b = c = d = zero
+            for p in range(filled):
+                k, at = load(kernel, p * LANES, LANES), j * _PITCH + p
+                a, b = a + k * item(points, at), b + k * item(points, at + _PITCH)
+                c, d = c + k * item(points, at + 2 * _PITCH), d + k * item(points, at + 3 * _PITCH)
+            at = (v * padded + j) * LANES
+            for moment in (a, b, c, d):
+                store(work.moments, at, load(work.moments, at, LANES) * rescale + moment)
+                at += LANES
+
+
+@inline
+def log_weight(work: Workspace, query: int) -> float:
+    """log Σ w·K so far."""
+    return math.log(work.mass[query]) - work.exponent[query] * math.log(2)
+
+
+@inline
+def step(work: Workspace, query: int, column: int) -> float:
+    """The step so far, along one column. With an empty window there is none."""
+    v, i = query // LANES, query % LANES
+    if work.mass[query] == 0:
+        return 0.0
+    return (work.moments[v, column, i] / work.mass[query] - work.queries[v, column, i]) / _UNIT
+
+
+@helper
+def finish(work: Workspace, first: int, count: int, flat: bool, results: Array) -> None:
+    """Write the group's steps and sums."""
+    for q in range(count):
+        for j in range(len(work.low)):
+            results[first + q, j] = step(work, q, j)
+        density = results[first + q, LOG_WEIGHT] = log_weight(work, q)
+        if flat:
+            density = math.log(max(work.mass[q] - work.squares[q] / _UNIT**2, 0.0))
+        results[first + q, LOG_DENSITY] = density
+
+
+@loop
+def all_pairs(
+    work: Workspace,
+    queries: Array,
+    groups: Array,
+    by_column: Array,
+    weights: Array,
+    flat: bool,
+    results: Array,
+) -> None:
+    """Sum over every point, for the queries in each range of ``groups``."""
+    size = len(weights) - COPY
+    for g in range(len(groups)):
+        first, count = groups[g, 0], groups[g, 1] - groups[g, 0]
+        begin(work, queries, first, count)
+        for start in range(0, size, BUFFER):
+            filled = min(BUFFER, size - start)
+            copy_points(work, np.intp(0), by_column, weights, start, filled)
+            flush(work, filled, count, flat)
+        finish(work, first, count, flat, results)

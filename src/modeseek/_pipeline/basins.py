@@ -1,0 +1,84 @@
+"""A map of the basins, for up to three columns.
+
+Where a cell holds many rows, its corners climb in their place. If all reach one mode, so do its
+rows, and so does any path that enters it. The other cells lie on a border and are cut finer.
+"""
+
+import itertools
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._support.cells import Index, partition, tally, translate
+from .climb import Climber
+
+_SIDE = 0.5
+_FINER = 4
+_LEVELS = 4
+_FEWEST_ROWS = 2000  # for which a level pays
+# Rows that make a cell worth its corners, by the number of columns.
+_CROWD = {1: 3, 2: 4, 3: 5}
+# The flat window's basins are ragged unless it holds thousands of points.
+_FLAT_SIDE, _FLAT_CROWD = 0.25, 32
+
+
+class BasinMap:
+    def __init__(self) -> None:
+        self._levels: list[tuple[Index, Array]] = []
+
+    def coarse(self, positions: Array) -> Array:
+        """The mode of each position's largest cell, or -1."""
+        index, modes = self._levels[0]
+        return modes.take(index.find(positions))
+
+    @property
+    def empty(self) -> bool:
+        return not self._levels
+
+    def find(self, points: Array) -> Array:
+        """The mode of each point, or -1."""
+        if self.empty:
+            return np.full(len(points), -1, np.int32)
+        found = self.coarse(points)
+        for index, modes in self._levels[1:]:
+            rows = np.flatnonzero(found < 0)
+            found[rows] = modes.take(index.find(points.take(rows, axis=0)))
+        return found
+
+    def draw(self, points: Array, climber: Climber) -> tuple[Array, Array]:
+        """Map the basins of these points. Return their modes, and the rows that have none yet."""
+        columns, flat, threads = points.shape[1], climber.settings.flat, climber.settings.threads
+        found, rows, left = None, None, points
+        scale = 1 / (_FLAT_SIDE if flat else _SIDE)
+        while columns <= 3 and len(left) >= _FEWEST_ROWS and len(self._levels) < _LEVELS:
+            index, cells, first = partition(left, scale, threads)
+            counts = tally(cells, None, len(first), threads)
+            crowded = np.flatnonzero(counts >= (_FLAT_CROWD if flat else _CROWD[columns]))
+            if counts[crowded].sum() < max(len(left) / 2, _FEWEST_ROWS):
+                break
+            modes = np.full(len(first) + 1, -1, np.int32)  # The last is for no cell.
+            modes[crowded] = self._vote(np.floor(left[first[crowded]] * scale), scale, climber)
+            # A cell cannot belong to one mode and hold another.
+            known, groups = index.find(climber.modes.found.positions), climber.modes.groups()
+            modes[known[groups != groups[modes[known]]]] = -1
+            self._levels.append((index, modes))
+            settled = translate(cells, modes, threads, out=cells)
+            unsettled = np.flatnonzero(settled < 0)
+            if found is None or rows is None:
+                found, rows = settled, unsettled
+            else:
+                found[rows], rows = settled, rows[unsettled]
+            left, scale = left.take(unsettled, axis=0), scale * _FINER
+        if found is None or rows is None:
+            return np.empty(len(points), np.int32), np.arange(len(points))
+        return found, rows
+
+    def _vote(self, cells: Array, scale: float, climber: Climber) -> Array:
+        """The mode that all of a cell's corners reach, or -1."""
+        offsets = np.array(list(itertools.product((0.0, 1.0), repeat=cells.shape[1])))
+        corners = (offsets[:, None] + cells).reshape(-1, cells.shape[1])
+        _, ids, first = partition(corners)
+        reached = climber.settle(corners.take(first, axis=0) / scale, None if self.empty else self.coarse)
+        modes = reached.take(ids).reshape(len(offsets), -1)
+        groups = climber.modes.groups().take(modes)
+        return np.where((groups == groups[0]).all(axis=0) & (groups[0] >= 0), modes[0], -1)

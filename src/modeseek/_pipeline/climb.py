@@ -1,0 +1,115 @@
+"""Climb from many starts to their modes, doing as little of it as is safe."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._loops import paths
+from .._loops.jit import Array
+from .._support.cells import Index
+from .._support.threads import chunks
+from .._support.tree import enlarged
+from .field import Field
+from .finish import Finished, finish
+from .modes import Modes
+from .scout import Scout
+from .._support.progress import Progress, silent
+from .settings import Settings
+
+Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
+
+_NONE = np.empty(0, np.int32)
+_BLOCK = 1 << 17
+_FIRST_WAVE = 256
+_TRAIL_LIMIT = 1 << 22  # cells, after which the trail starts afresh
+
+
+class Climber:
+    def __init__(self, field: Field, settings: Settings, modes: Modes | None = None) -> None:
+        self.field, self.settings, self.n_iter = field, settings, 0
+        self.modes = Modes(field.problem.columns) if modes is None else modes
+        self._scout = Scout(field)
+        # Paths that meet in a cell of this size differ by no more than an engine's error. The
+        # flat window's steps jump from place to place, so its paths must all but coincide.
+        side = 2 * min(settings.accuracy, 0.02) / math.sqrt(field.problem.columns)
+        self._trail_scale = (100 if settings.flat else 1) / side
+        self._stalls, self._stall_modes = Index(self._trail_scale / 2, 64), _NONE
+
+    def settle(self, starts: Array, known: Lookup | None, progress: Progress = silent) -> Array:
+        """The number of each start's mode."""
+        if self.settings.flat or not self.field.method._pairwise:
+            order, waves = None, chunks(len(starts), _BLOCK)
+        else:
+            # Steps are dear. Small waves, from all over, find the main modes for the large ones.
+            order, waves = np.random.default_rng(0).permutation(len(starts)), _waves(len(starts))
+        found = np.empty(len(starts), np.int32)
+        for wave in waves:
+
+            def report(share: float, wave: slice = wave) -> None:
+                progress((wave.stop - (1 - share) * (wave.stop - wave.start)) / len(starts))
+
+            if order is None:
+                found[wave] = self._climb(starts[wave], known, report)
+                continue
+            rows = order[wave]
+            found[rows] = self._scout.settle(starts.take(rows, axis=0), self.modes)
+            rows = rows[found[rows] < 0]
+            found[rows] = self._climb(starts.take(rows, axis=0), self._or_capture(known), report)
+        return found
+
+    def _or_capture(self, known: Lookup | None) -> Lookup:
+        if known is None:
+            return self.modes.capture
+        return lambda at: np.maximum(known(at), self.modes.capture(at))
+
+    def _climb(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+        count, settings = len(starts), self.settings
+        if not count:
+            return _NONE
+        names = np.arange(count, dtype=np.int32)
+        outcomes, ends = np.full(count, paths.MOVING, np.int32), np.empty_like(starts)
+        state = paths.Paths(starts.copy(), np.zeros_like(starts), names, outcomes, ends, names.copy())
+        trail, owners, live = Index(self._trail_scale), np.empty(1024, np.int32), count
+        # A cheap step costs no more than looking at the trail, where young paths seldom meet.
+        first_look = 0 if self.field.method._pairwise else 6
+        for step in range(settings.max_iter):
+            at = state.positions[:live]
+            paths.move(state, self.field.steps(at), settings.step_size, settings.tol, not settings.flat)
+            cells = _NONE
+            if step >= first_look:
+                trail = trail if trail.count < _TRAIL_LIMIT else Index(self._trail_scale)
+                cells, new = trail.add(at)
+                owners = owners if trail.count <= len(owners) else enlarged(owners, 2 * trail.count)
+                owners[trail.count - len(new) : trail.count] = names[new]
+            live = paths.retire(state, live, known(at) if known else _NONE, cells, owners)
+            progress(1 - live / count)
+            if not live:
+                break
+        self.n_iter = max(self.n_iter, step + 1)
+
+        stalled = np.flatnonzero(outcomes == paths.STALLED)
+        outcomes[stalled] = self._finish(ends[stalled])
+        if live:
+            at, never = state.positions[:live], np.zeros(live, bool)
+            density = self.field.sums(at).log_density
+            outcomes[names[:live]] = self.modes.add(Finished(at, density, np.ones(live), never))
+        leaders = state.leaders
+        while not np.array_equal(leaders, further := leaders.take(leaders)):
+            leaders = further
+        return outcomes.take(leaders)
+
+    def _finish(self, stalls: Array) -> Array:
+        cells, new = self._stalls.add(stalls)
+        if len(new):
+            modes = finish(self.field, stalls[new], self.settings.tol, self.settings.max_iter)
+            self._stall_modes = np.concatenate([self._stall_modes, self.modes.add(modes)])
+        return self._stall_modes[cells]
+
+
+def _waves(count: int) -> list[slice]:
+    waves, start, size = [], 0, _FIRST_WAVE
+    while start < count:
+        waves.append(slice(start, min(start + size, count)))
+        start, size = start + size, min(12 * size, _BLOCK)
+    return waves

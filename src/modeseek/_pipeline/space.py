@@ -1,0 +1,149 @@
+"""Between the user's coordinates and the engines', in which the bandwidth is 1."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._loops.rows import rescale
+from .._support import checks
+from .._support.cells import partition
+from .._support.features import log_integral
+from .._support.threads import chunks, run
+from ..engines._contract import lengths
+
+METRICS = ("euclidean", "cosine", "haversine")
+EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
+_LIMIT = 1e140  # bandwidths; squared distances stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A shift and a scaling, which for cosine and haversine follow a map to the unit sphere."""
+
+    metric: str
+    origin: Array
+    scale: Array
+    radius: float | None  # of the sphere, in bandwidths
+
+    @classmethod
+    def around(
+        cls,
+        rows: Array,
+        weights: Array | None,
+        bandwidth: float | Array,
+        metric: str,
+        kernel: str = "gaussian",
+    ) -> "Space":
+        if metric == "euclidean":
+            # A value from the middle of the data, so that large offsets come off exactly.
+            counted = rows if weights is None or weights.all() else rows[weights > 0]
+            sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
+            sample = sample[partition(sample).first]
+            origin = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
+            return cls(metric, origin, np.full(rows.shape[1], bandwidth, float), None)
+        if np.ndim(bandwidth):
+            raise ValueError(f"bandwidth must be one number with metric={metric!r}")
+        angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
+        if kernel == "epanechnikov":  # The window's radius is an arc, and distances are chords.
+            angle = 2 * math.sin(min(angle, math.pi) / 2)
+        columns = 3 if metric == "haversine" else rows.shape[1]
+        return cls(metric, np.zeros(columns), np.full(columns, angle), 1 / angle)
+
+    def enter(self, rows: Array, threads: int = 1, name: str = "X") -> Array:
+        """Rows in bandwidths. This is also where their values are checked."""
+        given = rows if self.radius is None else on_sphere(rows, self.metric, name)
+        points = np.empty_like(given)
+
+        def fill(some: slice) -> bool:
+            return rescale(given[some], self.origin, self.scale, _LIMIT, points[some])
+
+        if not all(run(fill, chunks(len(rows), (1 << 19) // rows.shape[1]), threads)):
+            checks.finite(name, rows)
+            raise ValueError(f"bandwidth is too small: {name} spans over {_LIMIT:g} bandwidths")
+        return points
+
+    def leave(self, points: Array) -> Array:
+        if self.radius is None:
+            return points * self.scale + self.origin
+        if self.metric == "cosine":
+            return project(points, 1.0)
+        x, y, z = points.T
+        return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+
+    @property
+    def extent(self) -> Array | float:
+        """One bandwidth, in the user's coordinates."""
+        return math.degrees(self.scale[0]) if self.metric == "haversine" else self.scale
+
+    def log_volume(self, kernel: str) -> float:
+        """log ∫ k, in the user's units: square metres for haversine, and steradians for cosine."""
+        columns = len(self.scale)
+        if self.radius is None:
+            return log_integral(kernel, columns) + float(np.log(self.scale).sum())
+        logs = self._rings(kernel)[1]
+        half = (columns - 1) / 2
+        shell = math.log(2) + half * math.log(math.pi) - math.lgamma(half)
+        units = 2 * math.log(EARTH_RADIUS) if self.metric == "haversine" else 0
+        return float(np.logaddexp.reduce(logs)) + shell + units
+
+    def _rings(self, kernel: str) -> tuple[Array, Array]:
+        """Angles from a point of the sphere, and the log of the kernel's weight around each."""
+        assert self.radius is not None
+        columns, count = len(self.scale), 8192
+        chord = (1 if kernel == "epanechnikov" else math.sqrt(columns) + 8) / self.radius
+        gap = 2 * math.asin(min(chord / 2, 1)) / count
+        angles = (np.arange(count) + 0.5) * gap
+        logs = _log_kernel(kernel, (2 * self.radius * np.sin(angles / 2)) ** 2)
+        return angles, logs + (columns - 2) * np.log(np.sin(angles)) + math.log(gap)
+
+    def scatter(self, centres: Array, kernel: str, rng: np.random.Generator) -> Array:
+        """One draw from the kernel around each centre."""
+        (count, columns), offsets = centres.shape, rng.normal(size=centres.shape)
+        if self.radius is None:
+            if kernel == "gaussian":
+                return centres + offsets
+            return centres + project(offsets, 1) * np.sqrt(rng.beta(columns / 2, 2, (count, 1)))
+        angles, logs = self._rings(kernel)
+        chances = np.exp(logs - logs.max())
+        angle = rng.choice(angles, (count, 1), p=chances / chances.sum())
+        offsets -= centres * (offsets * centres).sum(axis=1, keepdims=True) / self.radius**2
+        return centres * np.cos(angle) + project(offsets, self.radius) * np.sin(angle)
+
+
+def _log_kernel(kernel: str, squares: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(1 - squares, 0)) if kernel == "epanechnikov" else -0.5 * squares
+
+
+def project(points: Array, radius: float) -> Array:
+    return points * (radius / np.maximum(lengths(points), 1e-300))[:, None]
+
+
+def on_sphere(rows: Array, metric: str, name: str = "X") -> Array:
+    """Unit vectors for directions, or for latitudes and longitudes."""
+    checks.finite(name, rows)
+    if metric == "cosine":
+        if rows.shape[1] < 2:
+            raise ValueError("metric='cosine' needs at least two columns; got n_features = 1")
+        largest = np.abs(rows).max(axis=1, keepdims=True)
+        if not largest.all():
+            raise ValueError(
+                f"row {largest.argmin()} of {name} is all zeros, so it has no direction "
+                "for metric='cosine'"
+            )
+        return project(rows / largest, 1.0)
+    if rows.shape[1] != 2:
+        raise ValueError(
+            f"metric='haversine' takes two columns, latitude and longitude; got {rows.shape[1]}"
+        )
+    for column, (what, limit) in enumerate([("latitude", 90), ("longitude", 360)]):
+        if (beyond := np.abs(rows[:, column]) > limit).any():
+            raise ValueError(
+                f"{what} {rows[beyond.argmax(), column]:g} is beyond ±{limit}: metric='haversine' "
+                "takes latitude and then longitude, in degrees"
+            )
+    latitude, longitude = np.radians(rows.T)
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])

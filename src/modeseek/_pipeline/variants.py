@@ -1,0 +1,15 @@
+"""The model that a set of options calls for."""
+
+from .._loops.jit import Array
+from .ascent import Ascent
+from .blurring import Blurring
+from .model import Model
+from .settings import Settings
+from .space import Space
+
+
+def mean_shift_model(
+    rows: Array, weights: Array | None, bandwidth: float | Array, settings: Settings
+) -> Model:
+    space = Space.around(rows, weights, bandwidth, settings.metric, settings.kernel)
+    return (Blurring if settings.blurring else Ascent)(space, settings)

@@ -1,0 +1,1 @@
+"""Threads, argument checks and array structures that every layer above may use."""

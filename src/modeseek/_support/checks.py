@@ -1,0 +1,119 @@
+"""Argument checks, shared by the estimators and the command line."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from .._loops.jit import Array
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        listed = ", ".join(repr(option) for option in options)
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}")
+    return value
+
+
+def positive(name: str, value: Any, below: float = math.inf, or_zero: bool = False) -> float:
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (real and (value >= 0 if or_zero else value > 0) and value < below):
+        wanted = "a non-negative" if or_zero else "a positive"
+        limit = "finite number" if below == math.inf else f"number below {below:g}"
+        raise ValueError(f"{name} must be {wanted} {limit}; got {value!r}")
+    return float(value)
+
+
+def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+    if int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,.0f}; got {value!r}")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int | np.bool_ | np.integer):
+        raise ValueError(f"{name} must be True or False; got {value!r}")
+    return bool(value)
+
+
+def jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
+    return None if n_jobs is None else int(n_jobs)
+
+
+def seed(random_state: Any) -> int:
+    """A whole-number seed from a seed, a NumPy generator of either kind, or None."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**32))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return whole("random_state", random_state, 0)
+
+
+def bandwidths(bandwidth: Any, columns: int) -> float | Array:
+    """A number, or an array with one for each column."""
+    values = np.asarray(bandwidth)
+    if values.dtype.kind not in "iuf" or not np.all((values > 0) & np.isfinite(values)):
+        raise ValueError(f"bandwidth must be positive and finite; got {bandwidth!r}")
+    if values.ndim == 0:
+        return float(values)
+    if values.shape != (columns,):
+        raise ValueError(
+            f"bandwidth must be one number, or one for each of the {columns} columns; "
+            f"got {values.size}"
+        )
+    return values.astype(float)
+
+
+def table(name: str, values: Any) -> Array:
+    """A float64 array of rows and columns. Its values are checked by ``finite``."""
+    if np.iscomplexobj(values):
+        raise ValueError(f"{name} holds complex numbers")
+    if hasattr(values, "toarray"):
+        raise TypeError(f"{name} is sparse; use .toarray() to make it dense")
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values")
+    rows = np.require(values, np.float64, ["C", "W", "A", "E"])
+    if rows.ndim != 2:
+        raise ValueError(
+            f"{name} must be a 2D array of rows and columns; got shape {rows.shape}. "
+            "Reshape your data with .reshape(-1, 1) if it is a single column."
+        )
+    if not rows.size:
+        raise ValueError(f"{name} has no {'columns' if len(rows) else 'rows'}")
+    return rows
+
+
+def finite(name: str, rows: Array) -> Array:
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        what = "NaN" if np.isnan(rows[row, column]) else "infinity"
+        raise ValueError(f"{name} contains {what}, first in row {row}, column {column}")
+    return rows
+
+
+def weights(sample_weight: Any, rows: int, allow_all_zero: bool = False) -> Array | None:
+    if sample_weight is None:
+        return None
+    values = np.array(sample_weight, dtype=float)
+    values = np.full(rows, values) if values.ndim == 0 else values
+    if values.shape != (rows,):
+        raise ValueError(
+            f"sample_weight must have one value for each of the {rows} rows; "
+            f"got shape {values.shape}"
+        )
+    faults = {"NaN": np.isnan(values), "infinity": np.isinf(values), "a negative value": values < 0}
+    for what, found in faults.items():
+        if found.any():
+            raise ValueError(f"sample_weight contains {what}, first in row {found.argmax()}")
+    if not (values.any() or allow_all_zero):
+        raise ValueError("sample_weight is all zero: at least one weight must be non-zero")
+    with np.errstate(over="ignore"):
+        if np.isinf(values.sum()):
+            raise ValueError("sample_weight adds up to infinity; scale it down")
+    return values

@@ -1,0 +1,49 @@
+"""One plain thread pool.
+
+Work is cut at boundaries that do not depend on the number of threads, and results are combined in
+order, so the answer does not depend on it either.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+ROWS = 1 << 16  # for cheap passes: small enough for the cache, large enough to hide Python
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None is every core that the process may use; -1 is too, -2 all but one, and so on."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    if n_jobs is None:
+        return cores
+    return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool without its threads.
+    return ThreadPoolExecutor(threads, thread_name_prefix="modeseek")
+
+
+def run(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
+    """Map in order. Tasks must be short, for Ctrl-C, and must not use threads themselves."""
+    if threads == 1 or len(tasks) <= 1:
+        return [function(task) for task in tasks]
+    return list(_pool(threads, os.getpid()).map(function, tasks))
+
+
+def chunks(length: int, size: int = ROWS) -> list[slice]:
+    size = max(1, size)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def slabs(length: int, accumulator: int) -> list[slice]:
+    """A few long chunks, for work that needs an accumulator of this size in each."""
+    count = min(8, max(1, length // max(ROWS, 4 * accumulator)))
+    return chunks(length, -(-length // count))

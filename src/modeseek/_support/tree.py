@@ -1,0 +1,40 @@
+"""Building kd-trees."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._loops.tree import Nodes, grow
+
+
+class Tree(NamedTuple):
+    rows: Array  # a copy, in which every node is a range
+    order: Array  # where each of them came from
+    nodes: Nodes
+
+    def leaves(self) -> Array:
+        """In the order of their rows."""
+        leaves = np.flatnonzero(self.nodes.child == 0)
+        return leaves[np.argsort(self.nodes.ranges[leaves, 0])]
+
+
+def build_tree(rows: Array, leaf_size: int, width: float = np.inf) -> Tree:
+    """A tree whose leaves have at most ``leaf_size`` rows and a diagonal of at most ``width``."""
+    rows, order = rows.copy(), np.arange(len(rows))
+    box = np.empty((1, rows.shape[1]))
+    nodes = Nodes(np.array([[0, len(rows)]]), np.zeros(1, np.intp), box, box)
+    node, count, room = 0, 1, 4 + 3 * len(rows) // leaf_size
+    while node < count:
+        if count + 2 > len(nodes.child):
+            nodes = Nodes(*(enlarged(array, room) for array in nodes))
+            room *= 2
+        node, count = grow(rows, order, nodes, node, count, leaf_size, float(width))
+    return Tree(rows, order, Nodes(*(array[:count] for array in nodes)))
+
+
+def enlarged(array: Array, length: int) -> Array:
+    """A copy with zeros added along the first axis."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,13 @@
+"""Engines: the ways of adding up the kernel.
+
+An engine answers one question: for these queries, what are Σ w·K and Σ w·K·(x - q), and how wrong
+can they be? Pass one of the classes here as ``algorithm`` to set its options; its name in lower
+case selects it with the defaults.
+"""
+
+from ._dualtree import DualTree
+from ._exact import Exact
+from ._fourier import Fourier
+from ._lattice import Lattice
+
+__all__ = ["DualTree", "Exact", "Fourier", "Lattice"]

@@ -1,0 +1,103 @@
+"""What every engine is given, and what it gives back. All lengths are in bandwidths."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._support.cells import collapse
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    points: Array
+    weights: Array | None = None  # all positive
+    kernel: str = "gaussian"
+    accuracy: float = 0.01  # allowed error of a step
+    threads: int = 1
+    seed: int = 0
+    density_only: bool = False  # then ``accuracy`` is the density's relative error
+    # The user's coordinates are ``origin + bandwidth * points``.
+    origin: Array | float = 0.0
+    bandwidth: Array | float = 1.0
+    # What an engine works out to estimate its cost, it keeps here for when it is chosen.
+    notes: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def columns(self) -> int:
+        return self.points.shape[1]
+
+    @property
+    def flat(self) -> bool:
+        return self.kernel == "epanechnikov"
+
+    @cached_property
+    def total(self) -> float:
+        return float(len(self.points) if self.weights is None else self.weights.sum())
+
+    def distinct(self) -> "Problem":
+        """The same problem with equal rows made into one."""
+        if "collapsed" in self.notes:
+            return self
+        points, weights, _ = collapse(self.points, self.weights, self.threads)
+        problem = replace(self, points=points, weights=weights)
+        problem.notes["collapsed"] = True
+        return problem
+
+
+class Sums(NamedTuple):
+    steps: Array  # Σ w·K·(x - q) / Σ w·K; zero where a flat window is empty
+    log_weight: Array  # log Σ w·K
+    log_density: Array  # the same, but for the flat window log Σ w·(1 - d²), which it climbs
+    error_bound: Array | None = None  # of each step, if the engine proves one
+
+    def amend(self, rows: Array, better: "Sums") -> None:
+        for mine, theirs in zip(self, better, strict=True):
+            if mine is not None:
+                mine[rows] = theirs
+
+
+class Engine(ABC):
+    """Prepared once for a problem, and evaluated many times, from any thread."""
+
+    @abstractmethod
+    def evaluate(self, queries: Array) -> Sums: ...
+
+    def precise(self) -> "Engine":
+        """An engine whose answers are smooth and close enough to finish modes with."""
+        return self
+
+
+class Method(ABC):
+    """An engine's options, and what it can say before it is prepared."""
+
+    _name: ClassVar[str]
+    # Whether a query costs more where there are more points. If so, equal points are collapsed,
+    # and the driver goes to some trouble to save steps.
+    _pairwise: ClassVar[bool] = True
+
+    def _refusal(self, problem: Problem) -> str | None:
+        """Why it cannot serve the problem, if it cannot."""
+        return None
+
+    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
+        """Nanoseconds to prepare and answer this many queries; infinite if ``auto`` should pass.
+
+        Once it is sure to exceed ``limit``, it may return any larger number.
+        """
+        return math.inf
+
+    @abstractmethod
+    def _prepare(self, problem: Problem) -> Engine: ...
+
+
+def lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...j,...j->...", vectors, vectors))
+
+
+def gaussian_only(problem: Problem) -> str | None:
+    return "it needs the Gaussian kernel" if problem.flat else None

@@ -1,0 +1,172 @@
+"""Trees over the queries and the points, with a proven error for every step."""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops import rules, sums, walk
+from .._loops.jit import Array
+from .._loops.simd import LANES
+from .._loops.tree import add_up, summarise
+from .._support import checks
+from .._support.cells import partition
+from .._support.tree import build_tree
+from . import _groups
+from ._contract import Engine, Method, Problem, Sums, lengths
+
+_PRUNING_SHARE = 0.8  # of the accuracy; rounding has the rest
+_USUAL_STEP = 1.5  # bandwidths; the error of a longer step may need a second pass
+
+
+@dataclass(frozen=True)
+class DualTree(Method):
+    """Prune with kd-trees, and bound the error of every step.
+
+    Parameters
+    ----------
+    tau : float, optional
+        Use the rule of Wang, Lee, Gray and Rehg in place of ``accuracy``: the error of a mean
+        is at most ``tau`` times the mean, in the 1-norm. That depends on where the origin is,
+        and far from it allows an error of many bandwidths.
+
+    Examples
+    --------
+    >>> from modeseek import engines, mean_shift_step
+    >>> step = mean_shift_step([[1.0]], [[1.0], [2.0]], 1.0, algorithm=engines.DualTree())
+    >>> bool(step.error_bound[0] <= 0.01)
+    True
+    """
+
+    tau: float | None = None
+    _name = "dualtree"
+
+    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
+        rows, columns = problem.points.shape
+        overhead = 2e5 + (rows + queries) * (60 + 12 * columns) + queries * 150
+        if overhead > limit:
+            return overhead
+        return overhead + 1.2 * queries * rows * _near_share(problem) * _groups.pair_cost(problem)
+
+    def _prepare(self, problem: Problem) -> Engine:
+        tau = None if self.tau is None else checks.positive("tau", self.tau, below=1)
+        return DualTreeEngine(problem, tau)
+
+
+def _near_share(problem: Problem) -> float:
+    """The share of pairs that lie in boxes too near to prune, from a sample."""
+    rows, columns = problem.points.shape
+    pairs = np.random.default_rng(0).integers(rows, size=(2, 512))
+    distances = lengths(problem.points[pairs[0]] - problem.points[pairs[1]])
+    # Boxes are wider than their points, the more so with more columns.
+    reach = (1.5 if problem.flat else 5.0) + 0.5 * math.sqrt(columns)
+    if columns > 3:
+        reach += np.quantile(distances, 0.02)
+    return float(np.mean(distances < reach))
+
+
+class DualTreeEngine(Engine):
+    def __init__(self, problem: Problem, tau: float | None = None) -> None:
+        self._problem = problem = problem.distinct()
+        self._tau, self._finishing = None if problem.flat else tau, False
+        # Longer rows make boxes dearer and prune less, so their leaves are larger.
+        self._size = 32 if problem.columns <= 4 else 64 if problem.columns <= 12 else 128
+        tree = build_tree(problem.points, self._size)
+        weights, self._scale = _groups.unit_weights(problem)
+        weights, count = weights[tree.order], len(tree.nodes.child)
+        self._nodes = tree.nodes
+        self._points = walk.Points(
+            _groups.by_column(tree.rows),
+            _groups.padded(weights),
+            np.zeros((problem.columns, count + sums.COPY)),
+            np.zeros(count + sums.COPY),
+            np.zeros(count),
+        )
+        points = self._points
+        summarise(tree.nodes, tree.rows, weights, points.mass, points.centroids, points.variance)
+        if self._tau:
+            original = problem.origin + problem.bandwidth * tree.rows
+            parts = np.c_[np.maximum(original, 0), np.maximum(-original, 0), np.ones(len(weights))]
+            self._signed = np.zeros((count, parts.shape[1]))
+            add_up(tree.nodes, np.ascontiguousarray(parts * weights[:, None]), self._signed)
+
+    def precise(self) -> Engine:
+        finisher = copy.copy(self)
+        finisher._tau, finisher._finishing = None, True
+        return finisher
+
+    def evaluate(self, queries: Array) -> Sums:
+        _, ids, first = partition(queries, threads=self._problem.threads)
+        if len(first) == len(queries):
+            return self._evaluate(queries)
+        *rest, bound = self._evaluate(queries.take(first, axis=0))
+        steps, weight, density = (values.take(ids, axis=0) for values in rest)
+        return Sums(steps, weight, density, None if bound is None else bound[ids])
+
+    def _evaluate(self, queries: Array) -> Sums:
+        accuracy = self._problem.accuracy
+        dtype = np.float64 if self._tau else _groups.precision(self._problem)
+        tolerance = min(1e-6, accuracy) if self._finishing else _PRUNING_SHARE * accuracy
+        result = self._walk(queries, dtype, tolerance, np.full(len(queries), _USUAL_STEP))
+        # The rule had to guess the step's length and the rounding, so its work is checked. What
+        # fails is done again in float64, first knowing the length, and then with no pruning.
+        for retry in () if self._tau else (tolerance / 2, 0.0):
+            assert result.error_bound is not None
+            failed = np.flatnonzero(~(result.error_bound <= accuracy))
+            if not len(failed):
+                break
+            reach = 1 + np.nan_to_num(lengths(result.steps[failed]))
+            result.amend(failed, self._walk(queries[failed], np.float64, retry, reach))
+        return result
+
+    def _walk(self, queries: Array, dtype: type, tolerance: float, reach: Array) -> Sums:
+        problem, columns, depth = self._problem, self._problem.columns, len(self._nodes.child) + 2
+        kind = rules.DENSITY if problem.density_only else rules.STEP
+        kind = rules.FLAT if problem.flat else rules.POSTER if self._tau else kind
+        rule = rules.Rule(kind, tolerance, self._points.mass[0])
+        if problem.density_only:
+            reach = np.ones(len(queries))
+
+        def summation(
+            work: sums.Workspace, rows: Array, groups: Array, boxes: Array, order: Array, out: Array
+        ) -> None:
+            stack, options = np.empty(depth, np.intp), np.empty((len(groups), 2))
+            scratch = walk.Scratch(stack, np.empty((depth, 2)), np.empty(5), np.empty(columns + 1))
+            first, last = groups[0, 0], groups[-1, 1]
+            options[:, 0] = np.maximum.reduceat(reach[order[first:last]], groups[:, 0] - first)
+            if self._tau:
+                gaps, bounds = np.empty(len(groups)), np.empty((2, columns))
+                rules.poster_gaps(self._nodes, self._signed, boxes, self._tau, stack, bounds, gaps)
+                options[:, 1] = gaps
+            walk.walk(work, scratch, rows, groups, options, self._nodes, self._points, rule, out)
+
+        width = 32.0 if problem.density_only else float(np.clip(3200 * problem.accuracy, 4, 32))
+        size = max(LANES, self._size)
+        results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation)
+        result = _groups.as_sums(results, self._scale)
+        with np.errstate(all="ignore"):
+            bound = self._bound(queries, result, results, dtype, width / 2)
+        return result._replace(error_bound=np.where(np.isnan(bound), np.inf, bound))
+
+    def _bound(
+        self, queries: Array, result: Sums, results: Array, dtype: type, radius: float
+    ) -> Array:
+        """Pruning and rounding together, as derived in ``docs/error-bounds.md``."""
+        problem, unit = self._problem, float(np.finfo(dtype).eps) / 2
+        step, scaling = lengths(result.steps), 2.0**-51 * lengths(queries)
+        adding = (sums.BUFFER + 8) * unit + 2.0**-52 * len(problem.points) / 32
+        if problem.flat:
+            return np.zeros(len(step)) if problem.density_only else 2 * adding * (1 + radius) + scaling
+        # At least the mean squared distance of the points, weighted as in the sum.
+        square = 2 * (math.log(problem.total) - result.log_weight) + 4
+        distance = np.sqrt(square)
+        rounding = unit * (square * (problem.columns + 5) / 2 + 2 * radius * distance + 8)
+        rounding += scaling * distance
+        weight, moment = results[:, sums.WEIGHT_ERROR], results[:, sums.MOMENT_ERROR]
+        left = np.maximum(1 - weight - rounding, 0)
+        if problem.density_only:
+            return (weight + rounding + adding) / left
+        spread = np.sqrt(np.maximum(square * (1 + 64 * unit * problem.columns) - step**2, 4))
+        error = moment + weight * step + rounding * spread
+        return error / left + 2 * adding * (distance + radius) + scaling

@@ -1,0 +1,65 @@
+"""Every query against every point."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops import sums
+from .._loops.jit import Array
+from .._loops.simd import LANES
+from . import _groups
+from ._contract import Engine, Method, Problem, Sums
+
+# With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths...
+_WIDTH = 64.0
+# ...unless the mean kernel value is below e to this power: large squared distances lose digits.
+_FAR = -40.0
+
+
+@dataclass(frozen=True)
+class Exact(Method):
+    """Add up every pair, in time proportional to queries × points and in linear memory.
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, engines
+    >>> MeanShift(1.0, algorithm=engines.Exact()).fit([[0], [1], [9]]).labels_
+    array([0, 0, 1])
+    """
+
+    _name = "exact"
+
+    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
+        return len(problem.points) * queries * _groups.pair_cost(problem)
+
+    def _prepare(self, problem: Problem) -> Engine:
+        return ExactEngine(problem)
+
+
+class ExactEngine(Engine):
+    def __init__(self, problem: Problem) -> None:
+        weights, self._scale = _groups.unit_weights(problem)
+        self._problem = problem
+        self._points, self._weights = _groups.by_column(problem.points), _groups.padded(weights)
+
+    def evaluate(self, queries: Array) -> Sums:
+        dtype = _groups.precision(self._problem)
+        result = self._sum(queries, dtype)
+        far = ~(result.log_weight > math.log(self._problem.total) + _FAR)
+        if dtype is np.float32 and far.any():
+            result.amend(far, self._sum(queries[far], np.float64))
+        return result
+
+    def _sum(self, queries: Array, dtype: type) -> Sums:
+        problem = self._problem
+
+        def summation(work: sums.Workspace, rows: Array, groups: Array, *rest: Array) -> None:
+            sums.all_pairs(work, rows, groups, self._points, self._weights, problem.flat, rest[-1])
+
+        # Large groups share the cost of copying the points; small ones keep Ctrl-C prompt.
+        vector_cost = LANES * len(problem.points) * _groups.pair_cost(problem)
+        size = LANES * int(np.clip(min(2e8 / vector_cost, len(queries) / (8 * LANES)), 1, 12))
+        width = _WIDTH if dtype is np.float32 else 1e3
+        results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation)
+        return _groups.as_sums(results, self._scale)

@@ -1,0 +1,70 @@
+"""Steps on a sketch of the density in random Fourier features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._support import checks, features
+from ._contract import Engine, Method, Problem, Sums, gaussian_only, lengths
+from ._dualtree import DualTreeEngine
+
+_SIGNAL = 4.0  # The sketch is believed where it stands this many deviations above its noise...
+_LONGEST_STEP = 2.0  # ...and where its step is no longer than this, as at any such density.
+
+
+@dataclass(frozen=True)
+class Fourier(Method):
+    """Take steps on a sketch in random Fourier features, and exact ones where it is only noise.
+
+    Its error is set by ``n_components``, not by ``accuracy``. Modes are finished exactly.
+
+    Parameters
+    ----------
+    n_components : int, default=2000
+        The number of features.
+    sampler : {"halton", "sobol", "monte-carlo", "orthogonal"}, default="halton"
+        How the frequencies are drawn.
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, engines
+    >>> MeanShift(1.0, algorithm=engines.Fourier(500)).fit([[0], [1], [9]]).labels_
+    array([0, 0, 1])
+    """
+
+    n_components: int = 2000
+    sampler: str = "halton"
+    _name = "fourier"
+
+    def _refusal(self, problem: Problem) -> str | None:
+        return gaussian_only(problem)
+
+    def _prepare(self, problem: Problem) -> Engine:
+        count = checks.whole("n_components", self.n_components, most=features.MOST)
+        sampler = checks.choice("sampler", self.sampler, features.SAMPLERS)
+        frequencies = features.draw_frequencies(
+            "gaussian", sampler, count, problem.columns, problem.seed
+        )
+        return FourierEngine(problem, frequencies)
+
+
+class FourierEngine(Engine):
+    def __init__(self, problem: Problem, frequencies: Array) -> None:
+        self._problem, self._tree = problem, DualTreeEngine(problem)
+        sums = features.encode(problem.points, problem.weights, frequencies, problem.threads)
+        self._waves = features.waves(frequencies, sums / problem.total)
+
+    def precise(self) -> Engine:
+        return self._tree.precise()
+
+    def evaluate(self, queries: Array) -> Sums:
+        values, gradients = features.evaluate(queries, self._waves, self._problem.threads)
+        noisy = values < _SIGNAL * features.noise(self._waves)
+        noisy |= lengths(gradients) > _LONGEST_STEP * values
+        values[noisy] = 1
+        logs = np.log(values * self._problem.total)
+        result = Sums(gradients / values[:, None], logs, logs)
+        if noisy.any():
+            result.amend(noisy, self._tree.evaluate(queries[noisy]))
+        return result

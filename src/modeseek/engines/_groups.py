@@ -1,0 +1,73 @@
+"""What the exact and dual-tree engines share: queries in groups, and points by column."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._loops import sums
+from .._loops.jit import Array
+from .._support.threads import chunks, run
+from .._support.tree import build_tree
+from ._contract import Problem, Sums
+
+# Called with a workspace, the sorted queries, some groups' ranges and boxes, the queries' original
+# order, and the results to fill.
+Summation = Callable[[sums.Workspace, Array, Array, Array, Array, Array], None]
+
+
+def pair_cost(problem: Problem) -> float:
+    """Nanoseconds per pair, fitted to the exact engine from 1 to 128 columns."""
+    return (0.08 + 0.019 * problem.columns) * (1 if precision(problem) is np.float32 else 2.2)
+
+
+def precision(problem: Problem) -> type:
+    """float32 is good to 1e-4 bandwidths, but would move points across a flat window's edge."""
+    enough = problem.accuracy >= (3e-4 if problem.density_only else 1e-3)
+    return np.float32 if enough and not problem.flat else np.float64
+
+
+def by_column(points: Array) -> Array:
+    table = np.zeros((points.shape[1], len(points) + sums.COPY))
+    table[:, : len(points)] = points.T
+    return table
+
+
+def unit_weights(problem: Problem) -> tuple[Array, float]:
+    """Weights of at most 1, to suit float32, and the power of two that they were divided by."""
+    if problem.weights is None:
+        return np.ones(len(problem.points)), 1.0
+    scale = 2.0 ** math.ceil(math.log2(problem.weights.max()))
+    return np.maximum(problem.weights / scale, 1e-200), scale
+
+
+def padded(weights: Array) -> Array:
+    return np.concatenate([weights, np.zeros(sums.COPY)])
+
+
+def sum_in_groups(
+    problem: Problem, queries: Array, size: int, width: float, dtype: type, summation: Summation
+) -> Array:
+    """Sort queries into groups of at most this size and width, and sum for each on the threads."""
+    tree = build_tree(queries, size, width)
+    leaves = tree.leaves()
+    groups = tree.nodes.ranges[leaves]
+    boxes = np.stack([tree.nodes.low[leaves], tree.nodes.high[leaves]], axis=1)
+    results = np.empty((len(queries), problem.columns + 4))
+
+    def task(some: slice) -> None:
+        work = sums.workspace(problem.columns, size, dtype)
+        summation(work, tree.rows, groups[some], boxes[some], tree.order, results)
+
+    # Tasks last from a millisecond to a fifth of a second if nothing is pruned.
+    worst = size * len(problem.points) * pair_cost(problem)
+    per_task = min(max(1e6 / worst, len(groups) / 32), 2e8 / worst)
+    run(task, chunks(len(groups), int(per_task)), problem.threads)
+    place = np.empty_like(tree.order)
+    place[tree.order] = np.arange(len(place))
+    return results.take(place, axis=0)
+
+
+def as_sums(results: Array, scale: float) -> Sums:
+    logs = (results[:, c] + math.log(scale) for c in (sums.LOG_WEIGHT, sums.LOG_DENSITY))
+    return Sums(np.ascontiguousarray(results[:, : sums.LOG_WEIGHT]), *logs)

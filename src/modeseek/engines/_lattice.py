@@ -1,0 +1,201 @@
+"""The density on a sparse lattice, for up to three columns.
+
+Points are spread onto nodes with a quintic B-spline, the nodes are convolved one axis at a time,
+and the same spline interpolates the result and its gradient. The spline's variance and fourth
+cumulant do not depend on where a point falls, so the convolution can take them out exactly.
+"""
+
+import functools
+import itertools
+import math
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops import lattice
+from .._loops.jit import Array
+from .._loops.lattice import CELLS, NODES
+from .._support.cells import Cells, Index, part, partition, width
+from .._support.threads import chunks, run, slabs
+from .._support.tree import enlarged
+from ._contract import Engine, Method, Problem, Sums, gaussian_only
+from ._dualtree import DualTreeEngine
+
+# Relative errors grow in the kernel's tail. Queries this far from their data go to the tree.
+_LONGEST_STEP = 3.5
+_FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
+_MOST_BYTES = 4e9
+_SPLINE_SINGLE = lattice.SPLINE.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Lattice(Method):
+    """Convolve on a sparse lattice: linear time, for the Gaussian kernel and up to three columns.
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, engines
+    >>> MeanShift(1.0, algorithm=engines.Lattice()).fit([[0], [1], [9]]).algorithm_
+    'lattice'
+    """
+
+    _name = "lattice"
+    _pairwise = False
+
+    def _refusal(self, problem: Problem) -> str | None:
+        if problem.columns > 3:
+            return f"it takes up to 3 columns, not {problem.columns}"
+        if problem.accuracy < _FINEST:
+            return f"it cannot be more accurate than {_FINEST:g}"
+        return gaussian_only(problem)
+
+    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
+        if problem.density_only:  # It cannot guarantee a tolerance.
+            return math.inf
+        per_row, per_query, per_tile = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 1e5)}[
+            problem.columns
+        ]
+        cost = 2e5 + per_row * len(problem.points) + per_query * queries
+        if cost > limit:
+            return cost
+        if _bytes(problem) > min(max(2.5e8, 4 * problem.points.nbytes), _MOST_BYTES):
+            return math.inf
+        return cost + per_tile * len(_tiles(problem).first)
+
+    def _prepare(self, problem: Problem) -> Engine:
+        if _bytes(problem) > _MOST_BYTES:
+            raise ValueError(
+                f"the points are too far apart for algorithm='lattice', which would need "
+                f"{_bytes(problem) / 1e9:.0f} GB; use 'auto' or a larger bandwidth"
+            )
+        return LatticeEngine(problem)
+
+
+def _spacing(accuracy: float) -> float:
+    """The error goes as the spacing's fifth power; half a bandwidth gives 0.01 in the tails."""
+    return min(0.5 * (accuracy / 0.01) ** 0.2, 0.7)
+
+
+def _tiles(problem: Problem) -> Cells:
+    if "tiles" not in problem.notes:
+        scale = 1 / (CELLS * _spacing(problem.accuracy))
+        problem.notes["tiles"] = partition(problem.points, scale, problem.threads)
+    return problem.notes["tiles"]
+
+
+def _bytes(problem: Problem) -> float:
+    return 16.0 * len(_tiles(problem).first) * NODES**problem.columns
+
+
+@functools.lru_cache(16)
+def _stencil(spacing: float, columns: int) -> tuple[Array, Array, Array]:
+    """The neighbours' offsets, the kernel's most across each, and the matrices for one axis."""
+    reach = math.ceil(9 / (CELLS * spacing))
+    along = np.arange(-reach, reach + 1)
+    offsets = np.array(list(itertools.product(along, repeat=columns)), float)[:, ::-1]
+    gaps = np.maximum(np.abs(offsets) - 1, 0) * CELLS * spacing
+    nodes = np.arange(NODES)
+    apart = (along[:, None, None] * CELLS + nodes[:, None] - nodes) * spacing
+    # Spreading and interpolating each add a variance of s²/2 and a fourth cumulant of -s⁴/20.
+    variance = 1 - spacing**2
+    z = apart**2 / variance
+    correction = 1 + spacing**4 / (240 * variance**2) * (z * z - 6 * z + 3)
+    kernel = np.exp(-z / 2) / math.sqrt(variance) * correction
+    kernel[kernel < 1e-16] = 0
+    return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), kernel.astype(np.float32)
+
+
+class LatticeEngine(Engine):
+    """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._lock = problem, threading.Lock()
+        self._sources, ids, first = _tiles(problem)
+        del problem.notes["tiles"]
+        self._size, self._scale = NODES**problem.columns, self._sources.scale
+        self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
+        weights, total = problem.weights, problem.total
+
+        def spread(slab: slice) -> Array:
+            masses = np.zeros((len(first) + 1, self._size))
+            for rows in chunks(slab.stop - slab.start, 1 << 21):
+                points, tiles = problem.points[slab][rows], ids[slab][rows]
+                some = part(weights, slab)[rows]
+                lattice.spread(
+                    points, width(points), some, tiles, self._scale, lattice.SPLINE, masses
+                )
+            return masses
+
+        parts = run(spread, slabs(len(ids), len(first) * self._size), problem.threads)
+        masses = functools.reduce(lambda a, b: np.add(a, b, out=a), parts)
+        self._masses = np.divide(masses, total, out=np.empty(masses.shape, np.float32))
+        self._tile_weights = self._masses.sum(axis=1)  # The last, for no tile, is 0.
+        lightest = (1.0 if weights is None else weights.min()) / total
+        self._floor = max(lightest * math.exp(-0.5 * _LONGEST_STEP**2), 1e-11)
+        self._targets, self._fields = Index(self._scale), np.zeros((1, self._size), np.float32)
+        self._convolve(problem.points[first])
+
+    @functools.cached_property
+    def _tree(self) -> Engine:
+        return DualTreeEngine(self._problem).precise()
+
+    def _convolve(self, inside: Array) -> None:
+        """Add the tiles that hold these points, one each, unless they are far from all data."""
+        offsets, most, matrices = self._stencil
+        columns = self._problem.columns
+        for rows in chunks(len(inside), 4096):
+            tiles = np.floor(inside[rows] * self._scale)
+            middles = (tiles[:, None] + offsets + 0.5) / self._scale
+            neighbours = self._sources.find(middles.reshape(-1, columns)).reshape(len(tiles), -1)
+            negligible = 0.1 * self._problem.accuracy * self._floor
+            neighbours[self._tile_weights[neighbours] * most < negligible] = -1
+            # Beyond 2⁴⁴ tiles from the origin, float64 no longer places a point within its cell.
+            keep = (neighbours.max(axis=1) >= 0) & (np.abs(tiles).max(axis=1) < 2.0**44)
+            before = self._targets.count
+            self._targets.add(inside[rows][keep])
+            if self._targets.count >= len(self._fields):
+                room = self._targets.count + len(inside) - rows.stop
+                self._fields = enlarged(self._fields, room + room // 4 + 8)
+            self._fill(neighbours[keep], matrices, self._fields[before : self._targets.count])
+
+    def _fill(self, neighbours: Array, matrices: Array, fields: Array) -> None:
+        def fill(some: slice) -> None:
+            partial = np.zeros((self._problem.columns - 1, self._size), np.float32)
+            lattice.convolve(self._masses, neighbours[some], matrices, partial, fields[some])
+
+        run(fill, chunks(len(fields), (1 << 17) // self._size), self._problem.threads)
+
+    def evaluate(self, queries: Array) -> Sums:
+        steps, density = np.empty_like(queries), np.empty(len(queries))
+        if self._interpolate(queries, steps, density):
+            rows = np.flatnonzero(density == 0)
+            again = queries[rows]
+            with self._lock:
+                missing = again[self._targets.find(again) < 0]
+                self._convolve(missing[partition(missing, self._scale).first])
+            more_steps, more_density = steps[rows], density[rows]
+            doubtful = self._interpolate(again, more_steps, more_density)
+            steps[rows], density[rows] = more_steps, more_density
+            if doubtful:
+                rows = rows[more_density == 0]
+                density[rows] = 1
+                result = self._sums(steps, density)
+                result.amend(rows, self._tree.evaluate(queries[rows]))
+                return result
+        return self._sums(steps, density)
+
+    def _sums(self, steps: Array, density: Array) -> Sums:
+        logs = np.log(density * self._problem.total)
+        return Sums(steps, logs, logs)
+
+    def _interpolate(self, queries: Array, steps: Array, density: Array) -> int:
+        def fill(rows: slice) -> int:
+            some, limits = queries[rows], (self._floor, _LONGEST_STEP)
+            return lattice.interpolate(
+                some, width(some), self._targets.find(some), self._scale, _SPLINE_SINGLE,
+                self._fields, limits, steps[rows], density[rows],
+            )  # fmt: skip
+
+        with self._lock:
+            return sum(run(fill, chunks(len(queries), 8192), self._problem.threads))
