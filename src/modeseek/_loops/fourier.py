@@ -12,7 +12,7 @@ import numpy as np
 from .elementary import sine_and_cosine
 from .hashing import mix
 from .jit import Array, inline, loop
-from .simd import LANES, Vec, item, lane, like, load, store
+from .simd import LANES, Vec, aligned, item, lane, like, load, store, zeros
 
 _LIMIT = 1e30  # Phases are noise long before this; it only keeps them finite in float32.
 _RUN = 64  # Terms added in the working precision before they go into float64.
@@ -49,7 +49,7 @@ def encode(points: Array, weights: Array, by_column: Array, run: Array, sums: Ar
                 run[i, j] = min(max(points[first + i, j], -_LIMIT), _LIMIT)
             run[i, columns] = weights[first + i] if len(weights) else 1.0
         for k in range(0, features, LANES):
-            real = imaginary = zero = like(load(by_column, k, LANES), 0.0)
+            real = imaginary = zero = zeros(by_column, LANES)
             for i in range(count):
                 angle, row = zero, i * (columns + 1)
                 for j in range(columns):
@@ -66,7 +66,7 @@ def run_scratch(columns: int, dtype: type) -> Array:
 
 
 def lane_scratch(columns: int, dtype: type) -> Array:
-    return np.zeros((3, columns, LANES), dtype)
+    return aligned((3, columns, LANES), dtype)
 
 
 @inline
@@ -90,7 +90,7 @@ def _angle(waves: Waves, k: int, lanes: Array, start: float) -> Vec:
 @inline
 def _value_and_gradient(waves: Waves, lanes: Array, gradient: Array) -> Vec:
     columns = len(lanes)
-    value = like(load(lanes, 0, LANES), 0.0)
+    value = zeros(lanes, LANES)
     for j in range(columns):
         store(gradient, j * LANES, value)
     for k in range(len(waves.phases)):
@@ -106,7 +106,7 @@ def _value_and_gradient(waves: Waves, lanes: Array, gradient: Array) -> Vec:
 @inline
 def _value_and_difference(waves: Waves, lanes: Array, half_probe: Array) -> tuple[Vec, Vec]:
     """ĝ(x) and ĝ(x + probe) - ĝ(x), the latter by the half-angle identity, which cannot cancel."""
-    value = difference = like(load(lanes, 0, LANES), 0.0)
+    value = difference = zeros(lanes, LANES)
     for k in range(len(waves.phases)):
         sine, cosine = sine_and_cosine(_angle(waves, k, lanes, -item(waves.phases, k)))
         half_sine, half_cosine = sine_and_cosine(_angle(waves, k, half_probe, -0.0))

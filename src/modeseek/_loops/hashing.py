@@ -14,6 +14,23 @@ def mix(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(32))
 
 
+@inline
+def column_key(x: float, column: int) -> np.uint64:
+    """A row's key is the sum of these."""
+    bits = np.float64(x + 0.0).view(np.uint64)  # Adding 0 makes -0 into 0.
+    return mix(bits + np.uint64(column + 1) * np.uint64(0x2545F4914F6CDD1D))
+
+
+@inline
+def probe(slots: Array, known: Array, key: np.uint64) -> np.uint64:
+    """The slot that holds the key's number, or the free one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = key & mask
+    while slots[slot] >= 0 and known[np.uint64(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
 @loop
 def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) -> None:
     """Hash ``floor(scale · row)``, or the row itself if ``scale`` is 0.
@@ -22,11 +39,10 @@ def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) 
     """
     columns = len(width) if len(width) <= 3 else rows.shape[1]
     for i in range(len(rows)):
-        key = np.uint64(0x2545F4914F6CDD1D)
+        key = np.uint64(0)
         for j in range(columns):
             x = item(rows, i * columns + j)
-            x = np.floor(x * scale) if scale else x
-            key = mix(key ^ np.float64(x + 0.0).view(np.uint64))  # Adding 0 makes -0 into 0.
+            key += column_key(np.floor(x * scale) if scale else x, j)
         keys[i] = key
 
 
@@ -39,12 +55,9 @@ def number(
     If ``first`` is empty, unknown keys get -1. Otherwise they get the next numbers, and ``first``
     records where each appeared. It returns how far it got before ``known`` was full, and the count.
     """
-    mask = np.uint64(len(slots) - 1)
     for i in range(start, len(keys)):
         key = keys[np.uint64(i)]
-        slot = key & mask
-        while slots[slot] >= 0 and known[np.uint64(slots[slot])] != key:
-            slot = (slot + np.uint64(1)) & mask
+        slot = probe(slots, known, key)
         if slots[slot] < 0 and len(first):
             if count == len(known):
                 return i, count

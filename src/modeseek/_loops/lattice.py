@@ -1,8 +1,8 @@
 """Spread points onto tiles of a lattice, convolve them, and interpolate.
 
 A tile has ``CELLS`` cells and ``NODES`` nodes along each axis. It overlaps its neighbours, so the
-six nodes per axis that a point touches always lie in the point's own tile. Arrays of tiles need
-two values of padding, as those six are read eight at a time.
+six nodes per axis that a point touches always lie in the point's own tile. A row of nodes is
+one vector, and one cache line.
 """
 
 import math
@@ -10,44 +10,81 @@ import math
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from .hashing import column_key, probe
 from .jit import Array, inline, loop
-from .simd import Vec, item, lane, like, load, store, total
+from .simd import Vec, aligned, item, lane, like, load, store, total, zeros
 
 TAPS = 6
 NODES = 16
 CELLS = NODES - TAPS + 1
+RUN = 64  # points added up in float32 before they go into float64
 
 
 def _spline() -> Array:
-    """The quintic B-spline's weight at each tap, as polynomials: [power, tap]."""
-    table = np.zeros((TAPS, 8))
+    """The quintic B-spline's weight at each tap, as polynomials: [power, tap].
+
+    Zeros on both sides let a row of nodes be read with the taps at any cell.
+    """
+    table = np.zeros((TAPS, 2 * NODES))
     for tap in range(TAPS):
         for k in range(TAPS - tap):
             piece = Polynomial([TAPS - 1 - tap - k, 1]) ** (TAPS - 1)
-            table[:, tap] += (-1) ** k * math.comb(TAPS, k) * piece.coef
-    return table / math.factorial(TAPS - 1)
+            table[:, NODES + tap] += (-1) ** k * math.comb(TAPS, k) * piece.coef
+    spline = aligned(table.shape, np.float32)
+    spline[...] = table / math.factorial(TAPS - 1)
+    return spline
 
 
 SPLINE = _spline()
 
 
 @inline
-def _locate(x: float, scale: float, spline: Array) -> tuple[int, Vec, Vec]:
-    """A coordinate's cell within its tile, and the taps' weights with their derivatives."""
-    x *= scale
+def _cell(x: float) -> tuple[int, float]:
+    """The cell within its tile of a coordinate in tiles, and the position within that cell."""
     within = (x - np.floor(x)) * CELLS
     cell = min(int(within), CELLS - 1)
-    weights = load(spline, 8 * (TAPS - 1), 8)
-    fraction, slopes = like(weights, within - cell), like(weights, 0.0)
-    for power in range(TAPS - 2, -1, -1):
-        slopes = slopes * fraction + weights
-        weights = weights * fraction + load(spline, 8 * power, 8)
-    return cell, weights, slopes
+    return cell, within - cell
 
 
 @inline
-def _add(masses: Array, at: int, weights: Vec) -> None:
-    store(masses, at, load(masses, at, 8) + weights)
+def _taps(spline: Array, first: int, fraction: float) -> tuple[Vec, Vec]:
+    """The taps' weights and their derivatives, in the lanes from ``first`` on."""
+    at = NODES - first
+    weights = load(spline, 2 * NODES * (TAPS - 1) + at, NODES)
+    x, slopes = like(weights, fraction), weights
+    weights = weights * x + load(spline, 2 * NODES * (TAPS - 2) + at, NODES)
+    for power in range(TAPS - 3, -1, -1):
+        slopes = slopes * x + weights
+        weights = weights * x + load(spline, 2 * NODES * power + at, NODES)
+    return weights, slopes
+
+
+@inline
+def _add(tile: Array, at: int, row: Vec) -> None:
+    store(tile, at, load(tile, at, NODES) + row)
+
+
+@loop
+def sort_by_row(
+    points: Array, width: tuple[int, ...], tiles: Array, scale: float, ends: Array, order: Array
+) -> None:
+    """A counting sort by tile, and then by cell along every axis but the last.
+
+    ``ends`` starts as zeros, and ``tiles`` is overwritten with the keys.
+    """
+    columns = len(width)
+    for i in range(len(tiles)):
+        key = np.intp(tiles[i])
+        for j in range(columns - 1):
+            key = key * CELLS + _cell(item(points, i * columns + j) * scale)[0]
+        tiles[i] = key
+    for i in range(len(tiles)):
+        ends[np.uint64(tiles[i] + 1)] += 1
+    for key in range(1, len(ends)):
+        ends[key] += ends[key - 1]
+    for i in range(len(tiles)):
+        place = ends[np.uint64(tiles[i])]
+        order[np.uint64(place)], ends[np.uint64(tiles[i])] = i, place + 1
 
 
 @loop
@@ -55,50 +92,84 @@ def spread(
     points: Array,
     width: tuple[int, ...],
     weights: Array,
-    tiles: Array,
+    order: Array,
+    ends: Array,
     scale: float,
     spline: Array,
+    taps: Array,
     masses: Array,
 ) -> None:
-    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it."""
-    columns = len(width)
-    for i in range(len(points)):
-        cell, last, _ = _locate(item(points, (i + 1) * columns - 1), scale, spline)
-        at = tiles[i] * NODES**columns + cell
-        if len(weights):
-            last *= weights[i]
-        if columns == 1:
-            _add(masses, at, last)
-            continue
-        cell, middle, _ = _locate(item(points, (i + 1) * columns - 2), scale, spline)
-        at += cell * NODES
-        if columns == 2:
-            for b in range(TAPS):
-                _add(masses, at + b * NODES, last * lane(middle, b))
-            continue
-        cell, outer, _ = _locate(item(points, i * columns), scale, spline)
-        for a in range(TAPS):
-            plane = last * lane(outer, a)
-            for b in range(TAPS):
-                _add(masses, at + ((cell + a) * NODES + b) * NODES, plane * lane(middle, b))
+    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
+
+    Points sorted by ``sort_by_row`` come in runs that touch the same rows of nodes, whose sums can
+    stay in registers. ``taps`` is scratch space: [RUN, column, node].
+    """
+    columns, done = len(width), 0
+    for key in range(len(ends) - 1):
+        while done < ends[key]:
+            count = min(ends[key] - done, RUN)
+            for k in range(count):
+                i = item(order, done + k)
+                for j in range(columns):
+                    cell, fraction = _cell(item(points, i * columns + j) * scale)
+                    row = _taps(spline, cell if j == columns - 1 else 0, fraction)[0]
+                    if j == 0 and len(weights):
+                        row *= item(weights, i)
+                    store(taps, (k * columns + j) * NODES, row)
+            done, at = done + count, key * NODES
+            if columns > 1:
+                at = (key // CELLS * NODES + key % CELLS) * NODES
+            if columns > 2:
+                at = ((key // CELLS**2 * NODES + key // CELLS % CELLS) * NODES + key % CELLS) * NODES
+            for layer in range(TAPS if columns > 2 else 1):
+                a = b = c = d = e = f = zeros(taps, NODES)
+                for k in range(count):
+                    last = (k * columns + columns - 1) * NODES
+                    row, middle = load(taps, last, NODES), last - NODES
+                    if columns > 2:
+                        row *= item(taps, middle - NODES + layer)
+                    if columns == 1:
+                        a += row
+                        continue
+                    a, b = a + row * item(taps, middle), b + row * item(taps, middle + 1)
+                    c, d = c + row * item(taps, middle + 2), d + row * item(taps, middle + 3)
+                    e, f = e + row * item(taps, middle + 4), f + row * item(taps, middle + 5)
+                _add(masses, at, a)
+                if columns > 1:
+                    _add(masses, at + NODES, b)
+                    _add(masses, at + 2 * NODES, c)
+                    _add(masses, at + 3 * NODES, d)
+                    _add(masses, at + 4 * NODES, e)
+                    _add(masses, at + 5 * NODES, f)
+                at += NODES**2
 
 
 @inline
-def _pass(source: Array, matrix: Array, target: Array) -> None:
-    """Convolve a tile along its first axis, which becomes the last, and add it to ``target``."""
+def _pass(source: Array, matrix: Array, rows: Array, target: Array) -> None:
+    """Convolve a tile along its first axis, which becomes the last, and add it to ``target``.
+
+    ``rows`` is the range of the matrix's rows that are not zero.
+    """
     rest = len(source) // NODES
-    for r in range(rest):
-        even = load(target, r * NODES, NODES)
-        odd = like(even, 0.0)
-        for i in range(0, NODES, 2):
-            even += load(matrix, i * NODES, NODES) * item(source, i * rest + r)
-            odd += load(matrix, (i + 1) * NODES, NODES) * item(source, (i + 1) * rest + r)
-        store(target, r * NODES, even + odd)
+    if rest == 1:
+        for i in range(rows[0], rows[1]):
+            _add(target, 0, load(matrix, i * NODES, NODES) * item(source, i))
+        return
+    for r in range(0, rest, 4):
+        a = b = c = d = zeros(target, NODES)
+        for i in range(rows[0], rows[1]):
+            kernel, at = load(matrix, i * NODES, NODES), i * rest + r
+            a, b = a + kernel * item(source, at), b + kernel * item(source, at + 1)
+            c, d = c + kernel * item(source, at + 2), d + kernel * item(source, at + 3)
+        _add(target, r * NODES, a)
+        _add(target, (r + 1) * NODES, b)
+        _add(target, (r + 2) * NODES, c)
+        _add(target, (r + 3) * NODES, d)
 
 
 @loop
 def convolve(
-    masses: Array, neighbours: Array, matrices: Array, partial: Array, fields: Array
+    masses: Array, neighbours: Array, matrices: Array, bands: Array, partial: Array, fields: Array
 ) -> None:
     """Add to each tile of ``fields`` what its neighbours contribute.
 
@@ -115,10 +186,10 @@ def convolve(
                 if source >= 0 if axis == 0 else pending & (1 << axis):
                     values = masses[source] if axis == 0 else partial[axis - 1]
                     target = fields[tile] if axis == axes - 1 else partial[axis]
-                    _pass(values, matrices[position % span], target)
+                    _pass(values, matrices[position % span], bands[position % span], target)
                     pending = (pending | 2 << axis) & ~(1 << axis)
-                    for i in range(len(values) if axis else 0):
-                        values[i] = 0
+                    for i in range(0, len(values) if axis else 0, NODES):
+                        store(values, i, zeros(values, NODES))
                 if position % span < span - 1:
                     break
                 position //= span
@@ -128,7 +199,7 @@ def convolve(
 def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec]:
     value = slope = like(weights, 0.0)
     for b in range(TAPS):
-        row = load(fields, at + b * NODES, 8)
+        row = load(fields, at + b * NODES, NODES)
         value, slope = value + row * lane(weights, b), slope + row * lane(slopes, b)
     return value, slope
 
@@ -137,7 +208,7 @@ def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec]
 def interpolate(
     queries: Array,
     width: tuple[int, ...],
-    tiles: Array,
+    table: tuple[Array, Array],
     scale: float,
     spline: Array,
     fields: Array,
@@ -151,21 +222,28 @@ def interpolate(
     """
     columns, doubtful = len(width), 0
     for i in range(len(queries)):
-        cell, last, last_slopes = _locate(item(queries, (i + 1) * columns - 1), scale, spline)
-        at = max(tiles[i], 0) * NODES**columns + cell
+        key = np.uint64(0)
+        for j in range(columns):
+            key += column_key(np.floor(item(queries, i * columns + j) * scale), j)
+        tile = table[0][probe(table[0], table[1], key)]
+        cell, fraction = _cell(item(queries, (i + 1) * columns - 1) * scale)
+        last, last_slopes = _taps(spline, cell, fraction)
+        at = max(tile, 0) * NODES**columns
         along_middle = along_outer = like(last, 0.0)
         if columns == 1:
-            value = load(fields, at, 8)
+            value = load(fields, at, NODES)
         else:
-            cell, middle, slopes = _locate(item(queries, (i + 1) * columns - 2), scale, spline)
-            at += cell * NODES
+            row, fraction = _cell(item(queries, (i + 1) * columns - 2) * scale)
+            middle, slopes = _taps(spline, 0, fraction)
+            at += row * NODES
             if columns == 2:
                 value, along_middle = _plane(fields, at, middle, slopes)
             else:
-                cell, outer, outer_slopes = _locate(item(queries, i * columns), scale, spline)
+                layer, fraction = _cell(item(queries, i * columns) * scale)
+                outer, outer_slopes = _taps(spline, 0, fraction)
                 value = along_outer
                 for a in range(TAPS):
-                    level, slope = _plane(fields, at + (cell + a) * NODES**2, middle, slopes)
+                    level, slope = _plane(fields, at + (layer + a) * NODES**2, middle, slopes)
                     value += level * lane(outer, a)
                     along_middle += slope * lane(outer, a)
                     along_outer += level * lane(outer_slopes, a)
@@ -181,7 +259,7 @@ def interpolate(
         if columns > 2:
             steps[i, 0] = x
             length += x * x
-        sound = tiles[i] >= 0 and f >= limits[0] and length <= limits[1] ** 2
+        sound = tile >= 0 and f >= limits[0] and length <= limits[1] ** 2
         density[i] = f if sound else 0.0
         doubtful += not sound
     return doubtful

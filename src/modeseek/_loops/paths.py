@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from .jit import Array, inline, loop
+from .simd import if_less, lane, load, total
 
 # Outcomes of a path, other than the number of its mode.
 MOVING, STALLED, FOLLOWS = -1, -2, -3
+BALLS = 16  # tested at a time
 
 
 class Paths(NamedTuple):
@@ -76,15 +78,19 @@ def retire(paths: Paths, live: int, modes: Array, cells: Array, owners: Array) -
 
 @loop
 def capture(positions: Array, centres: Array, radii: Array, names: Array, found: Array) -> None:
-    """The name of the first ball that holds each position, or -1."""
+    """The name of a ball that holds each position, or -1.
+
+    ``centres`` is [column, ball]. The balls are padded with radius 0 to a multiple of ``BALLS``.
+    """
     for i in range(len(positions)):
         found[i] = -1
-        for ball in range(len(centres)):
-            room = radii[ball] ** 2
+        for ball in range(0, len(radii), BALLS):
+            radius = load(radii, ball, BALLS)
+            room = radius * radius
             for j in range(positions.shape[1]):
-                room -= (positions[i, j] - centres[ball, j]) ** 2
-                if room < 0:
-                    break
-            if room >= 0:
-                found[i] = names[ball]
+                offset = load(centres, j * len(radii) + ball, BALLS) - positions[i, j]
+                room -= offset * offset
+            if total(if_less(0.0, room, 1.0, 0.0)):
+                for k in range(BALLS):
+                    found[i] = names[ball + k] if lane(room, k) > 0 else found[i]
                 break

@@ -6,10 +6,12 @@ with scalars, which take the vector's precision. ``load`` and ``store`` index an
 were flat, and check no bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -17,11 +19,21 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from .jit import Array
+
 Vec = Any
 
 # Two float32 registers, so that four accumulators keep the multiply-add units busy.
 LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
 _INDEX = ir.IntType(32)
+
+
+def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> Array:
+    """Zeros that start on a cache line: a vector that straddles two takes twice as long."""
+    size: int = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.__array_interface__["data"][0] % 64
+    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):
@@ -137,6 +149,15 @@ def item(_: Any, array: Any, index: Any) -> Any:
 def like(_: Any, model: Any, value: Any) -> Any:
     """A scalar or vector as a vector of the model's type."""
     return _typed(lambda builder, model, value: value, model, value)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, array: Any, lanes: Any) -> Any:
+    """A vector of zeros in an array's precision."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    result = Vector(array.dtype, lanes.literal_value)
+    return result(array, lanes), lambda context, *_: context.get_constant_null(result)
 
 
 @intrinsic

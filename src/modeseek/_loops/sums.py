@@ -12,7 +12,7 @@ import numpy as np
 
 from .elementary import exp2, maximum, minimum
 from .jit import Array, helper, inline, loop
-from .simd import LANES, by_precision, if_less, item, like, load, nearest_integer, store
+from .simd import LANES, aligned, by_precision, if_less, item, like, load, nearest_integer, store, zeros
 
 BUFFER = 256
 COPY = 16  # Points are copied this many at a time, so their arrays need as much padding.
@@ -44,11 +44,11 @@ def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
     return Workspace(
         np.empty(columns),
         np.empty(columns),
-        np.empty((vectors, columns, LANES), dtype),
-        np.zeros((padded, _PITCH), dtype),
+        aligned((vectors, columns, LANES), dtype),
+        aligned((padded, _PITCH), dtype),
         np.zeros(_PITCH, dtype),
-        np.empty((_PITCH, LANES), dtype),
-        np.empty((vectors, padded, LANES)),
+        aligned((_PITCH, LANES), dtype),
+        aligned((vectors, padded, LANES)),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES, dtype),
@@ -69,7 +69,7 @@ def begin(work: Workspace, queries: Array, first: int, count: int) -> None:
         for q in range(first, first + count):
             low, high = min(low, queries[q, j]), max(high, queries[q, j])
         work.low[j], work.high[j] = low, high
-    zero = like(load(work.mass, 0, LANES), 0.0)
+    zero = zeros(work.mass, LANES)
     for v in range(-(-count // LANES)):
         for i in range(LANES):
             q = first + min(v * LANES + i, count - 1)
@@ -107,7 +107,7 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     for j in range(columns):  # Distances go four at a time: fill up with the last point.
         for p in range(filled, filled + 3):
             points[j, p] = points[j, filled - 1]
-    zero = like(load(kernel, 0, LANES), 0.0)
+    zero = zeros(kernel, LANES)
     for v in range(-(-count // LANES)):
         before = nearest = load(work.exponent, v * LANES, LANES)
         for p in range(0, filled, 4):

@@ -1,7 +1,6 @@
 """Climb from many starts to their modes, doing as little of it as is safe."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,13 +10,11 @@ from .._support.cells import Index
 from .._support.threads import chunks
 from .._support.tree import enlarged
 from .field import Field
-from .finish import Finished, finish
+from .finish import Finished, Lookup, finish
 from .modes import Modes
 from .scout import Scout
 from .._support.progress import Progress, silent
 from .settings import Settings
-
-Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
 
 _NONE = np.empty(0, np.int32)
 _BLOCK = 1 << 17
@@ -70,7 +67,7 @@ class Climber:
         names = np.arange(count, dtype=np.int32)
         outcomes, ends = np.full(count, paths.MOVING, np.int32), np.empty_like(starts)
         state = paths.Paths(starts.copy(), np.zeros_like(starts), names, outcomes, ends, names.copy())
-        trail, owners, live = Index(self._trail_scale), np.empty(1024, np.int32), count
+        trail, owners, live = Index(self._trail_scale, min(count, 1 << 15)), np.empty(1024, np.int32), count
         # A cheap step costs no more than looking at the trail, where young paths seldom meet.
         first_look = 0 if self.field.method._pairwise else 6
         for step in range(settings.max_iter):
@@ -89,7 +86,7 @@ class Climber:
         self.n_iter = max(self.n_iter, step + 1)
 
         stalled = np.flatnonzero(outcomes == paths.STALLED)
-        outcomes[stalled] = self._finish(ends[stalled])
+        outcomes[stalled] = self._finish(ends[stalled], known)
         if live:
             at, never = state.positions[:live], np.zeros(live, bool)
             density = self.field.sums(at).log_density
@@ -99,11 +96,14 @@ class Climber:
             leaders = further
         return outcomes.take(leaders)
 
-    def _finish(self, stalls: Array) -> Array:
+    def _finish(self, stalls: Array, known: Lookup | None) -> Array:
         cells, new = self._stalls.add(stalls)
         if len(new):
-            modes = finish(self.field, stalls[new], self.settings.tol, self.settings.max_iter)
-            self._stall_modes = np.concatenate([self._stall_modes, self.modes.add(modes)])
+            ends = finish(self.field, stalls[new], self.settings.tol, self.settings.max_iter, known)
+            modes = known(ends.positions) if known else np.full(len(new), -1, np.int32)
+            if (fresh := modes < 0).any():
+                modes[fresh] = self.modes.add(Finished(*(values[fresh] for values in ends)))
+            self._stall_modes = np.concatenate([self._stall_modes, modes])
         return self._stall_modes[cells]
 
 

@@ -58,6 +58,8 @@ class Field:
 
     def steps(self, queries: Array, precise: bool = False) -> Array:
         """Steps for climbing: from an empty flat window, the way leads to the nearest point."""
+        if self.radius is None and not self.problem.flat:
+            return (self._precise if precise else self._engine).steps(queries)
         result = self.sums(queries, precise)
         if self.problem.flat and (empty := np.isneginf(result.log_weight)).any():
             points = self.problem.points

@@ -6,6 +6,7 @@ times (1 - λᵀ)/(1 - λ). Near a mode T is infinite, which is Newton's method;
 large as a short jump allows, which follows the path that plain steps would take.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from .._support.threads import chunks
 from ..engines._contract import lengths
 from .field import Field
 
+Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
+
 _PROBE = 0.01  # for finite differences: large against rounding, small against the kernel
-_JUMP = 0.2
+_JUMP = 0.25
 _DIRECTIONS = 6  # With more columns than this, only the slowest directions are looked at.
 _NOISE = 2e-6  # A step this short may be rounding...
 _LEVEL = 2e-3  # ...and an eigenvalue this near 1 may be 1.
@@ -84,7 +87,8 @@ def _jumps(steps: Array, basis: Array, jacobian: Array) -> tuple[Array, Array]:
     return steps + np.einsum("pl,plj->pj", (gain - 1) * along, directions), top
 
 
-def finish(field: Field, stalls: Array, tol: float, max_iter: int) -> Finished:
+def finish(field: Field, stalls: Array, tol: float, max_iter: int, known: Lookup | None = None) -> Finished:
+    """The stalls' modes. One that leaves for a basin that is ``known`` stops there."""
     count, columns = stalls.shape
     result = Finished(stalls.copy(), np.empty(count), np.ones(count), np.ones(count, bool))
     if field.problem.flat:  # Its steps end by themselves.
@@ -102,6 +106,8 @@ def finish(field: Field, stalls: Array, tol: float, max_iter: int) -> Finished:
             jumps *= np.minimum(1, patience * 2 * _JUMP / (lengths(jumps) + 1e-300))[:, None]
             moved = result.positions[rows] = at + jumps
             going = lengths(moved - at) > close
+            if known and (far := lengths(moved - stalls[rows]) > _JUMP).any():
+                going[far] &= known(moved[far]) < 0
             rows, last, patience = rows[going], jumps[going], patience[going]
             if not len(rows):
                 break

@@ -48,8 +48,10 @@ class Modes:
                 best = best[best_of_each(self.groups()[best], found.log_density[best])]
             best = best[found.contraction[best] < 0.98]
             best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
-            radii = 0.5 * np.minimum(1 - found.contraction[best], 1)
-            self._balls = found.positions[best], radii, best.astype(np.int32)
+            padded = np.resize(best, -(-len(best) // paths.BALLS) * paths.BALLS)
+            radii = 0.5 * np.minimum(1 - found.contraction[padded], 1)
+            radii[len(best) :] = 0
+            self._balls = found.positions[padded].T.copy(), radii, padded.astype(np.int32)
         return self._balls
 
     def capture(self, positions: Array) -> Array:

@@ -42,12 +42,18 @@ class Index:
     def _reserve(self, keys: Array, room: int) -> None:
         room = 1 << (max(room, 2) - 1).bit_length()
         self._slots, self._keys = np.full(4 * room, -1, np.int32), np.empty(room, np.uint64)
-        first, ids = np.empty(room, np.intp), np.empty(len(keys), np.int32)
-        hashing.number(keys, 0, self._slots, self._keys, 0, first, ids)
+        if len(keys):
+            first, ids = np.empty(room, np.intp), np.empty(len(keys), np.int32)
+            hashing.number(keys, 0, self._slots, self._keys, 0, first, ids)
 
     @property
     def keys(self) -> Array:
         return self._keys[: self.count]
+
+    @property
+    def table(self) -> tuple[Array, Array]:
+        """For loops that look cells up themselves."""
+        return self._slots, self._keys
 
     def add_keys(self, keys: Array) -> tuple[Array, Array]:
         ids, done, news = np.empty(len(keys), np.int32), 0, []
@@ -56,7 +62,7 @@ class Index:
             done, self.count = hashing.number(keys, done, self._slots, self._keys, before, first, ids)
             news.append(first[before : self.count])
             if done == len(keys):
-                return ids, np.concatenate(news)
+                return ids, np.concatenate(news) if len(news) > 1 else news[0]
             self._reserve(self.keys, self.count * (4 if self.count < ROWS else 2))
 
     def add(self, rows: Array) -> tuple[Array, Array]:

@@ -67,6 +67,9 @@ class Engine(ABC):
     @abstractmethod
     def evaluate(self, queries: Array) -> Sums: ...
 
+    def steps(self, queries: Array) -> Array:
+        return self.evaluate(queries).steps
+
     def precise(self) -> "Engine":
         """An engine whose answers are smooth and close enough to finish modes with."""
         return self

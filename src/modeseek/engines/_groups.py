@@ -46,10 +46,10 @@ def padded(weights: Array) -> Array:
 
 
 def sum_in_groups(
-    problem: Problem, queries: Array, size: int, width: float, dtype: type, summation: Summation
+    problem: Problem, queries: Array, size: int, width: float, dtype: type, summation: Summation, snug: bool = True
 ) -> Array:
     """Sort queries into groups of at most this size and width, and sum for each on the threads."""
-    tree = build_tree(queries, size, width)
+    tree = build_tree(queries, size, width, snug)
     leaves = tree.leaves()
     groups = tree.nodes.ranges[leaves]
     boxes = np.stack([tree.nodes.low[leaves], tree.nodes.high[leaves]], axis=1)
@@ -61,7 +61,7 @@ def sum_in_groups(
 
     # Tasks last from a millisecond to a fifth of a second if nothing is pruned.
     worst = size * len(problem.points) * pair_cost(problem)
-    per_task = min(max(1e6 / worst, len(groups) / 32), 2e8 / worst)
+    per_task = min(max(1e6 / worst, len(groups) / (4 * problem.threads)), 2e8 / worst)
     run(task, chunks(len(groups), int(per_task)), problem.threads)
     place = np.empty_like(tree.order)
     place[tree.order] = np.arange(len(place))

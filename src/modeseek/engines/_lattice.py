@@ -16,9 +16,9 @@ import numpy as np
 from .._loops import lattice
 from .._loops.jit import Array
 from .._loops.lattice import CELLS, NODES
+from .._loops.simd import aligned
 from .._support.cells import Cells, Index, part, partition, width
 from .._support.threads import chunks, run, slabs
-from .._support.tree import enlarged
 from ._contract import Engine, Method, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
 
@@ -26,7 +26,7 @@ from ._dualtree import DualTreeEngine
 _LONGEST_STEP = 3.5
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
 _MOST_BYTES = 4e9
-_SPLINE_SINGLE = lattice.SPLINE.astype(np.float32)
+_BATCH = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ def _bytes(problem: Problem) -> float:
 
 
 @functools.lru_cache(16)
-def _stencil(spacing: float, columns: int) -> tuple[Array, Array, Array]:
-    """The neighbours' offsets, the kernel's most across each, and the matrices for one axis."""
+def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
+    """The neighbours' offsets, the kernel's most across each, and one axis's matrices and bands."""
     reach = math.ceil(9 / (CELLS * spacing))
     along = np.arange(-reach, reach + 1)
     offsets = np.array(list(itertools.product(along, repeat=columns)), float)[:, ::-1]
@@ -103,7 +103,10 @@ def _stencil(spacing: float, columns: int) -> tuple[Array, Array, Array]:
     correction = 1 + spacing**4 / (240 * variance**2) * (z * z - 6 * z + 3)
     kernel = np.exp(-z / 2) / math.sqrt(variance) * correction
     kernel[kernel < 1e-16] = 0
-    return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), kernel.astype(np.float32)
+    matrices, used = aligned(kernel.shape, np.float32), kernel.any(axis=2)
+    matrices[...] = kernel
+    bands = np.column_stack([used.argmax(axis=1), NODES - used[:, ::-1].argmax(axis=1)])
+    return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), matrices, bands
 
 
 class LatticeEngine(Engine):
@@ -117,19 +120,27 @@ class LatticeEngine(Engine):
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
 
+        shares = None if weights is None else weights / total  # They suit float32.
+
         def spread(slab: slice) -> Array:
-            masses = np.zeros((len(first) + 1, self._size))
-            for rows in chunks(slab.stop - slab.start, 1 << 21):
+            masses = aligned((len(first) + 1, self._size))
+            taps = aligned((lattice.RUN, problem.columns, NODES), np.float32)
+            keys = len(first) * CELLS ** (problem.columns - 1)
+            # Long enough to make runs, and if possible short enough to stay in the cache.
+            for rows in chunks(slab.stop - slab.start, max(1 << 15, 8 * keys)):
                 points, tiles = problem.points[slab][rows], ids[slab][rows]
-                some = part(weights, slab)[rows]
+                ends, order = np.zeros(keys + 1, np.int32), np.empty(len(tiles), np.int32)
+                lattice.sort_by_row(points, width(points), tiles, self._scale, ends, order)
                 lattice.spread(
-                    points, width(points), some, tiles, self._scale, lattice.SPLINE, masses
-                )
+                    points, width(points), part(shares, slab)[rows], order, ends, self._scale,
+                    lattice.SPLINE, taps, masses,
+                )  # fmt: skip
             return masses
 
         parts = run(spread, slabs(len(ids), len(first) * self._size), problem.threads)
         masses = functools.reduce(lambda a, b: np.add(a, b, out=a), parts)
-        self._masses = np.divide(masses, total, out=np.empty(masses.shape, np.float32))
+        self._masses = np.empty(masses.shape, np.float32)
+        np.multiply(masses, 1 / total if weights is None else 1, out=self._masses)
         self._tile_weights = self._masses.sum(axis=1)  # The last, for no tile, is 0.
         lightest = (1.0 if weights is None else weights.min()) / total
         self._floor = max(lightest * math.exp(-0.5 * _LONGEST_STEP**2), 1e-11)
@@ -142,7 +153,7 @@ class LatticeEngine(Engine):
 
     def _convolve(self, inside: Array) -> None:
         """Add the tiles that hold these points, one each, unless they are far from all data."""
-        offsets, most, matrices = self._stencil
+        offsets, most = self._stencil[:2]
         columns = self._problem.columns
         for rows in chunks(len(inside), 4096):
             tiles = np.floor(inside[rows] * self._scale)
@@ -156,46 +167,52 @@ class LatticeEngine(Engine):
             self._targets.add(inside[rows][keep])
             if self._targets.count >= len(self._fields):
                 room = self._targets.count + len(inside) - rows.stop
-                self._fields = enlarged(self._fields, room + room // 4 + 8)
-            self._fill(neighbours[keep], matrices, self._fields[before : self._targets.count])
+                fields = aligned((2 * room + 8, self._size), np.float32)  # Untouched pages are free.
+                fields[:before], self._fields = self._fields[:before], fields
+            self._fill(neighbours[keep], self._fields[before : self._targets.count])
 
-    def _fill(self, neighbours: Array, matrices: Array, fields: Array) -> None:
+    def _fill(self, neighbours: Array, fields: Array) -> None:
         def fill(some: slice) -> None:
-            partial = np.zeros((self._problem.columns - 1, self._size), np.float32)
-            lattice.convolve(self._masses, neighbours[some], matrices, partial, fields[some])
+            partial = aligned((self._problem.columns - 1, self._size), np.float32)
+            lattice.convolve(self._masses, neighbours[some], *self._stencil[2:], partial, fields[some])
 
         run(fill, chunks(len(fields), (1 << 17) // self._size), self._problem.threads)
 
     def evaluate(self, queries: Array) -> Sums:
-        steps, density = np.empty_like(queries), np.empty(len(queries))
-        if self._interpolate(queries, steps, density):
-            rows = np.flatnonzero(density == 0)
-            again = queries[rows]
-            with self._lock:
-                missing = again[self._targets.find(again) < 0]
-                self._convolve(missing[partition(missing, self._scale).first])
-            more_steps, more_density = steps[rows], density[rows]
-            doubtful = self._interpolate(again, more_steps, more_density)
-            steps[rows], density[rows] = more_steps, more_density
-            if doubtful:
-                rows = rows[more_density == 0]
-                density[rows] = 1
-                result = self._sums(steps, density)
-                result.amend(rows, self._tree.evaluate(queries[rows]))
-                return result
-        return self._sums(steps, density)
+        steps, density = self._steps_and_density(queries)
+        doubtful = density == 0
+        logs = np.log(density + doubtful) + math.log(self._problem.total)
+        result = Sums(steps, logs, logs)
+        if doubtful.any():
+            result.amend(doubtful, self._tree.evaluate(queries[doubtful]))
+        return result
 
-    def _sums(self, steps: Array, density: Array) -> Sums:
-        logs = np.log(density * self._problem.total)
-        return Sums(steps, logs, logs)
+    def steps(self, queries: Array) -> Array:
+        steps, density = self._steps_and_density(queries)
+        if not density.all():
+            steps[density == 0] = self._tree.steps(queries[density == 0])
+        return steps
+
+    def _steps_and_density(self, queries: Array) -> tuple[Array, Array]:
+        """The density is 0 where the lattice cannot be trusted."""
+        steps, density = np.empty_like(queries), np.empty(len(queries))
+        with self._lock:
+            if self._interpolate(queries, steps, density):
+                rows = np.flatnonzero(density == 0)
+                rows = rows[self._targets.find(queries[rows]) < 0]
+                missing, more_steps, more_density = queries[rows], steps[rows], density[rows]
+                self._convolve(missing[partition(missing, self._scale).first])
+                self._interpolate(missing, more_steps, more_density)
+                steps[rows], density[rows] = more_steps, more_density
+        return steps, density
 
     def _interpolate(self, queries: Array, steps: Array, density: Array) -> int:
         def fill(rows: slice) -> int:
-            some, limits = queries[rows], (self._floor, _LONGEST_STEP)
             return lattice.interpolate(
-                some, width(some), self._targets.find(some), self._scale, _SPLINE_SINGLE,
-                self._fields, limits, steps[rows], density[rows],
+                queries[rows], width(queries), self._targets.table, self._scale, lattice.SPLINE,
+                self._fields, (self._floor, _LONGEST_STEP), steps[rows], density[rows],
             )  # fmt: skip
 
-        with self._lock:
-            return sum(run(fill, chunks(len(queries), 8192), self._problem.threads))
+        if len(queries) <= _BATCH:
+            return fill(slice(None))
+        return sum(run(fill, chunks(len(queries), _BATCH), self._problem.threads))

@@ -1,0 +1,97 @@
+"""The default MeanShift against mlpack and scikit-learn, with its agreement with exact mean shift."""
+
+import matplotlib.pyplot as plt
+import mlpack
+import numpy as np
+from common import PICTURES, Data, blobs, duration, main, oracle, ratio, show, timed, warm
+from skimage import color, io
+from sklearn import cluster
+from sklearn.metrics import adjusted_rand_score
+
+from modeseek import MeanShift, mean_shift_step
+
+
+def exact_labels(x: np.ndarray, h: float) -> tuple[np.ndarray, np.ndarray]:
+    """1,000 sampled rows, and their clusters by plain all-pairs steps run to convergence."""
+    sample = np.random.default_rng(0).choice(len(x), 1000, replace=False)
+    points, weights = np.unique(x, axis=0, return_counts=True)
+    ends, moving = x[sample], np.arange(1000)
+    while len(moving):
+        means = mean_shift_step(ends[moving], points, h, sample_weight=weights, algorithm="exact")[0]
+        lengths, ends[moving] = np.linalg.norm(means - ends[moving], axis=1), means
+        moving = moving[lengths > 3e-5 * h]
+    return sample, oracle.join(ends, h)
+
+
+def ours(x: np.ndarray, h: float) -> tuple[float, MeanShift]:
+    return warm(lambda: MeanShift(h, n_jobs=1).fit(x))
+
+
+def by_mlpack(x: np.ndarray, radius: float) -> tuple[float, np.ndarray]:
+    seconds, result = timed(lambda: mlpack.mean_shift(input_=x, radius=radius, labels_only=True))
+    return seconds, result["output"].ravel()
+
+
+def by_sklearn(x: np.ndarray, radius: float, **options) -> tuple[float, np.ndarray]:
+    return timed(lambda: cluster.MeanShift(bandwidth=radius, **options).fit(x).labels_, 0)
+
+
+def table(data: Data) -> None:
+    def row(name: str, x: np.ndarray, h: float, radius: float) -> list:
+        (seconds, model), (sample, truth) = ours(x, h), exact_labels(x, h)
+        peers = [by_mlpack(x, radius)]
+        if x.shape[1] == 32:  # Bin seeding finds no seed with a neighbour here.
+            peers.append(by_sklearn(x, radius, seeds=x[sample[:200]]))
+        else:
+            peers.append(by_sklearn(x, radius, bin_seeding=True))
+        cells = [name, h, radius, duration(seconds)]
+        cells.append(f"{adjusted_rand_score(truth, model.labels_[sample]):.4f}")
+        for time, labels in peers:
+            score = adjusted_rand_score(truth, labels[sample])
+            cells.append(f"{duration(time)} (**{ratio(time / seconds)}**), {score:.3f}")
+        return cells
+
+    pixels = color.rgb2lab(io.imread(data.photos()[0])).reshape(-1, 3)
+    cases = [
+        ("a3, 7,500 × 2", data.scaled("a3")[0], 0.1, 0.21),
+        ("birch1, 100,000 × 2", data.scaled("birch1")[0], 0.08, 0.2),
+        ("blobs, 1,000,000 × 2", blobs(10**6, 2), 0.1, 0.25),
+        ("blobs, 1,000,000 × 3", blobs(10**6, 3), 0.13, 0.35),
+        ("Lab pixels, 154,401 × 3", pixels, 3.0, 8.0),
+        ("blobs, 100,000 × 8", blobs(10**5, 8), 0.3, 0.8),
+        ("blobs, 20,000 × 32", blobs(20_000, 32), 0.5, 2.0),
+    ]
+    header = ["Data", "h", "r", "modeseek", "ARI", "mlpack, ARI", "scikit-learn, ARI"]
+    show(header, (row(*case) for case in cases))
+
+
+def agreement(data: Data) -> None:
+    def row(name: str, h: float) -> list:
+        x = data.scaled(name)[0]
+        (seconds, model), (sample, truth) = ours(x, h), exact_labels(x, h)
+        score = f"{adjusted_rand_score(truth, model.labels_[sample]):.4f}"
+        return [name, h, model.algorithm_, len(model.cluster_centers_), duration(seconds), score]
+
+    cases = [("skin", 0.1), ("skin", 0.2), ("flow_tcells", 0.3), ("flow_tcells", 0.5)]
+    cases += [("lidar_autzen", 0.1), ("lidar_autzen", 0.2)]
+    show(["Table", "h", "Engine", "Clusters", "Time", "ARI"], (row(*case) for case in cases))
+
+
+def chart(data: Data) -> None:
+    sizes = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
+    lines = {
+        "scikit-learn, bin seeding": [by_sklearn(blobs(n, 2), 0.25, bin_seeding=True) for n in sizes[:3]],
+        "mlpack": [by_mlpack(blobs(n, 2), 0.25) for n in sizes[:4]],
+        "modeseek": [ours(blobs(n, 2), 0.1) for n in sizes],
+    }
+    figure, ax = plt.subplots(figsize=(6, 3.8), layout="constrained")
+    for name, results in lines.items():
+        ax.loglog(sizes[: len(results)], [seconds for seconds, _ in results], "o-", label=name)
+    ax.set(xlabel="Rows (20 blobs, 2 columns)", ylabel="Seconds, one thread")
+    ax.grid(alpha=0.3)
+    ax.legend()
+    figure.savefig(PICTURES / "time-against-rows.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main(table, agreement, chart)

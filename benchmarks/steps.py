@@ -1,0 +1,132 @@
+"""One step of the exact and dual-tree engines, and kernel density estimation."""
+
+import math
+
+import numba
+import numpy as np
+from common import PAPER, Data, duration, main, oracle, ratio, show, timed, warm
+from skimage import color, io
+from sklearn import neighbors
+from sklearn.metrics import adjusted_rand_score
+
+from modeseek import KernelDensity, MeanShift, mean_shift_step
+
+
+def numpy_step(points: np.ndarray, block: tuple[int, int]) -> np.ndarray:
+    """A blocked float32 sum: two matrix products and an exponential, in place."""
+    x = points.astype(np.float32)
+    half, one = -0.5 * (x * x).sum(axis=1, keepdims=True), np.ones((len(x), 1), np.float32)
+    left, right, values = np.hstack([x, half, one]), np.hstack([x, one, half]), np.hstack([x, one])
+    sums = np.zeros_like(values)
+    for q in range(0, len(x), block[0]):
+        for p in range(0, len(x), block[1]):
+            kernel = left[q : q + block[0]] @ right[p : p + block[1]].T
+            sums[q : q + block[0]] += np.exp(kernel, out=kernel) @ values[p : p + block[1]]
+    return sums[:, :-1] / sums[:, -1:]
+
+
+def exact(data: Data) -> None:
+    def row(columns: int) -> list:
+        x = np.random.default_rng(0).normal(size=(16_000, columns)) * 3 / math.sqrt(columns)
+        one, step = warm(lambda: mean_shift_step(x, x, 1.0, algorithm="exact", n_jobs=1), 3)
+        two = warm(lambda: mean_shift_step(x, x, 1.0, algorithm="exact", n_jobs=2), 3)[0]
+        blocks = (256, 512), (512, 2048), (256, 16_000)
+        peer = min(timed(lambda block=block: numpy_step(x, block), 1.5)[0] for block in blocks)
+        error = np.linalg.norm(step.means[:500] - x[:500] - oracle.step(x[:500], x)[0], axis=1)
+        speed = f"{len(x) ** 2 / one / 1e9:.2f}"
+        return [columns, speed, ratio(peer / one), ratio(one / two), f"{error.max():.0e}"]
+
+    header = ["Columns", "G pairs/s", "Against NumPy", "Two threads", "Worst error"]
+    show(header, map(row, (2, 8, 32, 128)))
+
+
+@numba.njit
+def double_loop(queries: np.ndarray, points: np.ndarray, bandwidth: float) -> np.ndarray:
+    means, factor = np.empty_like(queries), -0.5 / bandwidth**2
+    for q in range(len(queries)):
+        mass = x = y = z = 0.0
+        for p in points:
+            square = (p[0] - queries[q, 0]) ** 2 + (p[1] - queries[q, 1]) ** 2
+            k = math.exp(factor * (square + (p[2] - queries[q, 2]) ** 2))
+            mass, x, y, z = mass + k, x + k * p[0], y + k * p[1], z + k * p[2]
+        means[q, 0], means[q, 1], means[q, 2] = x / mass, y / mass, z / mass
+    return means
+
+
+def luv_cube(path) -> np.ndarray:
+    pixels = color.rgb2luv(io.imread(path)).reshape(-1, 3)
+    return (pixels - pixels.min(axis=0)) / np.ptp(pixels, axis=0)
+
+
+def poster_rows(data: Data) -> list[list]:
+    """The poster's experiment. The last row holds the geometric means."""
+    rows, ratios = [], []
+    for path in data.photos()[::17]:
+        x = luv_cube(path)
+        distinct, counts = np.unique(x, axis=0, return_counts=True)
+
+        def step(at: np.ndarray, h: float, algorithm: str, weights=None):
+            return mean_shift_step(at, at, h, sample_weight=weights, algorithm=algorithm, n_jobs=1)
+
+        # Neither all-pairs time depends on the bandwidth.
+        pairs = timed(lambda x=x: step(x, 0.0102, "exact"), 0)[0]
+        collapsed = warm(lambda x=distinct, w=counts: step(x, 0.0102, "exact", w), 0)[0]
+        for h in 0.0065, 0.0102, 0.0166:
+            tree, result = warm(lambda x=x, h=h: step(x, h, "dualtree"), 0.5)
+            loop, truth = warm(lambda x=x, h=h: double_loop(x[::1000], x, h), 0)
+            loop *= len(x) / len(truth)
+            error = np.linalg.norm(result.means[::1000] - truth, axis=1).max() / h
+            ratios.append([loop / tree, pairs / tree, pairs / collapsed])
+            errors = f"{error:.0e}", f"{result.error_bound.max():.0e}"
+            rows.append([path.stem, h, duration(tree), *map(ratio, ratios[-1]), *errors])
+    means = np.exp(np.log(ratios).mean(axis=0))
+    return [*rows, ["Geometric mean", "", "", *map(ratio, means), "", ""]]
+
+
+POSTER_HEADER = [
+    "Image", "h", "Dual tree", "Against a scalar loop", "Against all pairs",
+    "From duplicates alone", "Worst error", "Worst bound",
+]  # fmt: skip
+
+
+def poster(data: Data) -> None:
+    show(POSTER_HEADER, poster_rows(data))
+
+
+def labels(data: Data) -> None:
+    def row(name: str) -> list:
+        x, h = data.scaled(name)[0], PAPER[name].bandwidth
+        model = MeanShift(h, algorithm="dualtree").fit(x)
+        score = adjusted_rand_score(oracle.cluster(x, h), model.labels_)
+        return [name, len(model.cluster_centers_), model.n_iter_, f"{score:.4f}"]
+
+    show(["Table", "Clusters", "Most steps", "ARI against the oracle"], map(row, PAPER))
+
+
+def density(data: Data) -> None:
+    x = data.scaled("birch1")[0]
+    ours, logs = warm(lambda: KernelDensity(0.08, rtol=1e-3, n_jobs=1).fit(x).score_samples(x))
+    peer, theirs = timed(
+        lambda: neighbors.KernelDensity(bandwidth=0.08, rtol=1e-3).fit(x).score_samples(x), 0
+    )
+    truth = oracle.step(x[::200], x, 0.08)[1] - np.log(len(x) * 2 * np.pi * 0.08**2)
+    errors = [f"{np.abs(np.expm1(values[::200] - truth)).max():.0e}" for values in (logs, theirs)]
+    row = [duration(ours), duration(peer), ratio(peer / ours), *errors]
+    show(["modeseek", "scikit-learn", "Ratio", "Our worst error", "Its worst error"], [row])
+
+
+def unprunable(data: Data) -> None:
+    def row(columns: int, h: float, accuracy: float) -> list:
+        x = np.random.default_rng(0).normal(size=(15_000, columns))
+        tree, pairs = (
+            warm(lambda a=a: mean_shift_step(x, x, h, algorithm=a, accuracy=accuracy, n_jobs=1))[0]
+            for a in ("dualtree", "exact")
+        )
+        return [columns, h, accuracy, ratio(tree / pairs)]
+
+    cases = (2, 5.0, 1e-6), (3, 100.0, 1e-9), (8, 3.0, 1e-4), (64, 4.0, 0.01), (64, 1.0, 0.01)
+    show(["Columns", "h", "accuracy", "Cost against exact"], (row(*case) for case in cases))
+
+
+if __name__ == "__main__":
+    main(exact, poster, labels, density, unprunable)
