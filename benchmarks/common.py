@@ -77,6 +77,17 @@ def warm(function: Callable[[], Any], seconds: float = 2.0) -> tuple[float, Any]
     return timed(function, seconds)
 
 
+def race(*functions: Callable[[], Any], seconds: float = 6.0) -> list[tuple[float, Any]]:
+    """Each function's best time and its result. They take turns, so that all see the same machine."""
+    best: list[tuple[float, Any]] = [(np.inf, None)] * len(functions)
+    functions[0]()  # Ours comes first, and compiles.
+    begun = time.perf_counter()
+    while time.perf_counter() - begun < seconds:
+        turn = [timed(function, 0.1) for function in functions]
+        best = [min(pair, key=lambda run: run[0]) for pair in zip(best, turn, strict=True)]
+    return best
+
+
 def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"
 

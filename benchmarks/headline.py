@@ -1,9 +1,11 @@
 """The default MeanShift against mlpack and scikit-learn, with its agreement with exact mean shift."""
 
+from functools import partial
+
 import matplotlib.pyplot as plt
 import mlpack
 import numpy as np
-from common import PICTURES, Data, blobs, duration, main, oracle, ratio, show, timed, warm
+from common import PICTURES, Data, blobs, duration, main, oracle, race, ratio, show, timed, warm
 from skimage import color, io
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
@@ -23,13 +25,16 @@ def exact_labels(x: np.ndarray, h: float) -> tuple[np.ndarray, np.ndarray]:
     return sample, oracle.join(ends, h)
 
 
+def fit(x: np.ndarray, h: float) -> MeanShift:
+    return MeanShift(h, n_jobs=1).fit(x)
+
+
 def ours(x: np.ndarray, h: float) -> tuple[float, MeanShift]:
-    return warm(lambda: MeanShift(h, n_jobs=1).fit(x))
+    return warm(lambda: fit(x, h))
 
 
-def by_mlpack(x: np.ndarray, radius: float) -> tuple[float, np.ndarray]:
-    seconds, result = timed(lambda: mlpack.mean_shift(input_=x, radius=radius, labels_only=True))
-    return seconds, result["output"].ravel()
+def by_mlpack(x: np.ndarray, radius: float) -> np.ndarray:
+    return mlpack.mean_shift(input_=x, radius=radius, labels_only=True)["output"].ravel()
 
 
 def by_sklearn(x: np.ndarray, radius: float, **options) -> tuple[float, np.ndarray]:
@@ -38,8 +43,8 @@ def by_sklearn(x: np.ndarray, radius: float, **options) -> tuple[float, np.ndarr
 
 def table(data: Data) -> None:
     def row(name: str, x: np.ndarray, h: float, radius: float) -> list:
-        (seconds, model), (sample, truth) = ours(x, h), exact_labels(x, h)
-        peers = [by_mlpack(x, radius)]
+        sample, truth = exact_labels(x, h)
+        (seconds, model), *peers = race(partial(fit, x, h), partial(by_mlpack, x, radius))
         if x.shape[1] == 32:  # Bin seeding finds no seed with a neighbour here.
             peers.append(by_sklearn(x, radius, seeds=x[sample[:200]]))
         else:
@@ -77,11 +82,22 @@ def agreement(data: Data) -> None:
     show(["Table", "h", "Engine", "Clusters", "Time", "ARI"], (row(*case) for case in cases))
 
 
+def photos(data: Data) -> None:
+    """mlpack's time varies far more between photos than ours."""
+
+    def row(path) -> list:
+        x = color.rgb2lab(io.imread(path)).reshape(-1, 3)
+        (seconds, _), (peer, _) = race(partial(fit, x, 3.0), partial(by_mlpack, x, 8.0), seconds=2)
+        return [path.stem, duration(seconds), duration(peer), ratio(peer / seconds)]
+
+    show(["Photo", "modeseek", "mlpack", "Ratio"], map(row, data.photos()[5::10]))
+
+
 def chart(data: Data) -> None:
     sizes = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
     lines = {
         "scikit-learn, bin seeding": [by_sklearn(blobs(n, 2), 0.25, bin_seeding=True) for n in sizes[:3]],
-        "mlpack": [by_mlpack(blobs(n, 2), 0.25) for n in sizes[:4]],
+        "mlpack": [timed(partial(by_mlpack, blobs(n, 2), 0.25)) for n in sizes[:4]],
         "modeseek": [ours(blobs(n, 2), 0.1) for n in sizes],
     }
     figure, ax = plt.subplots(figsize=(6, 3.8), layout="constrained")
@@ -94,4 +110,4 @@ def chart(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(table, agreement, chart)
+    main(table, agreement, photos, chart)

@@ -1,10 +1,11 @@
 """One step of the exact and dual-tree engines, and kernel density estimation."""
 
 import math
+from functools import partial
 
 import numba
 import numpy as np
-from common import PAPER, Data, duration, main, oracle, ratio, show, timed, warm
+from common import PAPER, Data, duration, main, oracle, race, ratio, show, timed, warm
 from skimage import color, io
 from sklearn import neighbors
 from sklearn.metrics import adjusted_rand_score
@@ -28,10 +29,12 @@ def numpy_step(points: np.ndarray, block: tuple[int, int]) -> np.ndarray:
 def exact(data: Data) -> None:
     def row(columns: int) -> list:
         x = np.random.default_rng(0).normal(size=(16_000, columns)) * 3 / math.sqrt(columns)
-        one, step = warm(lambda: mean_shift_step(x, x, 1.0, algorithm="exact", n_jobs=1), 3)
-        two = warm(lambda: mean_shift_step(x, x, 1.0, algorithm="exact", n_jobs=2), 3)[0]
-        blocks = (256, 512), (512, 2048), (256, 16_000)
-        peer = min(timed(lambda block=block: numpy_step(x, block), 1.5)[0] for block in blocks)
+        ours = partial(mean_shift_step, x, x, 1.0, algorithm="exact")
+        peers = (partial(numpy_step, x, block) for block in [(256, 512), (512, 2048), (256, 16_000)])
+        (one, step), (two, _), *others = race(
+            partial(ours, n_jobs=1), partial(ours, n_jobs=2), *peers, seconds=8 + columns / 6
+        )
+        peer = min(seconds for seconds, _ in others)
         error = np.linalg.norm(step.means[:500] - x[:500] - oracle.step(x[:500], x)[0], axis=1)
         speed = f"{len(x) ** 2 / one / 1e9:.2f}"
         return [columns, speed, ratio(peer / one), ratio(one / two), f"{error.max():.0e}"]
@@ -118,10 +121,8 @@ def density(data: Data) -> None:
 def unprunable(data: Data) -> None:
     def row(columns: int, h: float, accuracy: float) -> list:
         x = np.random.default_rng(0).normal(size=(15_000, columns))
-        tree, pairs = (
-            warm(lambda a=a: mean_shift_step(x, x, h, algorithm=a, accuracy=accuracy, n_jobs=1))[0]
-            for a in ("dualtree", "exact")
-        )
+        step = partial(mean_shift_step, x, x, h, accuracy=accuracy, n_jobs=1)
+        (tree, _), (pairs, _) = race(*(partial(step, algorithm=a) for a in ("dualtree", "exact")))
         return [columns, h, accuracy, ratio(tree / pairs)]
 
     cases = (2, 5.0, 1e-6), (3, 100.0, 1e-9), (8, 3.0, 1e-4), (64, 4.0, 0.01), (64, 1.0, 0.01)

@@ -1,12 +1,15 @@
 """Bookkeeping for many paths that climb together."""
 
+import math
 from typing import NamedTuple
 
 from .jit import Array, inline, loop
-from .simd import if_less, lane, load, total
+from .simd import Vec, if_less, lane, load, store, total, zeros
 
 # Outcomes of a path, other than the number of its mode.
 MOVING, STALLED, FOLLOWS = -1, -2, -3
+# A leap: the most steps that stay stable, its length in bandwidths, and the cosine that allows it.
+_MOST_STEPS, _LEAP, _STRAIGHT = 5.0, 0.1, 0.995
 BALLS = 16  # tested at a time
 
 
@@ -30,21 +33,30 @@ def root(parents: Array, i: int) -> int:
 
 
 @loop
-def move(paths: Paths, steps: Array, step_size: float, tol: float, smooth: bool) -> None:
+def move(paths: Paths, steps: Array, step_size: float, tol: float, smooth: bool, leap: bool) -> None:
     """Take one step, and mark the paths that have stalled.
 
     With a smooth kernel mean shift never turns by more than a right angle, so a path that does has
     come down to the engine's error, and would go on oscillating.
+
+    With ``leap``, a path that creeps in a straight line takes several steps in one, though not
+    past the sum of their geometric series. A plain step in between damps what that excites.
     """
     for i in range(len(steps)):
-        length = turn = 0.0
+        square = last = turn = 0.0
         for j in range(steps.shape[1]):
-            step = steps[i, j]
-            length += step * step
-            turn += step * paths.last_steps[i, j]
-            paths.last_steps[i, j] = step
-            paths.positions[i, j] += step_size * step
-        if length <= tol * tol or (smooth and turn < 0):
+            step, before = steps[i, j], paths.last_steps[i, j]
+            square, last, turn = square + step * step, last + before * before, turn + step * before
+        factor = step_size
+        if leap:
+            series = last / max(last - turn, last / _MOST_STEPS)
+            many = max(min(series, _LEAP / math.sqrt(square)), 1.0)
+            factor *= many if turn * turn > _STRAIGHT**2 * square * last and turn > 0 else 1.0
+        for j in range(steps.shape[1]):
+            # What follows a leap may turn back, and is no guide to the next one.
+            paths.last_steps[i, j] = steps[i, j] if factor == step_size else 0.0
+            paths.positions[i, j] += factor * steps[i, j]
+        if square <= tol * tol or (smooth and turn < 0):
             paths.outcomes[paths.names[i]] = STALLED
 
 
@@ -76,6 +88,38 @@ def retire(paths: Paths, live: int, modes: Array, cells: Array, owners: Array) -
     return kept
 
 
+@inline
+def _squares(positions: Array, i: int, centres: Array, ball: int) -> Vec:
+    squares = zeros(centres, BALLS)
+    for j in range(positions.shape[1]):
+        offset = load(centres, j * centres.shape[1] + ball, BALLS) - positions[i, j]
+        squares += offset * offset
+    return squares
+
+
+@loop
+def survey(
+    positions: Array,
+    groups: Array,
+    centres: Array,
+    wanted: Array,
+    counts: Array,
+    squares: Array,
+    nearest: Array,
+) -> None:
+    """For each centre, count the positions in its group and add up their squared distances, and
+    find the least squared distance of any other."""
+    for i in range(len(positions)):
+        for first in range(0, len(wanted), BALLS):
+            square = _squares(positions, i, centres, first)
+            apart = load(wanted, first, BALLS) - groups[i]
+            own = if_less(apart * apart, 0.5, 1.0, 0.0)
+            store(counts, first, load(counts, first, BALLS) + own)
+            store(squares, first, load(squares, first, BALLS) + own * square)
+            least = load(nearest, first, BALLS)
+            store(nearest, first, if_less(own, 0.5, if_less(square, least, square, least), least))
+
+
 @loop
 def capture(positions: Array, centres: Array, radii: Array, names: Array, found: Array) -> None:
     """The name of a ball that holds each position, or -1.
@@ -86,10 +130,7 @@ def capture(positions: Array, centres: Array, radii: Array, names: Array, found:
         found[i] = -1
         for ball in range(0, len(radii), BALLS):
             radius = load(radii, ball, BALLS)
-            room = radius * radius
-            for j in range(positions.shape[1]):
-                offset = load(centres, j * len(radii) + ball, BALLS) - positions[i, j]
-                room -= offset * offset
+            room = radius * radius - _squares(positions, i, centres, ball)
             if total(if_less(0.0, room, 1.0, 0.0)):
                 for k in range(BALLS):
                     found[i] = names[ball + k] if lane(room, k) > 0 else found[i]

@@ -12,18 +12,18 @@ import numpy as np
 
 from .elementary import exp2, maximum, minimum
 from .jit import Array, helper, inline, loop
-from .simd import LANES, aligned, by_precision, if_less, item, like, load, nearest_integer, store, zeros
+from .simd import LANES, Vec, aligned, by_precision, if_less, item, like, load, nearest_integer, store, zeros
 
-BUFFER = 256
+BUFFER = 128
 COPY = 16  # Points are copied this many at a time, so their arrays need as much padding.
-_PITCH = BUFFER + 3 * COPY  # Not a power of two, or the columns would share their cache sets.
+_PITCH = BUFFER + COPY  # Not a power of two, or the columns would share their cache sets.
 # In these units the Gaussian kernel is 2^-d².
 _UNIT = math.sqrt(0.5 / math.log(2))
 # A point on the edge of the flat window counts as inside it, however the scaling rounded.
 WINDOW = 1 + 1e-11
 
 # Columns of the results, after the step's own.
-LOG_WEIGHT, LOG_DENSITY, WEIGHT_ERROR, MOMENT_ERROR = -4, -3, -2, -1
+LOG_WEIGHT, LOG_DENSITY, WEIGHT_ERROR, MOMENT_ERROR, RADIUS = range(-5, 0)
 
 
 class Workspace(NamedTuple):
@@ -40,7 +40,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
-    vectors, padded = -(-group_size // LANES), -(-columns // 4) * 4
+    vectors, padded = -(-group_size // LANES), 2 + (columns + 1) // 4 * 4
     return Workspace(
         np.empty(columns),
         np.empty(columns),
@@ -97,6 +97,11 @@ def copy_points(
         store(work.weights, slot + i, load(weights, first + i, COPY))
 
 
+@inline
+def _accumulate(totals: Array, vector: int, rescale: Vec, more: Vec) -> None:
+    store(totals, vector * LANES, load(totals, vector * LANES, LANES) * rescale + more)
+
+
 @helper
 def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     """Add the first ``filled`` points of the buffer to the totals of ``count`` queries."""
@@ -123,7 +128,7 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
             store(kernel, (p + 3) * LANES, d)
             nearest = minimum(nearest, minimum(minimum(a, b), minimum(c, d)))
 
-        mass = squares = zero
+        mass = squares = first = second = zero  # The first two moments come with the kernel.
         if flat:
             exponent, rescale = zero, zero + 1.0
             for p in range(filled):
@@ -131,6 +136,7 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
                 k = if_less(square, WINDOW * _UNIT**2, item(work.weights, p), 0.0)
                 store(kernel, p * LANES, k)
                 mass, squares = mass + k, squares + k * square
+                first, second = first + k * item(points, p), second + k * item(points, _PITCH + p)
             store(work.squares, v * LANES, load(work.squares, v * LANES, LANES) + squares)
         else:
             exponent = nearest_integer(nearest)
@@ -139,19 +145,21 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
                 k = exp2(exponent - load(kernel, p * LANES, LANES)) * item(work.weights, p)
                 store(kernel, p * LANES, k)
                 mass += k
+                first, second = first + k * item(points, p), second + k * item(points, _PITCH + p)
         store(work.exponent, v * LANES, exponent)
-        store(work.mass, v * LANES, load(work.mass, v * LANES, LANES) * rescale + mass)
-
-        for j in range(0, columns, 4):
+        _accumulate(work.mass, v, rescale, mass)
+        _accumulate(work.moments, v * padded, rescale, first)
+        _accumulate(work.moments, v * padded + 1, rescale, second)
+        for j in range(2, columns, 4):
             a = b = c = d = zero
             for p in range(filled):
                 k, at = load(kernel, p * LANES, LANES), j * _PITCH + p
                 a, b = a + k * item(points, at), b + k * item(points, at + _PITCH)
                 c, d = c + k * item(points, at + 2 * _PITCH), d + k * item(points, at + 3 * _PITCH)
-            at = (v * padded + j) * LANES
-            for moment in (a, b, c, d):
-                store(work.moments, at, load(work.moments, at, LANES) * rescale + moment)
-                at += LANES
+            _accumulate(work.moments, v * padded + j, rescale, a)
+            _accumulate(work.moments, v * padded + j + 1, rescale, b)
+            _accumulate(work.moments, v * padded + j + 2, rescale, c)
+            _accumulate(work.moments, v * padded + j + 3, rescale, d)
 
 
 @inline
@@ -171,10 +179,13 @@ def step(work: Workspace, query: int, column: int) -> float:
 
 @helper
 def finish(work: Workspace, first: int, count: int, flat: bool, results: Array) -> None:
-    """Write the group's steps and sums."""
+    """Write the group's steps and sums, and each query's distance from the centre."""
     for q in range(count):
+        square = 0.0
         for j in range(len(work.low)):
             results[first + q, j] = step(work, q, j)
+            square += work.queries[q // LANES, j, q % LANES] ** 2
+        results[first + q, RADIUS] = math.sqrt(square) / _UNIT
         density = results[first + q, LOG_WEIGHT] = log_weight(work, q)
         if flat:
             density = math.log(max(work.mass[q] - work.squares[q] / _UNIT**2, 0.0))

@@ -11,6 +11,7 @@ import numpy as np
 from .._loops.jit import Array
 from .._support.cells import Index, partition, tally, translate
 from .climb import Climber
+from .finish import Lookup
 
 _SIDE = 0.5
 _FINER = 4
@@ -34,6 +35,11 @@ class BasinMap:
     @property
     def empty(self) -> bool:
         return not self._levels
+
+    @property
+    def lookup(self) -> Lookup | None:
+        """What paths look up as they go."""
+        return None if self.empty else self.coarse
 
     def find(self, points: Array) -> Array:
         """The mode of each point, or -1."""
@@ -78,7 +84,7 @@ class BasinMap:
         offsets = np.array(list(itertools.product((0.0, 1.0), repeat=cells.shape[1])))
         corners = (offsets[:, None] + cells).reshape(-1, cells.shape[1])
         _, ids, first = partition(corners)
-        reached = climber.settle(corners.take(first, axis=0) / scale, None if self.empty else self.coarse)
+        reached = climber.settle(corners.take(first, axis=0) / scale, self.lookup)
         modes = reached.take(ids).reshape(len(offsets), -1)
         groups = climber.modes.groups().take(modes)
         return np.where((groups == groups[0]).all(axis=0) & (groups[0] >= 0), modes[0], -1)

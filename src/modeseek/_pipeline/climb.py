@@ -18,7 +18,8 @@ from .settings import Settings
 
 _NONE = np.empty(0, np.int32)
 _BLOCK = 1 << 17
-_FIRST_WAVE = 256
+_FIRST_WAVE = 512
+_CENSUS = 50_000  # rows, after which the balls grow too little to pay
 _TRAIL_LIMIT = 1 << 22  # cells, after which the trail starts afresh
 
 
@@ -33,8 +34,13 @@ class Climber:
         self._trail_scale = (100 if settings.flat else 1) / side
         self._stalls, self._stall_modes = Index(self._trail_scale / 2, 64), _NONE
 
-    def settle(self, starts: Array, known: Lookup | None, progress: Progress = silent) -> Array:
-        """The number of each start's mode."""
+    def settle(
+        self, starts: Array, known: Lookup | None, progress: Progress = silent, skew: float = 0
+    ) -> Array:
+        """The number of each start's mode.
+
+        If the starts are the field's own points, ``skew`` is their greatest weight over the mean.
+        """
         if self.settings.flat or not self.field.method._pairwise:
             order, waves = None, chunks(len(starts), _BLOCK)
         else:
@@ -49,6 +55,9 @@ class Climber:
             if order is None:
                 found[wave] = self._climb(starts[wave], known, report)
                 continue
+            if skew and 0 < wave.start <= _CENSUS:
+                done = order[: wave.start]
+                self.modes.widen(starts.take(done, axis=0), found[done], skew)
             rows = order[wave]
             found[rows] = self._scout.settle(starts.take(rows, axis=0), self.modes)
             rows = rows[found[rows] < 0]
@@ -70,9 +79,12 @@ class Climber:
         trail, owners, live = Index(self._trail_scale, min(count, 1 << 15)), np.empty(1024, np.int32), count
         # A cheap step costs no more than looking at the trail, where young paths seldom meet.
         first_look = 0 if self.field.method._pairwise else 6
+        # Whoever caps the steps at a few wants those very steps.
+        leaping = not settings.flat and settings.step_size <= 1 and settings.max_iter >= 50
         for step in range(settings.max_iter):
             at = state.positions[:live]
-            paths.move(state, self.field.steps(at), settings.step_size, settings.tol, not settings.flat)
+            steps, leap = self.field.steps(at), leaping and step % 2 == 1
+            paths.move(state, steps, settings.step_size, settings.tol, not settings.flat, leap)
             cells = _NONE
             if step >= first_look:
                 trail = trail if trail.count < _TRAIL_LIMIT else Index(self._trail_scale)
@@ -111,5 +123,5 @@ def _waves(count: int) -> list[slice]:
     waves, start, size = [], 0, _FIRST_WAVE
     while start < count:
         waves.append(slice(start, min(start + size, count)))
-        start, size = start + size, min(12 * size, _BLOCK)
+        start, size = start + size, min(8 * size, _BLOCK)
     return waves

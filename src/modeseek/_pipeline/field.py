@@ -35,11 +35,6 @@ class Field:
     def _precise(self) -> Engine:
         return self._engine.precise()
 
-    def collapse(self) -> None:
-        """Merge equal points, if that pays over many steps."""
-        if self.method._pairwise:
-            self.problem = self.problem.distinct()
-
     def sums(self, queries: Array, precise: bool = False) -> Sums:
         engine = self._precise if precise else self._engine
         if self.radius is None:

@@ -36,7 +36,8 @@ class Finished(NamedTuple):
 def _linearise(field: Field, at: Array) -> tuple[Array, Array, Array, Array]:
     """Steps, log densities, an orthonormal basis [point, vector, column], and the Jacobian in it."""
     count, columns = at.shape
-    if columns <= _DIRECTIONS:
+    # A few points' probes share a vector of the engine, so all directions cost no more than one.
+    if columns <= _DIRECTIONS or (columns < 32 and count <= 200):
         offsets = _PROBE * np.eye(columns + 1, columns, -1)
         result = field.sums((at[:, None] + offsets).reshape(-1, columns), precise=True)
         steps = result.steps.reshape(count, columns + 1, columns)

@@ -63,7 +63,8 @@ def _follow(sample: Field, at: Array, modes: Modes) -> Array:
         reached = modes.capture(at)
         supported = result.log_weight >= math.log(_SUPPORT)
         good = np.flatnonzero(supported & (reached >= 0))
-        good = good[lengths(landed[rows[good]] - modes.found.positions[reached[good]]) < 1]
+        near = lengths(landed[rows[good]] - modes.found.positions[reached[good]]) < 1
+        good = good[near | (step == 0)]
         found[rows[good]] = reached[good]
         going = supported & (reached < 0)
         rows, at = rows[going], at[going]

@@ -131,6 +131,14 @@ def tally(ids: Array, weights: Array | None, size: int, threads: int = 1) -> Arr
     return sum(run(add, slabs(len(ids), size), threads), np.zeros(size))
 
 
+def has_many_copies(rows: Array) -> bool:
+    """Whether a sample suggests that collapsing equal rows would pay."""
+    sample = np.ascontiguousarray(rows[:: max(1, int(len(rows) ** 0.5) // 8)])
+    # With one copy of every row, a share p of the rows would hold both of a share p² of the pairs.
+    repeats = np.count_nonzero(np.diff(np.sort(fingerprints(sample))) == 0)
+    return bool(repeats > 0.25 * len(sample) ** 2 / len(rows))
+
+
 def collapse(rows: Array, weights: Array | None, threads: int = 1) -> tuple[Array, Array, Array]:
     """The distinct rows, their weights, and which of them each row is."""
     _, ids, first = partition(rows, threads=threads)

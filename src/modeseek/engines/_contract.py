@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .._loops.jit import Array
-from .._support.cells import collapse
+from .._support.cells import collapse, has_many_copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,11 @@ class Problem:
         return float(len(self.points) if self.weights is None else self.weights.sum())
 
     def distinct(self) -> "Problem":
-        """The same problem with equal rows made into one."""
-        if "collapsed" in self.notes:
+        """The same problem with equal rows made into one, if there are many."""
+        if not has_many_copies(self.points):
             return self
         points, weights, _ = collapse(self.points, self.weights, self.threads)
-        problem = replace(self, points=points, weights=weights)
-        problem.notes["collapsed"] = True
-        return problem
+        return replace(self, points=points, weights=weights)
 
 
 class Sums(NamedTuple):
@@ -79,8 +77,8 @@ class Method(ABC):
     """An engine's options, and what it can say before it is prepared."""
 
     _name: ClassVar[str]
-    # Whether a query costs more where there are more points. If so, equal points are collapsed,
-    # and the driver goes to some trouble to save steps.
+    # Whether a query costs more where there are more points. If so, the driver goes to some
+    # trouble to save steps.
     _pairwise: ClassVar[bool] = True
 
     def _refusal(self, problem: Problem) -> str | None:

@@ -141,20 +141,22 @@ class DualTreeEngine(Engine):
                 options[:, 1] = gaps
             walk.walk(work, scratch, rows, groups, options, self._nodes, self._points, rule, out)
 
+        # Rounding grows with a query's distance from its group's centre, and the box's diagonal
+        # overstates that the more, the more columns there are.
         width = 32.0 if problem.density_only else float(np.clip(3200 * problem.accuracy, 4, 32))
+        width *= max(1, math.sqrt(columns) / 2) * (4 if dtype is np.float64 else 1)
         size = max(LANES, self._size)
         results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation)
         result = _groups.as_sums(results, self._scale)
         with np.errstate(all="ignore"):
-            bound = self._bound(queries, result, results, dtype, width / 2)
+            bound = self._bound(queries, result, results, dtype)
         return result._replace(error_bound=np.where(np.isnan(bound), np.inf, bound))
 
-    def _bound(
-        self, queries: Array, result: Sums, results: Array, dtype: type, radius: float
-    ) -> Array:
+    def _bound(self, queries: Array, result: Sums, results: Array, dtype: type) -> Array:
         """Pruning and rounding together, as derived in ``docs/error-bounds.md``."""
         problem, unit = self._problem, float(np.finfo(dtype).eps) / 2
         step, scaling = lengths(result.steps), 2.0**-51 * lengths(queries)
+        radius = results[:, sums.RADIUS]
         adding = (sums.BUFFER + 8) * unit + 2.0**-52 * len(problem.points) / 32
         if problem.flat:
             return np.zeros(len(step)) if problem.density_only else 2 * adding * (1 + radius) + scaling

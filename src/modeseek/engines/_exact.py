@@ -59,7 +59,7 @@ class ExactEngine(Engine):
 
         # Large groups share the cost of copying the points; small ones keep Ctrl-C prompt.
         vector_cost = LANES * len(problem.points) * _groups.pair_cost(problem)
-        size = LANES * int(np.clip(min(2e8 / vector_cost, len(queries) / (8 * LANES)), 1, 12))
+        size = LANES * int(np.clip(min(2e8 / vector_cost, len(queries) / (8 * LANES)), 1, 32))
         width = _WIDTH if dtype is np.float32 else 1e3
         results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation, snug=False)
         return _groups.as_sums(results, self._scale)

@@ -53,7 +53,7 @@ def sum_in_groups(
     leaves = tree.leaves()
     groups = tree.nodes.ranges[leaves]
     boxes = np.stack([tree.nodes.low[leaves], tree.nodes.high[leaves]], axis=1)
-    results = np.empty((len(queries), problem.columns + 4))
+    results = np.empty((len(queries), problem.columns - sums.LOG_WEIGHT))
 
     def task(some: slice) -> None:
         work = sums.workspace(problem.columns, size, dtype)

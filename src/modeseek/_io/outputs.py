@@ -1,0 +1,63 @@
+"""Files that appear whole and together, or not at all."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+
+
+class Outputs(ExitStack):
+    """Hands out drafts, and moves them into place if its block ends without an error."""
+
+    def __enter__(self) -> Self:
+        self._drafts: dict[Path | None, Path] = {}
+        return self
+
+    def draft(self, name: str | Path | None, suffixes: Collection[str]) -> Path:
+        """Where to write in place of ``name``; None or "-" is standard output, in the first format.
+
+        Ask before the work starts, so that a name that cannot be written costs nothing.
+        """
+        target = None if name in (None, "-") else Path(os.path.realpath(str(name)))
+        suffix = Path(str(name)).suffix.lower() if target else next(iter(suffixes))
+        if suffix not in suffixes:
+            raise ValueError(f"cannot write {name}: its name must end in {', '.join(suffixes)}")
+        if target in self._drafts:
+            raise ValueError(f"{name} is named for two outputs")
+        if target and target.is_dir():
+            raise ValueError(f"cannot write {name}: it is a folder")
+        if target and not target.parent.is_dir():
+            raise ValueError(f"cannot write {name}: there is no folder {Path(str(name)).parent}")
+        try:
+            folder = tempfile.TemporaryDirectory(prefix=".modeseek-", dir=target and target.parent)
+        except OSError as error:
+            raise ValueError(f"cannot write {name}: {error.strerror}") from error
+        self._drafts[target] = Path(self.enter_context(folder)) / f"draft{suffix}"
+        return self._drafts[target]
+
+    def __exit__(self, kind: Any, *details: Any) -> None:
+        try:
+            for target, draft in self._drafts.items() if kind is None else ():
+                if target is None:
+                    with draft.open("rb") as source:
+                        shutil.copyfileobj(source, sys.stdout.buffer)
+                    sys.stdout.flush()
+                else:
+                    if target.exists():
+                        shutil.copymode(target, draft)
+                    draft.replace(target)
+        finally:
+            super().__exit__(None, None, None)
+
+
+def keep_input(source: str | Path, *targets: str | Path | None) -> None:
+    """Refuse outputs that would replace the input with something else."""
+    for target in targets:
+        if target and Path(target).exists() and Path(source).exists() and Path(target).samefile(source):
+            raise ValueError(f"{target} is the input; writing there would lose it")
