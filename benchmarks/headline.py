@@ -19,7 +19,9 @@ def exact_labels(x: np.ndarray, h: float) -> tuple[np.ndarray, np.ndarray]:
     points, weights = np.unique(x, axis=0, return_counts=True)
     ends, moving = x[sample], np.arange(1000)
     while len(moving):
-        means = mean_shift_step(ends[moving], points, h, sample_weight=weights, algorithm="exact")[0]
+        means = mean_shift_step(ends[moving], points, h, sample_weight=weights, algorithm="exact")[
+            0
+        ]
         lengths, ends[moving] = np.linalg.norm(means - ends[moving], axis=1), means
         moving = moving[lengths > 3e-5 * h]
     return sample, oracle.join(ends, h)
@@ -96,7 +98,9 @@ def photos(data: Data) -> None:
 def chart(data: Data) -> None:
     sizes = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
     lines = {
-        "scikit-learn, bin seeding": [by_sklearn(blobs(n, 2), 0.25, bin_seeding=True) for n in sizes[:3]],
+        "scikit-learn, bin seeding": [
+            by_sklearn(blobs(n, 2), 0.25, bin_seeding=True) for n in sizes[:3]
+        ],
         "mlpack": [timed(partial(by_mlpack, blobs(n, 2), 0.25)) for n in sizes[:4]],
         "modeseek": [ours(blobs(n, 2), 0.1) for n in sizes],
     }

@@ -30,7 +30,9 @@ def exact(data: Data) -> None:
     def row(columns: int) -> list:
         x = np.random.default_rng(0).normal(size=(16_000, columns)) * 3 / math.sqrt(columns)
         ours = partial(mean_shift_step, x, x, 1.0, algorithm="exact")
-        peers = (partial(numpy_step, x, block) for block in [(256, 512), (512, 2048), (256, 16_000)])
+        peers = (
+            partial(numpy_step, x, block) for block in [(256, 512), (512, 2048), (256, 16_000)]
+        )
         (one, step), (two, _), *others = race(
             partial(ours, n_jobs=1), partial(ours, n_jobs=2), *peers, seconds=8 + columns / 6
         )

@@ -42,6 +42,7 @@ PLANAR = list(PAPER)[:8]
 
 def transcription(points, frequencies, learning_rate, smoothing, directions, blurring=False):
     """Algorithm 1, line by line, in complex NumPy. ``directions`` gives each step's u."""
+
     def phi(x):
         return np.exp(1j * (x @ frequencies.T)) / np.sqrt(len(frequencies))
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._estimators.random_features import RandomFeatureMeanShift as RandomFeatureMeanShift
     from ._estimators.sketch import DensitySketch as DensitySketch
     from ._estimators.step import mean_shift_step as mean_shift_step
+    from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
 
 __version__ = "0.1.0"
 
@@ -20,6 +21,7 @@ _HOMES = {
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",
     "RandomFeatureMeanShift": "_estimators.random_features",
+    "bandwidth_sweep": "_estimators.sweep",
     "mean_shift_step": "_estimators.step",
 }
 _MODULES = ("engines", "plot")

@@ -6,6 +6,7 @@ from .._loops.jit import Array
 from .._pipeline.settings import Settings
 from .._support import checks
 from .rules import RULES, rule_of_thumb
+from .sweep import sweep
 
 
 def resolve_bandwidth(
@@ -19,5 +20,5 @@ def resolve_bandwidth(
             f"'silverman'; got {bandwidth!r}"
         )
     if bandwidth == "auto":
-        return rule_of_thumb("scott", rows, weights, settings.metric, settings.kernel) * 0.7
+        return sweep(rows, weights, settings).best
     return rule_of_thumb(bandwidth, rows, weights, settings.metric, settings.kernel)

@@ -38,7 +38,9 @@ def rule_of_thumb(
     spread = deviations(on_sphere(rows, metric) if spherical else checks.finite("X", rows), weights)
     spread *= math.sqrt(size / (size - 1)) if size > 1.5 else 1
     dimensions = max(1, len(spread) - 1 if spherical else np.count_nonzero(spread))
-    factor = (size * ((dimensions + 2) / 4 if rule == "silverman" else 1)) ** (-1 / (dimensions + 4))
+    factor = (size * ((dimensions + 2) / 4 if rule == "silverman" else 1)) ** (
+        -1 / (dimensions + 4)
+    )
     if kernel == "epanechnikov":  # The window with the Gaussian's variance.
         factor *= math.sqrt(dimensions + 4)
     if spherical:

@@ -57,7 +57,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clusters = model.fit(rows, weights, progress)
         self._model, self.bandwidth_ = model, bandwidth
-        self.labels_, self.cluster_centers_, self.cluster_sizes_, self.cluster_log_density_ = clusters
+        self.labels_, self.cluster_centers_, self.cluster_sizes_, self.cluster_log_density_ = (
+            clusters
+        )
         self.algorithm_, self.n_iter_ = model.algorithm, model.n_iter
         self._describe(rows)
         if not model.converged:

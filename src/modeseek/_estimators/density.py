@@ -91,7 +91,9 @@ class KernelDensity(DensityMixin, BaseEstimator):
         bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
         space = Space.around(rows, weights, bandwidth, self.metric, self.kernel)
         points = space.enter(rows, settings.threads)
-        problem = replace(settings, accuracy=rtol).problem(space, points, weights, density_only=True)
+        problem = replace(settings, accuracy=rtol).problem(
+            space, points, weights, density_only=True
+        )
         self._field = Field(problem, settings.algorithm, len(rows), space.radius)
         self._space, self.bandwidth_, self.algorithm_ = space, bandwidth, self._field.method._name
         return self

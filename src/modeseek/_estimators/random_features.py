@@ -30,7 +30,8 @@ class RandomFeatureMeanShift(Clusterer):
         h² / (n_features + 2) for the estimated one; a quarter of that for other kernels than the
         Gaussian.
     smoothing : float or "auto", default="auto"
-        μ, the length of the probe that estimates the gradient. "auto" is h / 200.
+        μ, the length of the probe that estimates the gradient. "auto" is h / 200, or 0.3 h for
+        the Laplacian kernel, whose cusps need it even with the analytic gradient.
     max_iter : int, default=100
         The number of steps, T. All of them are taken.
     gradient : {"zeroth-order", "analytic"}, default="zeroth-order"

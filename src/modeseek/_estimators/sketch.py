@@ -92,7 +92,9 @@ class DensitySketch(BaseEstimator):
             self._log_volume = features.log_integral(self.kernel, columns) + np.log(scale).sum()
             self._sums, self.total_weight_ = np.zeros(len(unit), complex), 0.0
         # float64, because sketches that are to be merged cannot each have an origin of their own.
-        self._sums = self._sums + features.encode(rows, weights, self.frequencies_, threads, np.float64)
+        self._sums = self._sums + features.encode(
+            rows, weights, self.frequencies_, threads, np.float64
+        )
         self.total_weight_ += float(len(rows) if weights is None else weights.sum())
         return self
 

@@ -11,7 +11,9 @@ from .tables import Table
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
 _MISSING = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '?')"
 # Meant as a number, though perhaps with a decimal comma, grouped digits, a unit or another field.
-_NUMBER_LIKE = r"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’\s\x{a0}\x{202f}]*(;[\d.,;+\-]*)?([eE][+\-]?\d+)?\s?[%$€£)\-]?"
+_NUMBER_LIKE = (
+    r"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’\s\x{a0}\x{202f}]*(;[\d.,;+\-]*)?([eE][+\-]?\d+)?\s?[%$€£)\-]?"
+)
 _DATE = r"\d{1,4}\.\d{1,2}\.\d{2,4}"
 
 
@@ -54,7 +56,9 @@ def as_number(table: Table, column: int, kind: str) -> str:
         return f"CAST(c{column} AS DOUBLE)"
     text = f"replace(trim(CAST(c{column} AS VARCHAR), ' ' || chr(9) || chr(160)), '−', '-')"
     # With a decimal comma a full stop is an error, never a separator of thousands to be guessed.
-    swapped = f"translate({text}, ',._', '.xx')" if table.decimal == "," else f"replace({text}, '_', 'x')"
+    swapped = (
+        f"translate({text}, ',._', '.xx')" if table.decimal == "," else f"replace({text}, '_', 'x')"
+    )
     return f"TRY_CAST({swapped} AS DOUBLE)"
 
 
@@ -69,7 +73,9 @@ def numeric(table: Table) -> list[int]:
             AND bool_and(regexp_full_match(trim(c{j}), '\\d*')))"""
         for j in texts
     ]
-    found = table.ask(f"SELECT {', '.join(votes)} FROM rows", _NUMBER_LIKE, _DATE)[0] if texts else ()
+    found = (
+        table.ask(f"SELECT {', '.join(votes)} FROM rows", _NUMBER_LIKE, _DATE)[0] if texts else ()
+    )
     chosen = {j for j, vote in zip(texts, found, strict=True) if vote}
     return [j for j, kind in enumerate(kinds) if j in chosen or is_typed_number(kind)]
 
@@ -84,7 +90,9 @@ def default_columns(table: Table, without: list[int]) -> list[int]:
 def values(table: Table, columns: list[int]) -> Array:
     """With NaN for whatever is not a number."""
     kinds = types(table)
-    wanted = (f"coalesce({as_number(table, j, kinds[j])}, 'nan') AS v{i}" for i, j in enumerate(columns))
+    wanted = (
+        f"coalesce({as_number(table, j, kinds[j])}, 'nan') AS v{i}" for i, j in enumerate(columns)
+    )
     arrays = table.database.execute(f"SELECT {', '.join(wanted)} FROM rows").fetchnumpy()
     return np.column_stack(list(arrays.values()))
 

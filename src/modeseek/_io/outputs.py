@@ -41,6 +41,9 @@ class Outputs(ExitStack):
         self._drafts[target] = Path(self.enter_context(folder)) / f"draft{suffix}"
         return self._drafts[target]
 
+    def optional(self, name: str | None, suffixes: Collection[str]) -> Path | None:
+        return None if name is None else self.draft(name, suffixes)
+
     def __exit__(self, kind: Any, *details: Any) -> None:
         try:
             for target, draft in self._drafts.items() if kind is None else ():
@@ -59,5 +62,10 @@ class Outputs(ExitStack):
 def keep_input(source: str | Path, *targets: str | Path | None) -> None:
     """Refuse outputs that would replace the input with something else."""
     for target in targets:
-        if target and Path(target).exists() and Path(source).exists() and Path(target).samefile(source):
+        if (
+            target
+            and Path(target).exists()
+            and Path(source).exists()
+            and Path(target).samefile(source)
+        ):
             raise ValueError(f"{target} is the input; writing there would lose it")

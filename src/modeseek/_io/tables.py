@@ -108,7 +108,10 @@ def _npy(database: Any, folder: Path, name: str, dialect: Dialect) -> Table:
 
 
 def from_columns(database: Any, names: list[str], columns: list[Any]) -> Table:
-    native = (c.astype(np.float32 if c.dtype == np.float16 else c.dtype.newbyteorder("=")) for c in columns)
+    native = (
+        c.astype(np.float32 if c.dtype == np.float16 else c.dtype.newbyteorder("="))
+        for c in columns
+    )
     database.register("arrays", {f"c{j}": column for j, column in enumerate(native)})
     database.execute("CREATE TABLE rows AS FROM arrays")
     return Table(database, names)
@@ -123,7 +126,9 @@ def _workbook(database: Any, folder: Path, name: str, dialect: Dialect) -> Table
     except CalamineError as error:
         raise ValueError(f"cannot read {name}: {error}") from error
     filled = [title for title, sheet in sheets.items() if sheet.height]
-    wanted = [t for t in filled if dialect.sheet is None or t.casefold() == dialect.sheet.casefold()]
+    wanted = [
+        t for t in filled if dialect.sheet is None or t.casefold() == dialect.sheet.casefold()
+    ]
     if len(wanted) != 1:
         listed = f"the sheets {', '.join(map(repr, filled))}; choose one with --sheet"
         raise ValueError(f"{name} has {listed if filled else 'no rows'}")
@@ -142,7 +147,9 @@ def _text(database: Any, folder: Path, name: str, dialect: Dialect) -> Table:
     encoding = "utf-8-sig" if dialect.encoding.lower() in ("utf-8", "utf8") else dialect.encoding
     try:
         with (
-            io.TextIOWrapper(sys.stdin.buffer if name == "-" else open(name, "rb"), encoding) as source,  # noqa: SIM115
+            io.TextIOWrapper(
+                sys.stdin.buffer if name == "-" else open(name, "rb"), encoding
+            ) as source,
             (folder / "table.csv").open("w", encoding="utf-8", newline="") as copy,
         ):
             shutil.copyfileobj(source, copy)
@@ -177,7 +184,9 @@ def _delimited(database: Any, path: Path, dialect: Dialect) -> Table:
     )
     head = [[cell or "" for cell in row] for row in table.ask(f"FROM cells LIMIT {_HEAD}")]
     titles = 0 if dialect.skip_rows is not None else _titles(head)
-    header = bool(head) and (_has_header(head[titles:]) if dialect.header is None else dialect.header)
+    header = bool(head) and (
+        _has_header(head[titles:]) if dialect.header is None else dialect.header
+    )
     table.names = head[titles] if header else [f"column{j + 1}" for j in range(len(columns))]
     table.ask(f"CREATE TABLE rows AS FROM cells OFFSET {titles + header}")
     table.ask("DROP TABLE cells")

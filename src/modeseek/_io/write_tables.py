@@ -15,7 +15,11 @@ _SHEET = 1_048_575, 16_384, 32_767  # rows, columns and characters in a cell
 
 def unused_name(names: list[str], wanted: str) -> str:
     taken = {name.strip().casefold() for name in names}
-    return next(n for k in range(1, len(names) + 2) if (n := f"{wanted}_{k}" if k > 1 else wanted) not in taken)
+    return next(
+        n
+        for k in range(1, len(names) + 2)
+        if (n := f"{wanted}_{k}" if k > 1 else wanted) not in taken
+    )
 
 
 def check_fits(table: Table, path: Path) -> None:
@@ -84,7 +88,9 @@ def _workbook(table: Table, typed: list[str], path: Path) -> None:
 
     kinds = columns.types(table)
     plain = [kind in ("VARCHAR", "BOOLEAN") or columns.is_typed_number(kind) for kind in kinds]
-    cells = (value if ok else f"CAST({value} AS VARCHAR)" for value, ok in zip(typed, plain, strict=True))
+    cells = (
+        value if ok else f"CAST({value} AS VARCHAR)" for value, ok in zip(typed, plain, strict=True)
+    )
     with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         sheet = book.add_worksheet()
         for r, row in enumerate([table.names, *table.ask(f"SELECT {', '.join(cells)} FROM rows")]):

@@ -12,7 +12,7 @@ from numpy.polynomial import Polynomial
 
 from .hashing import column_key, probe
 from .jit import Array, inline, loop
-from .simd import Vec, aligned, item, lane, like, load, store, total, zeros
+from .simd import Vec, aligned, if_less, item, lane, like, load, store, total, zeros
 
 TAPS = 6
 NODES = 16
@@ -120,7 +120,9 @@ def spread(
             if columns > 1:
                 at = (key // CELLS * NODES + key % CELLS) * NODES
             if columns > 2:
-                at = ((key // CELLS**2 * NODES + key // CELLS % CELLS) * NODES + key % CELLS) * NODES
+                at = (
+                    (key // CELLS**2 * NODES + key // CELLS % CELLS) * NODES + key % CELLS
+                ) * NODES
             for layer in range(TAPS if columns > 2 else 1):
                 a = b = c = d = e = f = zeros(taps, NODES)
                 for k in range(count):
@@ -196,12 +198,13 @@ def convolve(
 
 
 @inline
-def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec]:
-    value = slope = like(weights, 0.0)
+def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec, Vec]:
+    value = slope = bulk = like(weights, 0.0)
     for b in range(TAPS):
         row = load(fields, at + b * NODES, NODES)
         value, slope = value + row * lane(weights, b), slope + row * lane(slopes, b)
-    return value, slope
+        bulk += row
+    return value, slope, bulk
 
 
 @loop
@@ -218,7 +221,8 @@ def interpolate(
 ) -> int:
     """Fill in ∇f/f and f. Return how many queries lie beyond ``limits``; their density is 0.
 
-    The limits are the least density and the longest step that the lattice gets right.
+    The limits are the least density that the lattice gets right, and the most that the nodes around
+    a query may add up to, over its density: they tower over it in the kernel's tail.
     """
     columns, doubtful = len(width), 0
     for i in range(len(queries)):
@@ -231,35 +235,33 @@ def interpolate(
         at = max(tile, 0) * NODES**columns
         along_middle = along_outer = like(last, 0.0)
         if columns == 1:
-            value = load(fields, at, NODES)
+            value = bulk = load(fields, at, NODES)
         else:
             row, fraction = _cell(item(queries, (i + 1) * columns - 2) * scale)
             middle, slopes = _taps(spline, 0, fraction)
             at += row * NODES
             if columns == 2:
-                value, along_middle = _plane(fields, at, middle, slopes)
+                value, along_middle, bulk = _plane(fields, at, middle, slopes)
             else:
                 layer, fraction = _cell(item(queries, i * columns) * scale)
                 outer, outer_slopes = _taps(spline, 0, fraction)
-                value = along_outer
+                value = bulk = along_outer
                 for a in range(TAPS):
-                    level, slope = _plane(fields, at + (layer + a) * NODES**2, middle, slopes)
+                    level, slope, more = _plane(fields, at + (layer + a) * NODES**2, middle, slopes)
+                    bulk += more
                     value += level * lane(outer, a)
                     along_middle += slope * lane(outer, a)
                     along_outer += level * lane(outer_slopes, a)
         f = total(value * last)
         factor = scale * CELLS / f
-        x, y = total(along_outer * last) * factor, total(along_middle * last) * factor
-        z = total(value * last_slopes) * factor
-        steps[i, columns - 1] = z
-        length = z * z
+        steps[i, columns - 1] = total(value * last_slopes) * factor
         if columns > 1:
-            steps[i, columns - 2] = y
-            length += y * y
+            steps[i, columns - 2] = total(along_middle * last) * factor
         if columns > 2:
-            steps[i, 0] = x
-            length += x * x
-        sound = tile >= 0 and f >= limits[0] and length <= limits[1] ** 2
+            steps[i, 0] = total(along_outer * last) * factor
+        sound = (
+            tile >= 0 and f >= limits[0] and total(if_less(0.0, last, bulk, 0.0)) <= limits[1] * f
+        )
         density[i] = f if sound else 0.0
         doubtful += not sound
     return doubtful

@@ -33,7 +33,9 @@ def root(parents: Array, i: int) -> int:
 
 
 @loop
-def move(paths: Paths, steps: Array, step_size: float, tol: float, smooth: bool, leap: bool) -> None:
+def move(
+    paths: Paths, steps: Array, step_size: float, tol: float, smooth: bool, leap: bool
+) -> None:
     """Take one step, and mark the paths that have stalled.
 
     With a smooth kernel mean shift never turns by more than a right angle, so a path that does has

@@ -140,7 +140,9 @@ def item(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
-        return builder.load(builder.gep(data, [context.cast(builder, values[1], index, types.intp)]))
+        return builder.load(
+            builder.gep(data, [context.cast(builder, values[1], index, types.intp)])
+        )
 
     return array.dtype(array, index), generate
 

@@ -12,7 +12,18 @@ import numpy as np
 
 from .elementary import exp2, maximum, minimum
 from .jit import Array, helper, inline, loop
-from .simd import LANES, Vec, aligned, by_precision, if_less, item, like, load, nearest_integer, store, zeros
+from .simd import (
+    LANES,
+    Vec,
+    aligned,
+    by_precision,
+    if_less,
+    item,
+    load,
+    nearest_integer,
+    store,
+    zeros,
+)
 
 BUFFER = 128
 COPY = 16  # Points are copied this many at a time, so their arrays need as much padding.

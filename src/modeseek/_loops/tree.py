@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .elementary import maximum, minimum
 from .jit import Array, helper, inline, loop
-from .simd import item, like, load, store, total, zeros
+from .simd import item, load, store, total, zeros
 
 _GAP = 1.5  # bandwidths of empty space that are worth a cut
 
@@ -170,7 +170,9 @@ def add_up(nodes: Nodes, values: Array, sums: Array) -> None:
     """Sum the rows of ``values`` over each node, into zeros."""
     for node in range(len(nodes.child) - 1, -1, -1):
         child = nodes.child[node]
-        first, last = (child, child + 2) if child else (nodes.ranges[node, 0], nodes.ranges[node, 1])
+        first, last = (
+            (child, child + 2) if child else (nodes.ranges[node, 0], nodes.ranges[node, 1])
+        )
         parts = sums if child else values
         for i in range(first, last):
             for j in range(values.shape[1]):
@@ -184,7 +186,9 @@ def summarise(
     """Fill zeros with each node's weight, centroid [column, node] and mean squared radius."""
     for node in range(len(nodes.child) - 1, -1, -1):
         child = nodes.child[node]
-        first, last = (child, child + 2) if child else (nodes.ranges[node, 0], nodes.ranges[node, 1])
+        first, last = (
+            (child, child + 2) if child else (nodes.ranges[node, 0], nodes.ranges[node, 1])
+        )
         parts = mass if child else weights
         for i in range(first, last):
             mass[node] += parts[i]

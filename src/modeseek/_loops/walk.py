@@ -50,7 +50,9 @@ def _settle(work: Workspace, scratch: Scratch, filled: int, count: int, flat: bo
     for q in range(count):
         least = min(least, work.mass[q] * (1 << int(min(top - work.exponent[q], 60))))
     log_floor = math.log(least) - top * math.log(2)
-    spent = scratch.ledger[rules.WEIGHT_SPENT] * math.exp(scratch.ledger[rules.LOG_FLOOR] - log_floor)
+    spent = scratch.ledger[rules.WEIGHT_SPENT] * math.exp(
+        scratch.ledger[rules.LOG_FLOOR] - log_floor
+    )
     if spent < 0.5:
         before = scratch.ledger[rules.LOG_FLOOR]
         rules.raise_floor(scratch.ledger, log_floor + math.log1p(-spent))

@@ -7,13 +7,13 @@ import numpy as np
 
 from .._loops.jit import Array
 from .._support.cells import collapse, has_many_copies, partition, tally, translate
+from .._support.progress import Progress
 from ..engines._contract import lengths
 from .basins import BasinMap
 from .climb import Climber
 from .field import Field
 from .finish import finish
 from .model import Model
-from .._support.progress import Progress
 
 
 class Ascent(Model):
@@ -43,7 +43,10 @@ class Ascent(Model):
         modes = modes if copies is None else translate(copies, modes, settings.threads, out=copies)
         return found.positions, found.log_density, modes
 
-    def _log_density(self, centres: Array, scores: Array) -> Array:
+    def _log_density(self, points: Array) -> Array:
+        return self.field.sums(points).log_density
+
+    def _centre_density(self, centres: Array, scores: Array) -> Array:
         return scores
 
     def _look_up(self, points: Array) -> Array:
@@ -77,4 +80,7 @@ class Ascent(Model):
                 break
         stalled = np.setdiff1d(np.arange(len(points)), rows)
         if len(stalled) and not settings.flat:
-            yield stalled, finish(self.field, at[stalled], settings.tol, settings.max_iter).positions
+            yield (
+                stalled,
+                finish(self.field, at[stalled], settings.tol, settings.max_iter).positions,
+            )

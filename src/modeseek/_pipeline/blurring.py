@@ -8,10 +8,10 @@ import numpy as np
 
 from .._loops.jit import Array
 from .._support.cells import collapse, partition, tally
+from .._support.progress import Progress
 from ..engines._contract import lengths
 from .field import Field
 from .model import Model
-from .._support.progress import Progress
 
 
 class Round(NamedTuple):
@@ -68,8 +68,8 @@ class Blurring(Model):
             problem = replace(field.problem, points=points, weights=weights)
             field = Field(problem, settings.algorithm, len(points), field.radius)
 
-    def _log_density(self, centres: Array, scores: Array) -> Array:
-        return self.field.sums(centres, precise=True).log_density
+    def _log_density(self, points: Array) -> Array:
+        return self.field.sums(points, precise=True).log_density
 
     def _walk(self, points: Array) -> Iterator[tuple[Array, Array]]:
         """Other points ride along while the fit is run again; its densities are not kept."""

@@ -7,13 +7,13 @@ import numpy as np
 from .._loops import paths
 from .._loops.jit import Array
 from .._support.cells import Index
+from .._support.progress import Progress, silent
 from .._support.threads import chunks
 from .._support.tree import enlarged
 from .field import Field
 from .finish import Finished, Lookup, finish
 from .modes import Modes
 from .scout import Scout
-from .._support.progress import Progress, silent
 from .settings import Settings
 
 _NONE = np.empty(0, np.int32)
@@ -75,8 +75,14 @@ class Climber:
             return _NONE
         names = np.arange(count, dtype=np.int32)
         outcomes, ends = np.full(count, paths.MOVING, np.int32), np.empty_like(starts)
-        state = paths.Paths(starts.copy(), np.zeros_like(starts), names, outcomes, ends, names.copy())
-        trail, owners, live = Index(self._trail_scale, min(count, 1 << 15)), np.empty(1024, np.int32), count
+        state = paths.Paths(
+            starts.copy(), np.zeros_like(starts), names, outcomes, ends, names.copy()
+        )
+        trail, owners, live = (
+            Index(self._trail_scale, min(count, 1 << 15)),
+            np.empty(1024, np.int32),
+            count,
+        )
         # A cheap step costs no more than looking at the trail, where young paths seldom meet.
         first_look = 0 if self.field.method._pairwise else 6
         # Whoever caps the steps at a few wants those very steps.

@@ -68,4 +68,6 @@ class Field:
         # Engines are prepared again when needed, on copies: a pickle may be mapped read-only.
         old = state["problem"]
         weights = None if old.weights is None else np.array(old.weights)
-        self.__dict__.update(state, problem=replace(old, points=np.array(old.points), weights=weights))
+        self.__dict__.update(
+            state, problem=replace(old, points=np.array(old.points), weights=weights)
+        )

@@ -88,7 +88,9 @@ def _jumps(steps: Array, basis: Array, jacobian: Array) -> tuple[Array, Array]:
     return steps + np.einsum("pl,plj->pj", (gain - 1) * along, directions), top
 
 
-def finish(field: Field, stalls: Array, tol: float, max_iter: int, known: Lookup | None = None) -> Finished:
+def finish(
+    field: Field, stalls: Array, tol: float, max_iter: int, known: Lookup | None = None
+) -> Finished:
     """The stalls' modes. One that leaves for a basin that is ``known`` stops there."""
     count, columns = stalls.shape
     result = Finished(stalls.copy(), np.empty(count), np.ones(count), np.ones(count, bool))

@@ -9,12 +9,15 @@ import numpy as np
 
 from .._loops.jit import Array
 from .._support.cells import Index, tally, translate
+from .._support.progress import Progress
 from .._support.threads import chunks, run
 from .field import nearest
 from .join import best_of_each, components
-from .._support.progress import Progress
 from .settings import Settings
 from .space import Space
+
+# Data this small, in bandwidths, has its mode at its mean, and may be smaller than an engine's error.
+_SPECK = 0.02
 
 
 class Clusters(NamedTuple):
@@ -42,8 +45,11 @@ class Model(ABC):
         """End points, a score for each as its cluster's centre, and each point's end."""
 
     @abstractmethod
-    def _log_density(self, centres: Array, scores: Array) -> Array:
-        """log Σ w·k at the centres."""
+    def _log_density(self, points: Array) -> Array:
+        """log Σ w·k over the fitted rows."""
+
+    def _centre_density(self, centres: Array, scores: Array) -> Array:
+        return self._log_density(centres)
 
     @abstractmethod
     def _walk(self, points: Array) -> Iterator[tuple[Array, Array]]:
@@ -73,6 +79,11 @@ class Model(ABC):
         if weights is not None and idle is not None:
             points, bystanders, weights = points[~idle], points[idle], weights[~idle]
         self._ends, scores, ends = self._fit(points, weights, progress)
+        if (
+            np.abs(points[:: max(1, len(points) // 64)]).max() < _SPECK
+            and np.abs(points).max() < _SPECK
+        ):
+            self._ends = np.tile(np.average(points, axis=0, weights=weights), (len(scores), 1))
         clusters = self._name(scores, tally(ends, weights, len(scores), threads), weights is None)
         labels = translate(ends, self._end_labels, threads)
         if idle is not None:
@@ -96,7 +107,7 @@ class Model(ABC):
         numbers[order] = np.arange(len(order))
         self._end_labels = np.full(len(scores), -1, np.intp)
         self._end_labels[used] = numbers[groups]
-        density = self._log_density(self._ends[best], scores[best])[order]
+        density = self._centre_density(self._ends[best], scores[best])[order]
         density -= math.log(sizes.sum()) + self.space.log_volume(self._kernel)
         return centers[order], sizes[order].astype(np.intp if counts else float), density
 
@@ -105,7 +116,9 @@ class Model(ABC):
 
     def _predict(self, points: Array, remember: bool = False) -> Array:
         threads, size = self.settings.threads, max(1 << 18, len(self._seen_ends) // 4)
-        ends = np.concatenate(run(lambda c: self._look_up(points[c]), chunks(len(points), size), threads))
+        ends = np.concatenate(
+            run(lambda c: self._look_up(points[c]), chunks(len(points), size), threads)
+        )
         if len(rows := np.flatnonzero(ends < 0)):
             unknown = points.take(rows, axis=0)
             ids, first = Index().add(unknown)
@@ -116,6 +129,10 @@ class Model(ABC):
                 self._seen.add(distinct)
                 self._seen_ends = np.concatenate([self._seen_ends, found])
         return translate(ends, np.array(self._end_labels), threads)
+
+    def log_density(self, rows: Array) -> Array:
+        """Up to a constant."""
+        return self._log_density(self.space.enter(rows))
 
     def shift(self, rows: Array) -> Array:
         return self.space.leave(self._shift(self.space.enter(rows, self.settings.threads)))

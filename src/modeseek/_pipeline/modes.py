@@ -78,7 +78,9 @@ class Modes:
         # By Jensen's inequality the density at a distance r is about count·exp(-(r² + variance)/2).
         supported = 2 * np.log(counts / (_UNMISSABLE * skew)) - squares / counts
         reach = np.sqrt(np.maximum(np.minimum(supported, nearest / 4), 0))
-        self._reach[groups >= 0] = np.bincount(wanted + 2, reach, len(self) + 2)[groups[groups >= 0] + 2]
+        self._reach[groups >= 0] = np.bincount(wanted + 2, reach, len(self) + 2)[
+            groups[groups >= 0] + 2
+        ]
         self._balls = None
 
     def capture(self, positions: Array) -> Array:

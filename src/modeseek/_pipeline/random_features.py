@@ -12,9 +12,9 @@ from .._loops.fourier import Pace, Waves
 from .._loops.jit import Array
 from .._support import checks, features
 from .._support.cells import fingerprints, partition, tally
+from .._support.progress import Progress
 from .._support.threads import run
 from .model import Model
-from .._support.progress import Progress
 from .settings import Settings
 from .space import Space
 
@@ -39,7 +39,9 @@ class Recipe:
     def checked(cls, **given: Any) -> "Recipe":
         def number_or_auto(name: str) -> float | None:
             value = given[name]
-            return None if isinstance(value, str) and value == "auto" else checks.positive(name, value)
+            return (
+                None if isinstance(value, str) and value == "auto" else checks.positive(name, value)
+            )
 
         gradient = checks.choice("gradient", given["gradient"], ("zeroth-order", "analytic"))
         return cls(
@@ -75,10 +77,13 @@ class RandomFeatures(Model):
     def move(self, points: Array, weights: Array, progress: Progress) -> Array:
         """Run the algorithm on distinct points."""
         self._total, self._lightest = weights.sum(), weights.min() / weights.sum()
+        self._dtype = features.precision(points)
         at, keys, self._means = points.copy(), fingerprints(points), []
         for step in range(self.n_iter):
             if step == 0 or self.settings.blurring:
-                sums = features.encode(at, weights, self.frequencies, self.settings.threads)
+                sums = features.encode(
+                    at, weights, self.frequencies, self.settings.threads, self._dtype
+                )
                 self._means.append(sums / self._total)
             self._step(at, keys, step)
             progress((step + 1) / self.n_iter)
@@ -88,7 +93,11 @@ class RandomFeatures(Model):
         self._seen, ids, first = partition(points, threads=self.settings.threads)
         self._seen_ends = np.arange(len(first), dtype=np.int32)
         ends = self.move(points.take(first, axis=0), tally(ids, weights, len(first)), progress)
-        return ends, features.evaluate(ends, self._waves(self.n_iter), self.settings.threads)[0], ids
+        return (
+            ends,
+            features.evaluate(ends, self._waves(self.n_iter), self.settings.threads)[0],
+            ids,
+        )
 
     def fitted_ends(self, rows: Array) -> Array:
         """``shift`` for the fitted rows, of which only those without weight have yet to move."""
@@ -100,7 +109,17 @@ class RandomFeatures(Model):
         return self.space.leave(ends)
 
     def _waves(self, step: int) -> Waves:
-        return features.waves(self.frequencies, self._means[min(step, len(self._means) - 1)])
+        mean = self._means[min(step, len(self._means) - 1)]
+        if self.recipe.analytic and self.recipe.kernel == "laplacian":
+            # Its frequencies have no mean, so the gradient is noise. This is the sketch smoothed
+            # by the probe, whose gradient the two-point estimate has on average.
+            mean = mean * np.exp(-0.5 * np.square(self.frequencies * self._probe()).sum(axis=1))
+        return features.waves(self.frequencies, mean, self._dtype)
+
+    def _probe(self) -> Array:
+        if self.recipe.smoothing is not None:
+            return self.recipe.smoothing / self.space.scale
+        return np.full(len(self.space.scale), 0.3 if self.recipe.kernel == "laplacian" else 5e-3)
 
     def _pace(self, waves: Waves, step: int) -> Pace:
         recipe, scale = self.recipe, self.space.scale
@@ -110,9 +129,11 @@ class RandomFeatures(Model):
         rate = np.full(len(scale), share)
         if recipe.learning_rate is not None:
             rate = recipe.learning_rate / scale**2
-        probe = np.full(len(scale), 5e-3) if recipe.smoothing is None else recipe.smoothing / scale
+        probe = self._probe()
         floor = max(_FLOOR * features.noise(waves), self._lightest)
-        salt = np.random.SeedSequence([self.settings.random_state, step]).generate_state(1, np.uint64)
+        salt = np.random.SeedSequence([self.settings.random_state, step]).generate_state(
+            1, np.uint64
+        )
         return Pace(
             np.empty(0) if recipe.analytic else probe,
             rate if recipe.analytic else rate / probe,
@@ -127,13 +148,13 @@ class RandomFeatures(Model):
         pace = self._pace(waves, step)
 
         def move(rows: slice) -> None:
-            scratch = fourier.lane_scratch(at.shape[1], np.float32)
+            scratch = fourier.lane_scratch(at.shape[1], self._dtype)
             fourier.ascend(at[rows], keys[rows], waves, pace, scratch)
 
         run(move, features.feature_chunks(len(at), self.frequencies), self.settings.threads)
 
-    def _log_density(self, centres: Array, scores: Array) -> Array:
-        values = features.evaluate(centres, self._waves(0), self.settings.threads)[0]
+    def _log_density(self, points: Array) -> Array:
+        values = features.evaluate(points, self._waves(0), self.settings.threads)[0]
         return np.log(np.maximum(values, self._lightest) * self._total)
 
     def _walk(self, points: Array) -> Iterator[tuple[Array, Array]]:

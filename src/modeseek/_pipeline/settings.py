@@ -13,6 +13,7 @@ from ..engines._choose import check_algorithm
 from ..engines._contract import Method, Problem
 from .space import METRICS, Space
 
+_ROUNDING = 1e-9  # Steps never come to exactly zero.
 KERNELS = ("gaussian", "epanechnikov")
 
 
@@ -42,7 +43,7 @@ class Settings:
             "blurring": checks.flag,
             "step_size": lambda name, value: checks.positive(name, value, below=2),
             "min_cluster_size": checks.positive,
-            "tol": lambda name, value: checks.positive(name, value, or_zero=True),
+            "tol": lambda name, value: max(checks.positive(name, value, or_zero=True), _ROUNDING),
             "max_iter": checks.whole,
             "n_jobs": lambda name, value: checks.jobs(value),
             "device": lambda name, value: checks.choice(name, value, ("cpu",)),

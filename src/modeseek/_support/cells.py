@@ -59,7 +59,9 @@ class Index:
         ids, done, news = np.empty(len(keys), np.int32), 0, []
         while True:
             before, first = self.count, np.empty(len(self._keys), np.intp)
-            done, self.count = hashing.number(keys, done, self._slots, self._keys, before, first, ids)
+            done, self.count = hashing.number(
+                keys, done, self._slots, self._keys, before, first, ids
+            )
             news.append(first[before : self.count])
             if done == len(keys):
                 return ids, np.concatenate(news) if len(news) > 1 else news[0]

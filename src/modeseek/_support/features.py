@@ -15,6 +15,7 @@ from .threads import chunks, run
 SAMPLERS = ("halton", "sobol", "monte-carlo", "orthogonal")
 KERNELS = ("gaussian", "laplacian", "cauchy", "matern32", "matern52")
 MOST = 1_000_000  # features
+REACH: dict[type, float] = {np.float32: 1e4, np.float64: 1e12}  # bandwidths
 _SMOOTHNESS = {"matern32": 1.5, "matern52": 2.5}
 
 
@@ -62,13 +63,18 @@ def log_integral(kernel: str, columns: int) -> float:
     return columns * math.log(per_column[kernel])
 
 
+def precision(points: Array) -> type:
+    """float32 holds the phases of points up to about ``REACH[np.float32]`` from the origin."""
+    return np.float32 if np.abs(points).max() < REACH[np.float32] / 2 else np.float64
+
+
 def feature_chunks(rows: int, frequencies: Array) -> list[slice]:
     """Chunks of about a millisecond each, or of a few hundred rows if that is more."""
     return chunks(rows, max(256, 8_000_000 // frequencies.size // LANES * LANES))
 
 
 def encode(
-    points: Array, weights: Array | None, frequencies: Array, threads: int, dtype: type = np.float32
+    points: Array, weights: Array | None, frequencies: Array, threads: int, dtype: type
 ) -> Array:
     """Σ w·exp(i ω·x) for each frequency ω."""
     count, columns = frequencies.shape
@@ -86,7 +92,7 @@ def encode(
     return scale * sum(parts, np.zeros(count, complex))
 
 
-def waves(frequencies: Array, mean: Array, dtype: type = np.float32) -> Waves:
+def waves(frequencies: Array, mean: Array, dtype: type) -> Waves:
     """The mean kernel value at x, as a sum of waves, from the mean of exp(i ω·x)."""
     arrays = frequencies / (2 * np.pi), np.angle(mean) / (2 * np.pi), np.abs(mean) / len(mean)
     return Waves(*(np.ascontiguousarray(array, dtype) for array in arrays))

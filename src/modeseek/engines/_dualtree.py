@@ -159,7 +159,9 @@ class DualTreeEngine(Engine):
         radius = results[:, sums.RADIUS]
         adding = (sums.BUFFER + 8) * unit + 2.0**-52 * len(problem.points) / 32
         if problem.flat:
-            return np.zeros(len(step)) if problem.density_only else 2 * adding * (1 + radius) + scaling
+            return (
+                np.zeros(len(step)) if problem.density_only else 2 * adding * (1 + radius) + scaling
+            )
         # At least the mean squared distance of the points, weighted as in the sum.
         square = 2 * (math.log(problem.total) - result.log_weight) + 4
         distance = np.sqrt(square)

@@ -52,8 +52,10 @@ class Fourier(Method):
 class FourierEngine(Engine):
     def __init__(self, problem: Problem, frequencies: Array) -> None:
         self._problem, self._tree = problem, DualTreeEngine(problem)
-        sums = features.encode(problem.points, problem.weights, frequencies, problem.threads)
-        self._waves = features.waves(frequencies, sums / problem.total)
+        dtype = features.precision(problem.points)
+        sums = features.encode(problem.points, problem.weights, frequencies, problem.threads, dtype)
+        self._waves = features.waves(frequencies, sums / problem.total, dtype)
+        self._reach = features.REACH[dtype]
 
     def precise(self) -> Engine:
         return self._tree.precise()
@@ -61,7 +63,7 @@ class FourierEngine(Engine):
     def evaluate(self, queries: Array) -> Sums:
         values, gradients = features.evaluate(queries, self._waves, self._problem.threads)
         noisy = values < _SIGNAL * features.noise(self._waves)
-        noisy |= lengths(gradients) > _LONGEST_STEP * values
+        noisy |= (lengths(gradients) > _LONGEST_STEP * values) | (lengths(queries) > self._reach)
         values[noisy] = 1
         logs = np.log(values * self._problem.total)
         result = Sums(gradients / values[:, None], logs, logs)

@@ -46,7 +46,13 @@ def padded(weights: Array) -> Array:
 
 
 def sum_in_groups(
-    problem: Problem, queries: Array, size: int, width: float, dtype: type, summation: Summation, snug: bool = True
+    problem: Problem,
+    queries: Array,
+    size: int,
+    width: float,
+    dtype: type,
+    summation: Summation,
+    snug: bool = True,
 ) -> Array:
     """Sort queries into groups of at most this size and width, and sum for each on the threads."""
     tree = build_tree(queries, size, width, snug)

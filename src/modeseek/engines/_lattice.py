@@ -16,14 +16,16 @@ import numpy as np
 from .._loops import lattice
 from .._loops.jit import Array
 from .._loops.lattice import CELLS, NODES
-from .._loops.simd import aligned
+from .._loops.simd import LANES, aligned
 from .._support.cells import Cells, Index, part, partition, width
 from .._support.threads import chunks, run, slabs
 from ._contract import Engine, Method, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
+from ._exact import ExactEngine
 
-# Relative errors grow in the kernel's tail. Queries this far from their data go to the tree.
-_LONGEST_STEP = 3.5
+# Relative errors grow in the kernel's tail. Queries this far from their data are summed directly.
+_TAIL = 3.8
+_FEW_SUMS = 25  # of a vector of queries over all points cost as much as building a tree
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
 _MOST_BYTES = 4e9
 _BATCH = 1 << 14
@@ -109,11 +111,18 @@ def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
     return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), matrices, bands
 
 
+def _steepest(spacing: float, columns: int) -> float:
+    """The least sum of the nodes around a query over its density, at ``_TAIL`` from a single point."""
+    nodes = (np.arange(lattice.TAPS) - lattice.TAPS / 2) * spacing
+    bell = np.exp(-0.5 * nodes**2)
+    return float((bell * np.exp(_TAIL * nodes)).sum() * bell.sum() ** (columns - 1))
+
+
 class LatticeEngine(Engine):
     """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._lock = problem, threading.Lock()
+        self._problem, self._lock, self._direct_sums = problem, threading.Lock(), 0
         self._sources, ids, first = _tiles(problem)
         del problem.notes["tiles"]
         self._size, self._scale = NODES**problem.columns, self._sources.scale
@@ -143,13 +152,22 @@ class LatticeEngine(Engine):
         np.multiply(masses, 1 / total if weights is None else 1, out=self._masses)
         self._tile_weights = self._masses.sum(axis=1)  # The last, for no tile, is 0.
         lightest = (1.0 if weights is None else weights.min()) / total
-        self._floor = max(lightest * math.exp(-0.5 * _LONGEST_STEP**2), 1e-11)
+        self._floor = max(lightest * math.exp(-0.5 * _TAIL**2), 1e-11)
+        self._limits = self._floor, _steepest(_spacing(problem.accuracy), problem.columns)
         self._targets, self._fields = Index(self._scale), np.zeros((1, self._size), np.float32)
         self._convolve(problem.points[first])
 
     @functools.cached_property
     def _tree(self) -> Engine:
         return DualTreeEngine(self._problem).precise()
+
+    @functools.cached_property
+    def _exact(self) -> Engine:
+        return ExactEngine(self._problem)
+
+    def _directly(self, queries: Array) -> Sums:
+        self._direct_sums += -(-len(queries) // LANES)
+        return (self._exact if self._direct_sums <= _FEW_SUMS else self._tree).evaluate(queries)
 
     def _convolve(self, inside: Array) -> None:
         """Add the tiles that hold these points, one each, unless they are far from all data."""
@@ -167,14 +185,18 @@ class LatticeEngine(Engine):
             self._targets.add(inside[rows][keep])
             if self._targets.count >= len(self._fields):
                 room = self._targets.count + len(inside) - rows.stop
-                fields = aligned((2 * room + 8, self._size), np.float32)  # Untouched pages are free.
+                fields = aligned(
+                    (2 * room + 8, self._size), np.float32
+                )  # Untouched pages are free.
                 fields[:before], self._fields = self._fields[:before], fields
             self._fill(neighbours[keep], self._fields[before : self._targets.count])
 
     def _fill(self, neighbours: Array, fields: Array) -> None:
         def fill(some: slice) -> None:
             partial = aligned((self._problem.columns - 1, self._size), np.float32)
-            lattice.convolve(self._masses, neighbours[some], *self._stencil[2:], partial, fields[some])
+            lattice.convolve(
+                self._masses, neighbours[some], *self._stencil[2:], partial, fields[some]
+            )
 
         run(fill, chunks(len(fields), (1 << 17) // self._size), self._problem.threads)
 
@@ -184,13 +206,13 @@ class LatticeEngine(Engine):
         logs = np.log(density + doubtful) + math.log(self._problem.total)
         result = Sums(steps, logs, logs)
         if doubtful.any():
-            result.amend(doubtful, self._tree.evaluate(queries[doubtful]))
+            result.amend(doubtful, self._directly(queries[doubtful]))
         return result
 
     def steps(self, queries: Array) -> Array:
         steps, density = self._steps_and_density(queries)
         if not density.all():
-            steps[density == 0] = self._tree.steps(queries[density == 0])
+            steps[density == 0] = self._directly(queries[density == 0]).steps
         return steps
 
     def _steps_and_density(self, queries: Array) -> tuple[Array, Array]:
@@ -210,7 +232,7 @@ class LatticeEngine(Engine):
         def fill(rows: slice) -> int:
             return lattice.interpolate(
                 queries[rows], width(queries), self._targets.table, self._scale, lattice.SPLINE,
-                self._fields, (self._floor, _LONGEST_STEP), steps[rows], density[rows],
+                self._fields, self._limits, steps[rows], density[rows],
             )  # fmt: skip
 
         if len(queries) <= _BATCH:

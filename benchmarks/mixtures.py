@@ -1,0 +1,35 @@
+"""Generated mixtures of unequal sizes, spreads and shapes."""
+
+import numpy as np
+
+
+def mixture(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """2 to 24 clusters in 1 to 30 columns; some skewed, heavy-tailed or in unequal units."""
+    rng = np.random.default_rng(seed)
+    columns = int(rng.choice([1, 2, 2, 2, 2, 3, 3, 5, 8, 12, 30]))
+    count = int(np.exp(rng.uniform(np.log(2), np.log(25 if columns > 1 else 7))))
+    sizes = np.maximum(rng.dirichlet(np.full(count, 2.0)) * count * rng.uniform(40, 400), 15)
+    spreads, separation = np.exp(rng.normal(0, 0.3, count)), rng.uniform(2.0, 4.0)
+    separation *= max(1, columns / 4) ** 0.3
+    centres, box = [], 0.5
+    while len(centres) < count:
+        centre, box = rng.uniform(-box, box, columns), box * 1.005
+        room = [separation * (spreads[len(centres)] + s) for s in spreads[: len(centres)]]
+        if all(np.linalg.norm(centre - c) > r for c, r in zip(centres, room, strict=True)):
+            centres.append(centre)
+    parts = []
+    for centre, spread, size in zip(centres, spreads, sizes.astype(int), strict=True):
+        shape = size, columns
+        draws = [
+            rng.normal(size=shape),
+            rng.normal(size=shape),
+            0.8 * rng.standard_t(5, shape),
+            rng.uniform(-1.7, 1.7, shape),
+            (rng.gamma(4, size=shape) - 4) / 2,
+        ][rng.integers(5)]
+        turn = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+        parts.append(centre + spread * (draws * np.exp(rng.normal(0, 0.25, columns))) @ turn)
+    rows = np.concatenate(parts)
+    if rng.random() < 0.3:
+        rows *= 10 ** rng.uniform(-2, 3, columns)
+    return rows, np.repeat(np.arange(count), sizes.astype(int))

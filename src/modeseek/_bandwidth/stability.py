@@ -1,0 +1,74 @@
+"""How much a partition deserves to be chosen, given its neighbours across bandwidths.
+
+A cluster lives for as long as the other bandwidths have much the same cluster. Sampling noise also
+makes clusters, which live briefly, so only the excess counts. The clusters' excesses are added up
+with weights -p·log p, which prefers the finer of two equally stable partitions.
+"""
+
+import numpy as np
+
+from .._loops.jit import Array
+
+PER_OCTAVE = 5  # bandwidths
+DUST = 4  # A cluster needs this many distinct rows to count.
+# These were fitted on the public tables, on seeds 0 to 69 of benchmarks/mixtures.py and on single
+# Gaussians. Changing any by a third moves the mean adjusted Rand index by about 0.01.
+_SAME = 0.75  # the Jaccard index below which two clusters are different ones
+_NOISE_LIFE, _SMALL_LIFE = 0.75, 2.0  # in octaves: the first, plus the second over √rows
+_QUICKER = 0.75  # In d dimensions everything happens within d^-0.75 of the octaves.
+STRUCTURE = 0.35  # a stability that few samples of a single Gaussian reach
+
+
+def dust_limit(rows: int) -> int:
+    return min(DUST, max(2, rows // 4))
+
+
+def _best_overlaps(
+    a: Array, b: Array, sizes_a: Array, sizes_b: Array, weights: Array
+) -> list[Array]:
+    """For each cluster of either partition, its best Jaccard index with one of the other."""
+    pairs = a * len(sizes_b) + b
+    if len(sizes_a) * len(sizes_b) <= 4 * len(a):
+        shared = np.bincount(pairs, weights)
+        shared = shared[pairs := np.flatnonzero(shared)]
+    else:
+        pairs, which = np.unique(pairs, return_inverse=True)
+        shared = np.bincount(which, weights)
+    in_a, in_b = np.divmod(pairs, len(sizes_b))
+    jaccard = shared / (sizes_a[in_a] + sizes_b[in_b] - shared)
+    best = [np.zeros(len(sizes_a)), np.zeros(len(sizes_b))]
+    np.maximum.at(best[0], in_a, jaccard)
+    np.maximum.at(best[1], in_b, jaccard)
+    return best
+
+
+def stabilities(partitions: list[Array], weights: Array, dimensions: float) -> Array:
+    """One score for each partition of the same distinct rows, whose clusters go by size."""
+    # A run of equal partitions is worked out once.
+    starts = [
+        t for t, now in enumerate(partitions) if not t or not np.array_equal(now, partitions[t - 1])
+    ]
+    runs, levels = np.diff([*starts, len(partitions)]), [partitions[t] for t in starts]
+    shares = [np.bincount(labels, weights) / weights.sum() for labels in levels]
+    counts = [np.bincount(labels) for labels in levels]
+    solid = [count >= dust_limit(len(weights)) for count in counts]
+    lives = [np.full(len(share), float(run)) for share, run in zip(shares, runs, strict=True)]
+    for t, labels in enumerate(levels):
+        for s in range(t + 1, len(levels)):
+            overlaps = _best_overlaps(
+                labels, levels[s], shares[t], shares[s], weights / weights.sum()
+            )
+            here, there = (np.maximum(overlap - _SAME, 0) / (1 - _SAME) for overlap in overlaps)
+            lives[t] += here * runs[s]
+            lives[s] += there * runs[t]
+            if not here[solid[t]].any():
+                break
+    scores = []
+    for life, share, count, counted in zip(lives, shares, counts, solid, strict=True):
+        octaves = life / PER_OCTAVE * min(dimensions, 16) ** _QUICKER
+        excess = octaves - _NOISE_LIFE - _SMALL_LIFE / np.sqrt(count)
+        # The largest cluster outlives the crumbs that fall off it, which says nothing of them.
+        excess[0] = min(excess[0], excess[1:][counted[1:]].max(initial=0))
+        entropy = -share * np.log(share)
+        scores.append(max((entropy * excess)[counted].sum() * share[counted].sum() ** 2, 0.0))
+    return np.repeat(scores, runs)

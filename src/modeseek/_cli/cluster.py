@@ -1,0 +1,87 @@
+"""``modeseek cluster``"""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._io import write_tables
+from .._io.outputs import PICTURES, Outputs, keep_input
+from .._io.tables import open_table
+from .._loops.jit import Array
+from .._pipeline.model import Clusters
+from .._pipeline.settings import Settings
+from .._pipeline.variants import mean_shift_model
+from . import reading
+from .console import Console, as_flag, counted, listed, new_figure, save
+
+
+def run(options: dict[str, Any], console: Console) -> None:
+    settings = Settings.checked(**options)
+    keep_input(options["table"], options.get("centers"), options.get("plot"))
+    with Outputs() as outputs:
+        output = outputs.draft(options.get("output"), write_tables.SUFFIXES)
+        centers = outputs.optional(options.get("centers"), write_tables.SUFFIXES)
+        picture = outputs.optional(options.get("plot"), PICTURES)
+        with open_table(options["table"], reading.dialect(options)) as table:
+            rows, weights, kept, names, notes = reading.read(table, options)
+            write_tables.check_fits(table, output)
+            bandwidth = resolve_bandwidth(options.get("bandwidth", "auto"), rows, weights, settings)
+            model = mean_shift_model(rows, weights, bandwidth, settings)
+            with console.progress("Clustering") as progress:
+                found = model.fit(rows, weights, progress)
+            labels = np.full(len(kept), -1)
+            labels[kept] = found.labels
+            if (name := write_tables.unused_name(table.names, "cluster")) != "cluster":
+                notes.append(f"The table has a cluster column already, so the new one is {name}.")
+            write_tables.add_column(table, name, labels)
+            write_tables.write(table, output)
+        if centers:
+            write_centers(centers, names, found)
+        if picture:
+            _draw(picture, rows, names, found, settings.metric)
+    console.summary(*notes, *describe(found, len(rows), bandwidth, model.algorithm))
+    if not model.converged:
+        console.warn(
+            f"some rows were still moving after {settings.max_iter} steps; raise --max-iter"
+        )
+
+
+def describe(found: Clusters, rows: int, bandwidth: Any, algorithm: str) -> list[str]:
+    lines = [
+        f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with bandwidth "
+        f"{as_flag(bandwidth)} and the {algorithm} engine.",
+        f"Sizes: {listed([f'{size:.10g}' for size in found.sizes[:13]]) or 'none'}",
+    ]
+    if noise := np.count_nonzero(found.labels < 0):
+        lines.append(f"{counted(int(noise), 'row')} in smaller clusters: cluster -1.")
+    return lines
+
+
+def write_centers(path: Path, names: list[str], found: Clusters) -> None:
+    cluster, size, density = (
+        write_tables.unused_name(names, n) for n in ("cluster", "size", "log_density")
+    )
+    values = [np.arange(len(found.sizes)), *found.centers.T, found.sizes, found.log_density]
+    write_tables.write_columns(path, [cluster, *names, size, density], values)
+
+
+def _draw(path: Path, rows: Array, names: list[str], found: Clusters, metric: str) -> None:
+    from .. import plot
+    from .._pipeline.space import on_sphere
+
+    figure, centers = new_figure(), found.centers
+    ax = figure.add_subplot(title=counted(len(centers), "cluster"))
+    if metric == "haversine":  # A map has north at the top.
+        rows, centers, names = rows[:, ::-1], centers[:, ::-1], names[::-1]
+        ax.set_aspect(1 / max(math.cos(math.radians(np.median(rows[:, 1]))), 0.05), "datalim")
+    plot.clusters(
+        on_sphere(rows, metric) if metric == "cosine" else rows,
+        found.labels,
+        centers,
+        names=names,
+        ax=ax,
+    )
+    save(figure, path)

@@ -1,0 +1,125 @@
+"""The commands and their flags. A flag that is not given leaves the library's default."""
+
+import argparse
+import csv
+from typing import Any, NoReturn
+
+from .. import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Without abbreviations, a new flag cannot change what an old command means.
+        super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"modeseek: error: {message} (see {self.prog} --help)\n")
+
+
+def _names(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def _bandwidth(text: str) -> str | float | list[float]:
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        return text.strip().lower()
+    return values[0] if len(values) == 1 else values
+
+
+def _separator(text: str) -> str:
+    return "\t" if text.lower() in ("tab", "\\t") else text
+
+
+def _table_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "table", metavar="TABLE", help="CSV, TSV, Parquet, xlsx or npy; - for standard input"
+    )
+    add = parser.add_argument_group("reading").add_argument
+    add("--columns", type=_names, metavar="A,B", help="default: every column of numbers")
+    add("--weights", metavar="COLUMN", help="a column of weights")
+    add(
+        "--missing",
+        choices=["error", "skip"],
+        help="skip gives a row that lacks a number cluster -1",
+    )
+    add("--encoding", help="default: utf-8")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". (the default) or ,")
+    add("--separator", type=_separator, metavar="CHAR", help="between fields; default: found")
+    add("--skip-rows", type=int, metavar="N", help="lines above the table; default: found")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+    add("--sheet", metavar="NAME", help="in a workbook with several")
+
+
+def _density_flags(add: Any) -> None:
+    add("--kernel", type=str.lower, help="gaussian (the default) or epanechnikov")
+    add(
+        "--metric",
+        type=str.lower,
+        help="euclidean (the default), cosine, or haversine for latitude and longitude",
+    )
+    add("--random-state", type=int, metavar="SEED", help="default: 0")
+    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+
+
+def _cluster_flags(parser: argparse.ArgumentParser) -> None:
+    _table_flags(parser)
+    add = parser.add_argument_group("clustering").add_argument
+    add(
+        "--bandwidth",
+        type=_bandwidth,
+        metavar="H",
+        help="a number, one per column (1,50), auto (the default), scott or silverman",
+    )
+    add("--min-cluster-size", type=float, metavar="N", help="rows of smaller clusters get -1")
+    _density_flags(add)
+    add(
+        "--algorithm",
+        type=str.lower,
+        help="auto (the default), exact, dualtree, lattice, fourier, ifgt or lsh",
+    )
+    add("--accuracy", type=float, help="allowed error of a step, in bandwidths; default: 0.01")
+    add("--blurring", action="store_true", help="move the data too")
+    add("--step-size", type=float, metavar="SHARE", help="default: 1")
+    add("--tol", type=float, help="in bandwidths; default: 0.001")
+    add("--max-iter", type=int, metavar="N", help="default: 1000")
+    add("--device", type=str.lower, help="cpu (the default) or cuda")
+    add = parser.add_argument_group("writing").add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the rows with their cluster; default: CSV on standard output",
+    )
+    add("--centers", metavar="FILE", help="a table of the clusters")
+    add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
+
+
+def _sweep_flags(parser: argparse.ArgumentParser) -> None:
+    _table_flags(parser)
+    _density_flags(parser.add_argument_group("clustering").add_argument)
+    add = parser.add_argument_group("writing").add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the table of bandwidths; default: CSV on standard output",
+    )
+    add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
+
+
+def parse(arguments: list[str] | None) -> dict[str, Any]:
+    parser = _Parser(prog="modeseek", description="Fast mean shift for tables and images.")
+    parser.add_argument("--version", action="version", version=f"modeseek {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, flags, summary in [
+        ("cluster", _cluster_flags, "add a cluster column to a table"),
+        ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),
+    ]:
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        flags(command)
+        command.add_argument(
+            "-q", "--quiet", action="store_true", help="no progress bar or summary"
+        )
+    return vars(parser.parse_args(arguments))

@@ -1,0 +1,87 @@
+"""The public face of the bandwidth sweep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.sweep import sweep
+from .._loops.jit import Array
+from .._pipeline.settings import Settings
+from .._pipeline.variants import mean_shift_model
+from .._support import checks
+from .._support.progress import progress_bar, silent
+
+
+@dataclass(frozen=True, eq=False)
+class BandwidthSweep:
+    bandwidths: Array
+    n_clusters: Array
+    stability: Array
+    best: float | Array
+    _labels: Callable[[Any], Array] = field(repr=False)
+
+    def labels(self, bandwidth: ArrayLike | None = None) -> Array:
+        """Every row's cluster at any bandwidth; by default at the best."""
+        return self._labels(self.best if bandwidth is None else bandwidth)
+
+
+def _labels(rows: Array, weights: Array | None, settings: Settings, bandwidth: Any) -> Array:
+    widths = resolve_bandwidth(bandwidth, rows, weights, settings)
+    return mean_shift_model(rows, weights, widths, settings).fit(rows, weights, silent).labels
+
+
+def bandwidth_sweep(
+    X: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    kernel: str = "gaussian",
+    metric: str = "euclidean",
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+    verbose: bool = False,
+) -> BandwidthSweep:
+    """Cluster at many bandwidths, and find the partition that lasts longest.
+
+    This is what ``bandwidth="auto"`` does. A large table is swept on a sample of its rows.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    sample_weight : array-like of shape (n_samples,), optional
+    kernel, metric, n_jobs, random_state, verbose
+        See :class:`MeanShift`.
+
+    Returns
+    -------
+    An object with these members.
+
+    bandwidths : ndarray of shape (n_bandwidths,) or (n_bandwidths, n_features)
+        Ascending, five to an octave. There is one for each column if their units differ.
+    n_clusters : ndarray of shape (n_bandwidths,)
+        In the sample.
+    stability : ndarray of shape (n_bandwidths,)
+        Higher is better. Below 0.35 a partition is taken for noise.
+    best : float or ndarray of shape (n_features,)
+        One of ``bandwidths``.
+    labels(bandwidth) : method
+        Every row's cluster at that bandwidth.
+
+    Examples
+    --------
+    >>> from modeseek import bandwidth_sweep
+    >>> result = bandwidth_sweep([[0], [0.1], [0.2], [8], [8.1], [8.2]])
+    >>> result.labels(result.best)
+    array([0, 0, 0, 1, 1, 1])
+    """
+    settings = Settings.checked(
+        kernel=kernel, metric=metric, n_jobs=n_jobs, random_state=random_state
+    )
+    rows = checks.table("X", X).copy()
+    weights = checks.weights(sample_weight, len(rows))
+    with progress_bar("Sweep", checks.flag("verbose", verbose)) as progress:
+        result = sweep(rows, weights, settings, progress)
+    return BandwidthSweep(*result, partial(_labels, rows, weights, settings))

@@ -1,0 +1,239 @@
+"""Matplotlib helpers. Each draws on the Axes it is given, or on the current one, and returns it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, colors, ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from ._loops.jit import Array
+from ._support import checks
+
+__all__ = ["clusters", "density", "sweep"]
+
+_MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
+_MOST_NUMBERED = 30
+_NOISE = (0.75, 0.75, 0.75)
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.gca()
+    return ax
+
+
+def _name_axes(ax: Axes, names: Sequence[str]) -> None:
+    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
+        axis.set_label_text(
+            name if len(name) <= 60 else name[:59] + "…", parse_math=False, usetex=False
+        )
+
+
+def _column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
+    given = getattr(X, "columns", None) if names is None else names
+    return [f"column {j + 1}" for j in range(count)] if given is None else list(map(str, given))
+
+
+def _colours(labels: Array) -> Array:
+    # Steps of the golden ratio around the hues keep any run of clusters apart.
+    hsv = np.column_stack(
+        [(0.58 + labels * 0.618034) % 1, 0.85 - 0.2 * (labels % 3), 0.9 - 0.2 * (labels % 2)]
+    )
+    return np.where(labels[:, None] < 0, _NOISE, colors.hsv_to_rgb(hsv))
+
+
+def _sample(labels: Array) -> Array:
+    """Rows to draw, in random order: in proportion, but with some of every small cluster."""
+    rng, sizes = np.random.default_rng(0), np.bincount(labels + 1)
+    least = min(30, _MOST_POINTS / len(sizes))
+    chances = np.maximum(_MOST_POINTS / len(labels), least / np.maximum(sizes, 1))
+    return rng.permutation(np.flatnonzero(rng.random(len(labels)) < chances[labels + 1]))
+
+
+def _projection(points: Array, labels: Array) -> Array:
+    """Principal axes, with each column in units of its spread if those differ widely."""
+    points = points[np.bincount(labels + 1)[labels + 1] >= min(5, np.bincount(labels + 1).max())]
+    spread = points.std(axis=0)
+    varying = spread[spread > 0]
+    unequal = len(varying) and varying.max() > 10 * varying.min()
+    scale = np.where(spread > 0, spread, 1) if unequal else np.ones(len(spread))
+    centred = (points - points.mean(axis=0)) / scale
+    return np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1] / scale[:, None]
+
+
+def clusters(
+    X: ArrayLike,
+    labels: ArrayLike,
+    centers: ArrayLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw rows in their clusters' colours, and the modes.
+
+    One column is drawn as histograms, and more than two are projected on their principal axes.
+    Of many rows a sample is drawn, which shows every small cluster.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,)
+        -1 is drawn grey.
+    centers : array-like of shape (n_clusters, n_features), optional
+    names : sequence of str, optional
+        The columns' names; by default a data frame's own.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, plot
+    >>> X = [[0, 0], [0, 1], [8, 8], [9, 8]]
+    >>> model = MeanShift(1.0).fit(X)
+    >>> ax = plot.clusters(X, model.labels_, model.cluster_centers_)
+    """
+    rows, labels = checks.table("X", X), np.asarray(labels)
+    if labels.shape != (len(rows),) or labels.dtype.kind not in "iu" or labels.min() < -1:
+        raise ValueError(f"labels must be {len(rows)} whole numbers from -1 up, one for each row")
+    labels, columns, ax = labels.astype(np.intp), rows.shape[1], _axes(ax)
+    modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
+    titles, shown = _column_names(X, names, columns), _sample(labels)
+    if columns == 1:
+        _histograms(ax, rows[:, 0], labels)
+        titles, modes = [*titles, "rows"], np.column_stack([modes, np.zeros(len(modes))])
+    else:
+        points = checks.finite("X", rows[shown])
+        if columns > 2:
+            axes, titles = (
+                _projection(points, labels[shown]),
+                ["first principal axis", "second principal axis"],
+            )
+            points, modes = points @ axes, modes @ axes
+        size = float(np.clip(20_000 / len(shown), 2, 25))
+        ax.scatter(*points.T, s=size, c=_colours(labels[shown]), linewidths=0, rasterized=True)
+    few = len(modes) <= _MOST_NUMBERED
+    ax.scatter(
+        *modes[:300].T,
+        s=60 if few else 16,
+        c="k",
+        marker="X",
+        edgecolors="w",
+        linewidths=0.6,
+        clip_on=columns > 1,
+    )
+    for number, mode in enumerate(modes if few else []):
+        ax.annotate(str(number), mode, xytext=(5, 5), textcoords="offset points", fontsize=9)
+    _name_axes(ax, titles)
+    return ax
+
+
+def _histograms(ax: Axes, values: Array, labels: Array) -> None:
+    edges = np.histogram_bin_edges(values, int(np.clip(2 * len(values) ** 0.5, 10, 200)))
+    bins = np.clip(np.searchsorted(edges, values, side="right") - 1, 0, len(edges) - 2)
+    span = labels.max() + 2
+    pairs, counts = np.unique(bins * span + labels + 1, return_counts=True)
+    largest = np.sort(np.argsort(-counts)[:2000])
+    (bins, labels), counts = np.divmod(pairs[largest], span), counts[largest]
+    below = np.cumsum(counts) - counts
+    below -= below[np.searchsorted(bins, bins)]
+    ax.bar(
+        edges[bins], counts, np.diff(edges)[bins], below, align="edge", color=_colours(labels - 1)
+    )
+
+
+def density(
+    model: Any,
+    X: ArrayLike,
+    *,
+    n_paths: int = 60,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the contours of the density of two columns, some rows' paths up it, and the modes.
+
+    Parameters
+    ----------
+    model : MeanShift, RandomFeatureMeanShift or MeanShiftPP
+        Fitted to two columns.
+    X : array-like of shape (n_samples, 2)
+        Rows that set the range, and from which paths start.
+    n_paths : int, default=60
+    names : sequence of str, optional
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, plot
+    >>> X = [[0, 0], [0, 1], [8, 8], [9, 8]]
+    >>> ax = plot.density(MeanShift(1.0).fit(X), X)
+    """
+    rows, fitted = checks.finite("X", checks.table("X", X)), getattr(model, "_model", None)
+    if fitted is None:
+        raise ValueError("model must be one of modeseek's clusterers, and fitted")
+    if rows.shape[1] != 2 or model.n_features_in_ != 2:
+        raise ValueError("a density is drawn for two columns; plot.clusters projects any number")
+    low, high = np.quantile(
+        rows[:: max(1, len(rows) // 100_000)], [0.001, 0.999], axis=0, method="nearest"
+    )
+    margin = 0.05 * (high - low) + fitted.space.extent
+    if fitted.space.metric == "haversine":
+        margin = np.minimum(margin, np.minimum([90, 360] - high, low + np.array([90, 360])))
+    grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
+    logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    # The square root shows small clusters beside large ones.
+    heights, ax = np.exp(0.5 * (logs - logs.max())), _axes(ax)
+    ax.contourf(grid[..., 0], grid[..., 1], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
+    starts = np.random.default_rng(0).permutation(len(rows))[: checks.whole("n_paths", n_paths, 0)]
+    if len(starts):
+        ax.add_collection(
+            LineCollection(fitted.trajectories(rows[starts]), colors="#d95f02", linewidths=1)
+        )
+        ax.scatter(*rows[starts].T, s=8, c="#d95f02")
+    ax.scatter(*model.cluster_centers_[:300].T, s=50, c="k", marker="X", edgecolors="w", zorder=3)
+    ax.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])
+    _name_axes(ax, _column_names(X, names, 2))
+    return ax
+
+
+def sweep(result: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the number of clusters against the bandwidth, over the stability of each partition.
+
+    Parameters
+    ----------
+    result : what :func:`modeseek.bandwidth_sweep` returns
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> from modeseek import bandwidth_sweep, plot
+    >>> ax = plot.sweep(bandwidth_sweep([[0], [0.1], [0.2], [8], [8.1], [8.2]]))
+    """
+    ax, several = _axes(ax), np.ndim(result.best) > 0
+    widths = result.bandwidths[:, 0] if several else result.bandwidths
+    best = result.best[0] if several else result.best
+    shades = 0.9 * result.stability / max(result.stability.max(), 1)
+    ax.fill_between(
+        widths,
+        shades,
+        step="mid",
+        alpha=0.2,
+        lw=0,
+        transform=ax.get_xaxis_transform(),
+        label="stability",
+    )
+    ax.plot(widths, result.n_clusters, "o-", ms=4, label="clusters")
+    ax.axvline(best, color="k", ls="--", lw=1, label=f"chosen: {best:.4g}")
+    ax.set(xscale="log", yscale="log", ylabel="clusters")
+    ax.set_xlabel("bandwidth of the first column" if several else "bandwidth")
+    for axis, values in (ax.xaxis, widths), (ax.yaxis, result.n_clusters):
+        axis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if values.max() < 300 * values.min() else (1,))
+        )
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
+    ax.legend(loc="upper right")
+    return ax

@@ -1,0 +1,39 @@
+"""Seeded data for the tests."""
+
+import numpy as np
+
+SHAPES = ["clustered", "uniform", "duplicated", "collinear", "signed"]
+
+
+def blobs(rows=600, columns=2, count=4, spread=1.0, apart=10.0, seed=0):
+    """Round clusters whose centres are at least ``apart`` from each other, and their labels."""
+    rng, centres, box = np.random.default_rng(seed), [], apart / np.sqrt(columns)
+    while len(centres) < count:
+        centre, box = rng.uniform(-box, box, columns), box * 1.01
+        if all(np.linalg.norm(centre - other) >= apart for other in centres):
+            centres.append(centre)
+    labels = rng.permutation(rows) % count
+    return np.array(centres)[labels] + spread * rng.normal(size=(rows, columns)), labels
+
+
+def cloud(shape, rows, columns, rng):
+    """Points of one of the ``SHAPES``, in bandwidths."""
+    if shape == "clustered":
+        centres = rng.normal(size=(6, columns)) * 12 / np.sqrt(columns)
+        spreads = 10 ** rng.uniform(-2, 0.3, (6, 1))
+        which = rng.integers(6, size=rows)
+        return centres[which] + spreads[which] * rng.normal(size=(rows, columns))
+    if shape == "uniform":
+        return rng.uniform(0, 30 / columns, (rows, columns))
+    if shape == "duplicated":
+        return cloud("uniform", rows // 20, columns, rng)[rng.integers(rows // 20, size=rows)]
+    if shape == "collinear":
+        return rng.normal(size=(rows, 1)) * 8 * rng.normal(size=columns) / np.sqrt(columns)
+    return rng.normal(size=(rows, columns)) * 4 / np.sqrt(columns)
+
+
+def queries_around(points, rng):
+    """Some of the points, some places near them, and some far from all."""
+    some, columns = points[rng.integers(len(points), size=90)], points.shape[1]
+    distances = np.repeat([0, 0, 0, 1, 2, 4, 8, 40, 1000], 10)[:, None]
+    return some + distances * rng.normal(size=some.shape) / np.sqrt(columns)

@@ -1,0 +1,110 @@
+"""scikit-learn's conventions, and the docstrings' examples."""
+
+import doctest
+import importlib
+import pickle
+import pkgutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from samples import blobs
+from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import modeseek
+from modeseek import KernelDensity, MeanShift, RandomFeatureMeanShift, engines
+
+CLUSTERERS = [MeanShift, RandomFeatureMeanShift]
+
+
+@parametrize_with_checks(
+    [*(make() for make in CLUSTERERS), MeanShift(0.6, blurring=True), KernelDensity()]
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [*(make(0.3) for make in CLUSTERERS), MeanShift(0.3, algorithm=engines.DualTree(0.001))],
+    ids=repr,
+)
+def test_pipeline_frames_clone_and_pickle(model):
+    x, truth = blobs(5000)
+    frame = pd.DataFrame(x, columns=["a", "b"])
+    pipeline = clone(make_pipeline(StandardScaler(), model).set_output(transform="pandas"))
+    labels = pipeline.fit_predict(frame)
+    assert adjusted_rand_score(truth, labels) > 0.99
+    assert list(pipeline[-1].feature_names_in_) == ["a", "b"]
+    copy = pickle.loads(pickle.dumps(pipeline))
+    assert_array_equal(copy.predict(frame), labels)
+    assert_array_equal(copy.predict(frame * 1.5), pipeline.predict(frame * 1.5))
+
+
+def test_a_fit_keeps_nothing_that_the_caller_can_change():
+    x, weights = blobs()[0], np.ones(600)
+    model, before = MeanShift(1.0).fit(x, sample_weight=weights), x.copy()
+    assert_array_equal(x, before)
+    x[:], weights[:] = 0, 0
+    assert_array_equal(model.predict(before + 0.01), model.labels_)
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "value"),
+    [
+        *(
+            (MeanShift, "bandwidth", v)
+            for v in (0, -1, np.nan, np.inf, "wide", None, True, [1, 2, 3], [1, 0])
+        ),
+        (MeanShift, "bandwidth", 1e-300),
+        *((MeanShift, n, "other") for n in ("kernel", "metric", "algorithm", "device", "blurring")),
+        *(
+            (MeanShift, n, 0)
+            for n in ("accuracy", "step_size", "min_cluster_size", "max_iter", "n_jobs")
+        ),
+        (MeanShift, "tol", -1),
+        (MeanShift, "max_iter", 2.5),
+        (MeanShift, "random_state", "seed"),
+        *(
+            (RandomFeatureMeanShift, n, "other")
+            for n in ("kernel", "gradient", "sampler", "smoothing")
+        ),
+        *((RandomFeatureMeanShift, n, 0) for n in ("n_components", "learning_rate", "smoothing")),
+        (RandomFeatureMeanShift, "n_components", 10**12),
+        (KernelDensity, "rtol", -1),
+        (KernelDensity, "kernel", "tophat"),
+    ],
+)
+def test_a_bad_parameter_is_named(make, name, value):
+    with pytest.raises(ValueError, match=name):
+        make(**{name: value}).fit(blobs(20)[0])
+
+
+@pytest.mark.parametrize(
+    ("metric", "x", "bandwidth", "cause"),
+    [
+        ("haversine", [[120, 30]], 1, "latitude 120"),
+        ("haversine", [[1, 2, 3]], 1, "two columns"),
+        ("haversine", [[1, 2]], [1, 2], "one number"),
+        ("cosine", [[1, 2], [0, 0]], "auto", "row 1 of X is all zeros"),
+    ],
+)
+def test_bad_places_and_directions(metric, x, bandwidth, cause):
+    with pytest.raises(ValueError, match=cause):
+        MeanShift(bandwidth, metric=metric).fit(x)
+
+
+def test_docstring_examples():
+    attempted = 0
+    for module in pkgutil.walk_packages(modeseek.__path__, "modeseek."):
+        if not module.name.endswith("__main__"):
+            result = doctest.testmod(importlib.import_module(module.name))
+            assert not result.failed, module.name
+            attempted += result.attempted
+    assert attempted > 20
