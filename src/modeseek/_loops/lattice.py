@@ -259,9 +259,9 @@ def interpolate(
             steps[i, columns - 2] = total(along_middle * last) * factor
         if columns > 2:
             steps[i, 0] = total(along_outer * last) * factor
-        sound = (
-            tile >= 0 and f >= limits[0] and total(if_less(0.0, last, bulk, 0.0)) <= limits[1] * f
-        )
+        leading = load(spline, 2 * NODES * (TAPS - 1) + NODES - cell, NODES)  # 0 beyond the taps
+        around = total(if_less(0.0, leading * leading, bulk, 0.0))
+        sound = tile >= 0 and f >= limits[0] and around <= limits[1] * f
         density[i] = f if sound else 0.0
         doubtful += not sound
     return doubtful

@@ -15,10 +15,10 @@ from .finish import Lookup
 
 _SIDE = 0.5
 _FINER = 4
+_INNER, _MANY = 0.15, 3000  # the share of cells that go first, where there are this many
 _LEVELS = 4
 _FEWEST_ROWS = 2000  # for which a level pays
-# Rows that make a cell worth its corners, by the number of columns.
-_CROWD = {1: 3, 2: 4, 3: 5}
+_CROWD = 3  # rows that make a cell worth its corners
 # The flat window's basins are ragged unless it holds thousands of points.
 _FLAT_SIDE, _FLAT_CROWD = 0.25, 32
 
@@ -39,7 +39,7 @@ class BasinMap:
     @property
     def lookup(self) -> Lookup | None:
         """What paths look up as they go."""
-        return None if self.empty else self.coarse
+        return None if self.empty or self._levels[0][1].max() < 0 else self.coarse
 
     def find(self, points: Array) -> Array:
         """The mode of each point, or -1."""
@@ -59,15 +59,21 @@ class BasinMap:
         while columns <= 3 and len(left) >= _FEWEST_ROWS and len(self._levels) < _LEVELS:
             index, cells, first = partition(left, scale, threads)
             counts = tally(cells, None, len(first), threads)
-            crowded = np.flatnonzero(counts >= (_FLAT_CROWD if flat else _CROWD[columns]))
-            if counts[crowded].sum() < max(len(left) / 2, _FEWEST_ROWS):
+            crowded = np.flatnonzero(counts >= (_FLAT_CROWD if flat else _CROWD))
+            if counts[crowded].sum() < max(len(left) / 3, _FEWEST_ROWS):
                 break
             modes = np.full(len(first) + 1, -1, np.int32)  # The last is for no cell.
-            modes[crowded] = self._vote(np.floor(left[first[crowded]] * scale), scale, climber)
+            self._levels.append((index, modes))
+            # The densest cells go first, so that paths from the others soon reach known ones.
+            crowded = crowded[np.argsort(-counts[crowded], kind="stable")]
+            inner = int(len(crowded) * _INNER) if len(crowded) > _MANY and found is None else 0
+            for some in crowded[:inner], crowded[inner:]:
+                if len(some):
+                    corners = np.floor(left.take(first[some], axis=0) * scale)
+                    modes[some] = self._vote(corners, scale, climber)
             # A cell cannot belong to one mode and hold another.
             known, groups = index.find(climber.modes.found.positions), climber.modes.groups()
             modes[known[groups != groups[modes[known]]]] = -1
-            self._levels.append((index, modes))
             settled = translate(cells, modes, threads, out=cells)
             unsettled = np.flatnonzero(settled < 0)
             if found is None or rows is None:

@@ -17,6 +17,7 @@ from .scout import Scout
 from .settings import Settings
 
 _NONE = np.empty(0, np.int32)
+_FIRST_LOOK = 10  # steps
 _BLOCK = 1 << 17
 _FIRST_WAVE = 512
 _CENSUS = 50_000  # rows, after which the balls grow too little to pay
@@ -84,7 +85,7 @@ class Climber:
             count,
         )
         # A cheap step costs no more than looking at the trail, where young paths seldom meet.
-        first_look = 0 if self.field.method._pairwise else 6
+        first_look = 0 if self.field.method._pairwise else _FIRST_LOOK
         # Whoever caps the steps at a few wants those very steps.
         leaping = not settings.flat and settings.step_size <= 1 and settings.max_iter >= 50
         for step in range(settings.max_iter):

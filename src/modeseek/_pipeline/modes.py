@@ -11,6 +11,7 @@ _MOST_BALLS = 128  # Every path is tested against each; beyond these, clusters a
 # Sampled points expected of a cluster that could hide. The bound is low by a factor of three or
 # more, since a mode must overcome the slope of the density and not only its height.
 _UNMISSABLE = 4.0
+_MARGIN = 1.2  # bandwidths between a ball and the nearest sampled point of another cluster
 
 
 class Modes:
@@ -62,7 +63,7 @@ class Modes:
     def widen(self, sample: Array, modes: Array, skew: float) -> None:
         """Grow the balls as far as a random sample of the points, with their modes, vouches for.
 
-        A ball stays halfway short of any other cluster. And a cluster that the sample has missed
+        A ball stays well short of any other cluster. And a cluster that the sample has missed
         must be unable to hide in it: to keep a mode of its own it would have to outweigh this
         cluster's density there, and be too large to miss. ``skew`` is the heaviest point's weight
         over the mean.
@@ -77,7 +78,9 @@ class Modes:
         counts = np.maximum(counts, 1)
         # By Jensen's inequality the density at a distance r is about count·exp(-(r² + variance)/2).
         supported = 2 * np.log(counts / (_UNMISSABLE * skew)) - squares / counts
-        reach = np.sqrt(np.maximum(np.minimum(supported, nearest / 4), 0))
+        nearest = np.sqrt(nearest)
+        clear = np.maximum(nearest / 2, nearest - _MARGIN)
+        reach = np.minimum(np.sqrt(np.maximum(supported, 0)), clear)
         self._reach[groups >= 0] = np.bincount(wanted + 2, reach, len(self) + 2)[
             groups[groups >= 0] + 2
         ]

@@ -72,7 +72,7 @@ class DualTreeEngine(Engine):
         self._tau, self._finishing = None if problem.flat else tau, False
         # Longer rows make boxes dearer and prune less, so their leaves are larger.
         self._size = 32 if problem.columns <= 4 else 64 if problem.columns <= 12 else 128
-        tree = build_tree(problem.points, self._size)
+        tree = build_tree(problem.points, 32 if problem.columns <= 4 else sums.BUFFER)
         weights, self._scale = _groups.unit_weights(problem)
         weights, count = weights[tree.order], len(tree.nodes.child)
         self._nodes = tree.nodes

@@ -24,11 +24,14 @@ from ._dualtree import DualTreeEngine
 from ._exact import ExactEngine
 
 # Relative errors grow in the kernel's tail. Queries this far from their data are summed directly.
-_TAIL = 3.8
+# A climb trusts it a little further, where steps are long and still right to a part in a hundred.
+_TAIL, _CLIMBING_TAIL = 4.2, 5.5
 _FEW_SUMS = 25  # of a vector of queries over all points cost as much as building a tree
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
 _MOST_BYTES = 4e9
 _BATCH = 1 << 14
+
+Limits = tuple[float, float]  # see ``lattice.interpolate``
 
 
 @dataclass(frozen=True)
@@ -111,11 +114,11 @@ def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
     return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), matrices, bands
 
 
-def _steepest(spacing: float, columns: int) -> float:
-    """The least sum of the nodes around a query over its density, at ``_TAIL`` from a single point."""
-    nodes = (np.arange(lattice.TAPS) - lattice.TAPS / 2) * spacing
-    bell = np.exp(-0.5 * nodes**2)
-    return float((bell * np.exp(_TAIL * nodes)).sum() * bell.sum() ** (columns - 1))
+def _steepest(tail: float, spacing: float, columns: int) -> float:
+    """The least sum of the nodes around a query over its density, this far from a single point."""
+    nodes, variance = (np.arange(lattice.TAPS) - lattice.TAPS / 2) * spacing, 1 - spacing**2 / 2
+    along, across = (np.exp(-0.5 * (nodes - r) ** 2 / variance).sum() for r in (tail, 0))
+    return along * across ** (columns - 1) * math.exp(0.5 * tail**2) / variance ** (columns / 2)
 
 
 class LatticeEngine(Engine):
@@ -153,7 +156,10 @@ class LatticeEngine(Engine):
         self._tile_weights = self._masses.sum(axis=1)  # The last, for no tile, is 0.
         lightest = (1.0 if weights is None else weights.min()) / total
         self._floor = max(lightest * math.exp(-0.5 * _TAIL**2), 1e-11)
-        self._limits = self._floor, _steepest(_spacing(problem.accuracy), problem.columns)
+        self._limits, self._climbing_limits = (
+            (self._floor, _steepest(tail, _spacing(problem.accuracy), problem.columns))
+            for tail in (_TAIL, _CLIMBING_TAIL)
+        )
         self._targets, self._fields = Index(self._scale), np.zeros((1, self._size), np.float32)
         self._convolve(problem.points[first])
 
@@ -201,7 +207,7 @@ class LatticeEngine(Engine):
         run(fill, chunks(len(fields), (1 << 17) // self._size), self._problem.threads)
 
     def evaluate(self, queries: Array) -> Sums:
-        steps, density = self._steps_and_density(queries)
+        steps, density = self._steps_and_density(queries, self._limits)
         doubtful = density == 0
         logs = np.log(density + doubtful) + math.log(self._problem.total)
         result = Sums(steps, logs, logs)
@@ -210,29 +216,29 @@ class LatticeEngine(Engine):
         return result
 
     def steps(self, queries: Array) -> Array:
-        steps, density = self._steps_and_density(queries)
+        steps, density = self._steps_and_density(queries, self._climbing_limits)
         if not density.all():
             steps[density == 0] = self._directly(queries[density == 0]).steps
         return steps
 
-    def _steps_and_density(self, queries: Array) -> tuple[Array, Array]:
+    def _steps_and_density(self, queries: Array, limits: Limits) -> tuple[Array, Array]:
         """The density is 0 where the lattice cannot be trusted."""
         steps, density = np.empty_like(queries), np.empty(len(queries))
         with self._lock:
-            if self._interpolate(queries, steps, density):
+            if self._interpolate(queries, limits, steps, density):
                 rows = np.flatnonzero(density == 0)
                 rows = rows[self._targets.find(queries[rows]) < 0]
                 missing, more_steps, more_density = queries[rows], steps[rows], density[rows]
                 self._convolve(missing[partition(missing, self._scale).first])
-                self._interpolate(missing, more_steps, more_density)
+                self._interpolate(missing, limits, more_steps, more_density)
                 steps[rows], density[rows] = more_steps, more_density
         return steps, density
 
-    def _interpolate(self, queries: Array, steps: Array, density: Array) -> int:
+    def _interpolate(self, queries: Array, limits: Limits, steps: Array, density: Array) -> int:
         def fill(rows: slice) -> int:
             return lattice.interpolate(
                 queries[rows], width(queries), self._targets.table, self._scale, lattice.SPLINE,
-                self._fields, self._limits, steps[rows], density[rows],
+                self._fields, limits, steps[rows], density[rows],
             )  # fmt: skip
 
         if len(queries) <= _BATCH:
