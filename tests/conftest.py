@@ -14,7 +14,7 @@ def data_folder():
     """The public data described in docs/benchmarks.md."""
     if not os.environ.get("MODESEEK_DATA"):
         pytest.skip("MODESEEK_DATA does not name the folder of public data")
-    return Path(os.environ["MODESEEK_DATA"])
+    return Path(os.environ["MODESEEK_DATA"]).resolve()
 
 
 @pytest.fixture(scope="session")

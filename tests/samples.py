@@ -37,3 +37,20 @@ def queries_around(points, rng):
     some, columns = points[rng.integers(len(points), size=90)], points.shape[1]
     distances = np.repeat([0, 0, 0, 1, 2, 4, 8, 40, 1000], 10)[:, None]
     return some + distances * rng.normal(size=some.shape) / np.sqrt(columns)
+
+
+def gps_stops(kilometres=10, seed=0):
+    """50,000 fixes at 60° N: 60 stops with σ = 15 m, and a tenth of noise.
+
+    Returns them in degrees and in metres, and the stops in degrees.
+    """
+    rng, side = np.random.default_rng(seed), 1000.0 * kilometres
+    places = rng.permutation(np.argwhere(np.ones((12, 12))))[:60]
+    stops = (places + rng.uniform(0.3, 0.7, (60, 2))) * side / 12
+    visits = np.repeat(stops, 750, axis=0) + 15 * rng.normal(size=(45_000, 2))
+    metres = rng.permutation(np.concatenate([visits, rng.uniform(0, side, (5000, 2))]))
+
+    def degrees(points):
+        return (60, 25) + np.degrees(points / 6_371_008.8) / (1, 0.5)
+
+    return degrees(metres), metres, degrees(stops)

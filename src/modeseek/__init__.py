@@ -24,7 +24,7 @@ _HOMES = {
     "bandwidth_sweep": "_estimators.sweep",
     "mean_shift_step": "_estimators.step",
 }
-_MODULES = ("engines", "plot")
+_MODULES = ("compat", "engines", "plot")
 __all__ = list(_HOMES)
 
 

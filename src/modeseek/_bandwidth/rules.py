@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._loops.jit import Array
-from .._pipeline.space import EARTH_RADIUS, on_sphere
+from .._pipeline.geometry import EARTH_RADIUS, on_sphere
 from .._support import checks
 
 RULES = ("scott", "silverman")

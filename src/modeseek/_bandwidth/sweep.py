@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops.jit import Array
+from .._pipeline.geometry import EARTH_RADIUS, on_sphere
 from .._pipeline.settings import Settings
-from .._pipeline.space import EARTH_RADIUS, on_sphere
 from .._pipeline.variants import mean_shift_model
 from .._support import checks
 from .._support.cells import collapse, has_many_copies
@@ -61,10 +61,8 @@ def sweep(
 
     results = []
     for k, scale in enumerate(scalings):
-        top, dimensions = _principal(
-            (places[inliers] - places[inliers][0]) / scale, masses[inliers]
-        )
-        top *= 1.3 * (math.sqrt(dimensions + 4) if settings.flat else 1)
+        top, dimensions = _extent((places[inliers] - places[inliers][0]) / scale, masses[inliers])
+        top *= math.sqrt(dimensions + 4) if settings.flat else 1
         lowest = 0.0 if spherical else _grain(sample / scale)
         unit = scale if k else scale[0] * (EARTH_RADIUS if settings.metric == "haversine" else 1)
         partitions = _partitions(sample, masses, top * unit, lowest / top, settings)
@@ -119,8 +117,8 @@ def _inliers(points: Array) -> Array:
     return inliers if inliers.mean() >= 0.8 else np.ones(len(points), bool)
 
 
-def _principal(points: Array, weights: Array) -> tuple[float, float]:
-    """The deviation along the first principal axis, and how many axes matter as much."""
+def _extent(points: Array, weights: Array) -> tuple[float, float]:
+    """A bandwidth that makes one cluster of these points, and their effective dimension."""
     points = (points - np.average(points, axis=0, weights=weights)) * np.sqrt(
         weights / weights.sum()
     )[:, None]
@@ -130,7 +128,11 @@ def _principal(points: Array, weights: Array) -> tuple[float, float]:
     vector = covariance[np.diagonal(covariance).argmax()]
     for _ in range(30):
         vector = np.einsum("ij,j->i", covariance, vector / lengths(vector))
-    return math.sqrt(lengths(vector)), np.trace(covariance) ** 2 / np.square(covariance).sum()
+    # In few dimensions the first principal axis decides, and in many the distance between points.
+    variance = np.trace(covariance)
+    return math.sqrt(max(1.7 * lengths(vector), 0.6 * variance)), variance**2 / np.square(
+        covariance
+    ).sum()
 
 
 def _grain(points: Array) -> float:

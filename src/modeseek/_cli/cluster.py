@@ -70,7 +70,7 @@ def write_centers(path: Path, names: list[str], found: Clusters) -> None:
 
 def _draw(path: Path, rows: Array, names: list[str], found: Clusters, metric: str) -> None:
     from .. import plot
-    from .._pipeline.space import on_sphere
+    from .._pipeline.geometry import on_sphere
 
     figure, centers = new_figure(), found.centers
     ax = figure.add_subplot(title=counted(len(centers), "cluster"))

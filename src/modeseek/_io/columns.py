@@ -70,7 +70,7 @@ def numeric(table: Table) -> list[int]:
         f"""count_if(regexp_full_match(trim(c{j}), $1) AND NOT regexp_full_match(trim(c{j}), $2))
             >= greatest(1, count_if(lower(trim(c{j})) NOT IN {_MISSING}) / 2)
         AND NOT (bool_or(regexp_full_match(trim(c{j}), '0\\d+'))
-            AND bool_and(regexp_full_match(trim(c{j}), '\\d*')))"""
+            AND NOT bool_or(regexp_matches(c{j}, '\\d[.,]\\d')))"""
         for j in texts
     ]
     found = (

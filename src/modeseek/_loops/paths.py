@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from .jit import Array, inline, loop
-from .simd import Vec, if_less, lane, load, store, total, zeros
+from .neighbours import WIDE, distances
+from .simd import any_less, if_less, lane, load, store
 
 # Outcomes of a path, other than the number of its mode.
 MOVING, STALLED, FOLLOWS = -1, -2, -3
 # A leap: the most steps that stay stable, its length in bandwidths, and the cosine that allows it.
 _MOST_STEPS, _LEAP, _STRAIGHT = 5.0, 0.1, 0.995
-BALLS = 16  # tested at a time
 
 
 class Paths(NamedTuple):
@@ -90,15 +90,6 @@ def retire(paths: Paths, live: int, modes: Array, cells: Array, owners: Array) -
     return kept
 
 
-@inline
-def _squares(positions: Array, i: int, centres: Array, ball: int) -> Vec:
-    squares = zeros(centres, BALLS)
-    for j in range(positions.shape[1]):
-        offset = load(centres, j * centres.shape[1] + ball, BALLS) - positions[i, j]
-        squares += offset * offset
-    return squares
-
-
 @loop
 def survey(
     positions: Array,
@@ -112,13 +103,13 @@ def survey(
     """For each centre, count the positions in its group and add up their squared distances, and
     find the least squared distance of any other."""
     for i in range(len(positions)):
-        for first in range(0, len(wanted), BALLS):
-            square = _squares(positions, i, centres, first)
-            apart = load(wanted, first, BALLS) - groups[i]
+        for first in range(0, len(wanted), WIDE):
+            square = distances(positions, i, centres, first)
+            apart = load(wanted, first, WIDE) - groups[i]
             own = if_less(apart * apart, 0.5, 1.0, 0.0)
-            store(counts, first, load(counts, first, BALLS) + own)
-            store(squares, first, load(squares, first, BALLS) + own * square)
-            least = load(nearest, first, BALLS)
+            store(counts, first, load(counts, first, WIDE) + own)
+            store(squares, first, load(squares, first, WIDE) + own * square)
+            least = load(nearest, first, WIDE)
             store(nearest, first, if_less(own, 0.5, if_less(square, least, square, least), least))
 
 
@@ -126,14 +117,14 @@ def survey(
 def capture(positions: Array, centres: Array, radii: Array, names: Array, found: Array) -> None:
     """The name of a ball that holds each position, or -1.
 
-    ``centres`` is [column, ball]. The balls are padded with radius 0 to a multiple of ``BALLS``.
+    ``centres`` is [column, ball]. The balls are padded with radius 0 to a multiple of ``WIDE``.
     """
     for i in range(len(positions)):
         found[i] = -1
-        for ball in range(0, len(radii), BALLS):
-            radius = load(radii, ball, BALLS)
-            room = radius * radius - _squares(positions, i, centres, ball)
-            if total(if_less(0.0, room, 1.0, 0.0)):
-                for k in range(BALLS):
+        for ball in range(0, len(radii), WIDE):
+            radius = load(radii, ball, WIDE)
+            room = radius * radius - distances(positions, i, centres, ball)
+            if any_less(0.0 - room, 0.0):
+                for k in range(WIDE):
                     found[i] = names[ball + k] if lane(room, k) > 0 else found[i]
                 break

@@ -173,6 +173,18 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def any_less(_: Any, vector: Any, limit: Any) -> Any:
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        less = builder.fcmp_ordered(
+            "<", values[0], _convert(context, builder, values[1], limit, vector)
+        )
+        bits = ir.IntType(vector.lanes)
+        return builder.icmp_unsigned("!=", builder.bitcast(less, bits), bits(0))
+
+    return types.boolean(vector, limit), generate
+
+
+@intrinsic
 def nearest_integer(_: Any, vector: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:
         name = f"llvm.rint.v{vector.lanes}f{vector.dtype.bitwidth}"

@@ -7,16 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._loops.jit import Array
+from .._support.neighbours import nearest
 from ..engines._choose import choose
 from ..engines._contract import Engine, Method, Problem, Sums, lengths
-from .space import project
-
-
-def nearest(points: Array, queries: Array) -> Array:
-    """The index of each query's nearest point."""
-    from scipy.spatial import KDTree
-
-    return KDTree(points, balanced_tree=False).query(queries)[1]
+from .geometry import project
 
 
 class Field:

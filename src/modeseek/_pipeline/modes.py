@@ -54,7 +54,7 @@ class Modes:
                 best = best[best_of_each(self.groups()[best], found.log_density[best])]
             best = best[found.contraction[best] < 0.98]
             best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
-            padded = np.resize(best, -(-len(best) // paths.BALLS) * paths.BALLS)
+            padded = np.resize(best, -(-len(best) // paths.WIDE) * paths.WIDE)
             radii = np.maximum(0.5 * np.minimum(1 - found.contraction, 1), self._reach)[padded]
             radii[len(best) :] = 0
             self._balls = found.positions[padded].T.copy(), radii, padded.astype(np.int32)

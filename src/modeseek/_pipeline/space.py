@@ -11,10 +11,9 @@ from .._support import checks
 from .._support.cells import partition
 from .._support.features import log_integral
 from .._support.threads import chunks, run
-from ..engines._contract import lengths
+from .geometry import EARTH_RADIUS, flatten, local_frame, on_sphere, project, to_degrees, unflatten
 
 METRICS = ("euclidean", "cosine", "haversine")
-EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
 _LIMIT = 1e140  # bandwidths; squared distances stay finite
 
 
@@ -26,6 +25,7 @@ class Space:
     origin: Array
     scale: Array
     radius: float | None  # of the sphere, in bandwidths
+    frame: Array | None = None  # of a flat map that stands in for the sphere
 
     @classmethod
     def around(
@@ -35,7 +35,9 @@ class Space:
         bandwidth: float | Array,
         metric: str,
         kernel: str = "gaussian",
+        distortion: float = 0.0,
     ) -> "Space":
+        """Places are put on a flat map if that stretches no length by more than ``distortion``."""
         if metric == "euclidean":
             # A value from the middle of the data, so that large offsets come off exactly.
             counted = rows if weights is None or weights.all() else rows[weights > 0]
@@ -46,6 +48,13 @@ class Space:
         if np.ndim(bandwidth):
             raise ValueError(f"bandwidth must be one number with metric={metric!r}")
         angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
+        widest = math.sqrt(6 * distortion) - 4 * angle
+        if (
+            metric == "haversine"
+            and widest > 0
+            and (frame := local_frame(rows, widest)) is not None
+        ):
+            return cls(metric, np.zeros(2), np.full(2, bandwidth, float), None, frame)
         if kernel == "epanechnikov":  # The window's radius is an arc, and distances are chords.
             angle = 2 * math.sin(min(angle, math.pi) / 2)
         columns = 3 if metric == "haversine" else rows.shape[1]
@@ -53,7 +62,9 @@ class Space:
 
     def enter(self, rows: Array, threads: int = 1, name: str = "X") -> Array:
         """Rows in bandwidths. This is also where their values are checked."""
-        given = rows if self.radius is None else on_sphere(rows, self.metric, name)
+        given = rows if self.metric == "euclidean" else on_sphere(rows, self.metric, name)
+        if self.frame is not None:
+            given = flatten(given, self.frame)
         points = np.empty_like(given)
 
         def fill(some: slice) -> bool:
@@ -65,17 +76,20 @@ class Space:
         return points
 
     def leave(self, points: Array) -> Array:
-        if self.radius is None:
+        if self.metric == "euclidean":
             return points * self.scale + self.origin
         if self.metric == "cosine":
             return project(points, 1.0)
-        x, y, z = points.T
-        return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+        return to_degrees(
+            points if self.frame is None else unflatten(points * self.scale, self.frame)
+        )
 
     @property
     def extent(self) -> Array | float:
         """One bandwidth, in the user's coordinates."""
-        return math.degrees(self.scale[0]) if self.metric == "haversine" else self.scale
+        if self.metric != "haversine":
+            return self.scale
+        return math.degrees(self.scale[0] / (1 if self.frame is None else EARTH_RADIUS))
 
     def log_volume(self, kernel: str) -> float:
         """log ∫ k, in the user's units: square metres for haversine, and steradians for cosine."""
@@ -115,35 +129,3 @@ class Space:
 def _log_kernel(kernel: str, squares: Array) -> Array:
     with np.errstate(divide="ignore"):
         return np.log(np.maximum(1 - squares, 0)) if kernel == "epanechnikov" else -0.5 * squares
-
-
-def project(points: Array, radius: float) -> Array:
-    return points * (radius / np.maximum(lengths(points), 1e-300))[:, None]
-
-
-def on_sphere(rows: Array, metric: str, name: str = "X") -> Array:
-    """Unit vectors for directions, or for latitudes and longitudes."""
-    checks.finite(name, rows)
-    if metric == "cosine":
-        if rows.shape[1] < 2:
-            raise ValueError("metric='cosine' needs at least two columns; got n_features = 1")
-        largest = np.abs(rows).max(axis=1, keepdims=True)
-        if not largest.all():
-            raise ValueError(
-                f"row {largest.argmin()} of {name} is all zeros, so it has no direction "
-                "for metric='cosine'"
-            )
-        return project(rows / largest, 1.0)
-    if rows.shape[1] != 2:
-        raise ValueError(
-            f"metric='haversine' takes two columns, latitude and longitude; got {rows.shape[1]}"
-        )
-    for column, (what, limit) in enumerate([("latitude", 90), ("longitude", 360)]):
-        if (beyond := np.abs(rows[:, column]) > limit).any():
-            raise ValueError(
-                f"{what} {rows[beyond.argmax(), column]:g} is beyond ±{limit}: metric='haversine' "
-                "takes latitude and then longitude, in degrees"
-            )
-    latitude, longitude = np.radians(rows.T)
-    ring = np.cos(latitude)
-    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])

@@ -1,0 +1,129 @@
+"""Ten million rows, awkward data, the choice of engine, prediction, start-up and Ctrl-C."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import Data, blobs, duration, main, peak_memory, race, ratio, show, timed, warm
+
+from modeseek import MeanShift
+
+
+def fit(x: np.ndarray, h: float, n_jobs: int = 1, **options) -> MeanShift:
+    return MeanShift(h, n_jobs=n_jobs, **options).fit(x)
+
+
+def large(data: Data) -> None:
+    million, rng = blobs(10**6, 2), np.random.default_rng(0)
+    tight = rng.uniform(0, 10_000, (5000, 3)).repeat(200, axis=0) + rng.normal(0, 0.03, (10**6, 3))
+    tight, ten_million = rng.permutation(tight), blobs(10**7, 2)
+    cases = {
+        "1,000,000 × 2": (million, 1),
+        "with a row at 1e12": (np.r_[million, [[1e12, 1e12]]], 1),
+        "5,000 clusters across 100,000 bandwidths": (tight[:, :2].copy(), 1),
+        "the same in 3 columns": (tight, 1),
+        "10,000,000 × 2": (ten_million, 1),
+        "with two threads": (ten_million, 2),
+    }
+    fits = [partial(fit, x, 0.1, threads) for x, threads in cases.values()]
+    results = race(*fits, seconds=25)
+    show(
+        ["Data", "Clusters", "Time", "Against the first", "Extra memory over the input's"],
+        (
+            [name, len(model.cluster_sizes_), duration(seconds), ratio(seconds / results[0][0]),
+             ratio(peak_memory(again) / x.nbytes)]
+            for (name, (x, _)), again, (seconds, model) in zip(cases.items(), fits, results, strict=True)
+        ),
+    )  # fmt: skip
+
+
+def predict(data: Data) -> None:
+    def row(rows: int, columns: int, h: float) -> list:
+        old, new = np.split(blobs(2 * rows, columns), 2)
+        fitting, model = warm(partial(fit, old, h))
+        first = timed(partial(model.predict, new), 0)[0]
+        return [f"{rows:,} × {columns}", duration(fitting), duration(first)]
+
+    cases = (10**6, 2, 0.1), (10**6, 3, 0.13), (10**5, 8, 0.3)
+    show(["Data", "fit", "First predict, on as many new rows"], (row(*case) for case in cases))
+
+
+def auto(data: Data) -> None:
+    results = []
+    for rows, columns, h in itertools.product(
+        (300, 3000, 30_000), (1, 2, 3, 8, 32), (0.02, 0.1, 0.5)
+    ):
+        x, h = blobs(rows, columns, seed=1), h * max(1, columns / 3) ** 0.7
+        # The exact engine takes minutes on the largest of these, and is nowhere near the best.
+        names = ["auto", "dualtree"] + ["exact"] * (rows < 30_000 or columns > 3)
+        names += ["lattice"] * (columns <= 3)
+        runs = race(*(partial(fit, x, h, algorithm=name) for name in names), seconds=0.9)
+        times = [seconds for seconds, _ in runs]
+        best = 1 + np.argmin(times[1:])
+        case = f"{rows:,} × {columns}, h = {h:.2g}"
+        results.append((times[0] / times[best], case, runs[0][1].algorithm_, names[best]))
+    print(f"The worst five of {len(results)} cases.\n")
+    worst = sorted(results, reverse=True)[:5]
+    show(["Data", "Chosen", "Best", "Cost"], ([*rest, ratio(cost)] for cost, *rest in worst))
+
+
+def start_up(data: Data) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+
+        def process(*command: str) -> partial:
+            environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
+            return partial(
+                subprocess.run, command, env=environment, capture_output=True, check=True
+            )
+
+        program, table = (
+            str(Path(sys.executable).with_name("modeseek")),
+            str(data.folder / "paper/s1.csv"),
+        )
+        cluster = process(program, "cluster", table, "--columns", "x1,x2", "--bandwidth", "45000")
+        first, said = timed(cluster, 0)
+        assert b"compiling" in said.stderr
+        peer, usage, later = (
+            seconds
+            for seconds, _ in race(
+                process(sys.executable, "-c", "import sklearn.cluster"), process(program, "--help"), cluster,
+                seconds=15,
+            )
+        )  # fmt: skip
+    rows = {
+        "import sklearn.cluster": peer,
+        "--help": usage,
+        "cluster s1": later,
+        "its first run": first,
+    }
+    show(["Process", "Time", "Ratio"], ([k, duration(v), ratio(v / peer)] for k, v in rows.items()))
+
+
+def interrupt(data: Data) -> None:
+    def row(rows: int, columns: int, algorithm: str) -> list:
+        x, delays = blobs(rows, columns), []
+        fit(x[:20_000], 0.3, algorithm=algorithm)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for after in 0.1, 0.5, 1.0, 2.0:
+            start = time.perf_counter()
+            signal.setitimer(signal.ITIMER_REAL, after)
+            try:
+                while True:
+                    fit(x, 0.02 * columns, 2, algorithm=algorithm)
+            except KeyboardInterrupt:
+                delays.append(time.perf_counter() - start - after)
+        return [f"{rows:,} × {columns}", algorithm, duration(max(delays))]
+
+    cases = (10**7, 2, "auto"), (10**7, 2, "dualtree"), (10**6, 32, "auto"), (10**6, 32, "exact")
+    show(["Data", "Engine", "Longest wait after Ctrl-C"], (row(*case) for case in cases))
+
+
+if __name__ == "__main__":
+    main(large, predict, auto, start_up, interrupt)

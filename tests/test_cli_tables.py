@@ -1,0 +1,249 @@
+"""``modeseek cluster`` and ``modeseek sweep``."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import duckdb
+import numpy as np
+import pytest
+import xlsxwriter
+from python_calamine import CalamineWorkbook
+from sklearn.metrics import normalized_mutual_info_score
+
+from modeseek._cli.main import main
+
+ROWS = [
+    ["007", "0.5", "1.25"],
+    ["008", "0.75", "1.5"],
+    ["009", "0.25", "1"],
+    ["010", "20.5", "-30.5"],
+    ["011", "20.25", "-30"],
+]
+CLEAN = "".join(",".join(row) + "\n" for row in [["id", "x", "y"], *ROWS])
+HEADLESS = CLEAN.split("\n", 1)[1]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+LABELS = ["0", "0", "0", "1", "1"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command on a table; returns the status, the rows printed, and standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(table, *flags, name="in.csv", verb=("cluster", "--bandwidth", "2")):
+        if table is not None:
+            (tmp_path / name).write_bytes(table.encode() if isinstance(table, str) else table)
+        try:
+            status = main([verb[0], name, *verb[1:], *flags])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return status, list(csv.reader(io.StringIO(out))), err
+
+    return command
+
+
+def test_rows_pass_through_unchanged(run):
+    table = 'name,x,,x y,name\n"a, ""b""",1.50,=1+1,007,#1\n"two\nlines",1e0,,é,NULL\n#c,+9,  ,,\n'
+    status, rows, summary = run(table, "--columns", " X ")
+    assert status == 0
+    assert [row[:-1] for row in rows] == list(csv.reader(io.StringIO(table)))
+    assert [row[-1] for row in rows] == ["cluster", "0", "0", "1"]
+    assert "Columns: x\n2 clusters in 3 rows" in summary
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        (CLEAN, []),
+        (CLEAN.replace(",", ";"), []),
+        (CLEAN.replace(",", "\t"), []),
+        (CLEAN.replace(",", "|"), []),
+        (CLEAN.replace(",", " "), ["--separator", " "]),
+        (CLEAN.replace(",", ", "), []),
+        (EUROPEAN, ["--decimal", ","]),
+        ("\ufeff" + CLEAN, []),
+        (CLEAN.replace("\n", "\r\n"), []),
+        (CLEAN.replace("\n", "\r"), []),
+        (CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
+        ('"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1], []),
+        (CLEAN.replace("\n", "\n\n"), []),
+        (CLEAN.replace("\n", "\n,,\n"), []),
+        ("Survey of 2024\n\n" + CLEAN, []),
+        ("Survey of 2024,,\n,,\n" + CLEAN, []),
+        ("sep=;\n" + CLEAN.replace(",", ";"), []),
+        ("1,2\n" + CLEAN, ["--skip-rows", "1"]),
+        (HEADLESS, []),
+        ("id,2020,2021\n" + HEADLESS, ["--header"]),
+    ],
+)
+def test_the_same_table_saved_otherwise(run, table, flags):
+    status, rows, summary = run(table, *flags, "--centers", "centers.csv")
+    assert (status, [row[-1] for row in rows[1:]]) == (0, LABELS), summary
+    centers = np.loadtxt("centers.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(
+        centers[:, :4], [[0, 0.5, 1.25, 3], [1, 20.375, -30.25, 2]], atol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "flags", "cause"),
+    [
+        (EUROPEAN, [], "--decimal ,"),
+        (EUROPEAN, ["--missing", "skip"], "--decimal ,"),
+        (CLEAN, ["--decimal", ","], "--decimal ."),
+        ("1,5;2,5\n3,5;4,5\n", [], "--separator"),
+        ("x\n1,5\n2,5\n", [], "--decimal ,"),
+        ('x,y\n"1,234.5",2\n"2,234.5",3\n', [], "grouped digits"),
+        (CLEAN.encode("utf-16"), [], "--encoding"),
+        (CLEAN.encode("utf-16-le"), [], "--encoding"),
+        (CLEAN, ["--encoding", "klingon"], "encoding"),
+        (CLEAN.replace("0.75", "oops"), [], "row 2, column 'x': 'oops'"),
+        (CLEAN.replace("0.75", ""), [], "row 2, column 'x': the value is missing"),
+        (CLEAN.replace("0.75", "NaN"), [], "row 2, column 'x'"),
+        (CLEAN.replace("0.75", "inf"), [], "row 2, column 'x': 'inf'"),
+        (HEADLESS.replace("1.25", "oops"), [], "--no-header"),
+        ("0,1\n0.5,1.5\n2.5,3.5\n", [], "--header"),
+        (CLEAN + "012,1,2,3\n", [], "fields"),
+        (CLEAN + "012,1\n", [], "row"),
+        ("", [], "no rows"),
+        ("x,y\n", [], "no rows"),
+        ("a,b\nc,d\n", [], "no column holds numbers"),
+        (None, [], "there is no file"),
+        (CLEAN, ["--columns", "x,z"], "no column 'z'"),
+        (CLEAN, ["--columns", "x,X"], "each once"),
+        ("x,x\n1,2\n3,4\n", ["--columns", "x"], "2 columns are called"),
+        (CLEAN, ["--weights", "y"], "row 4, column 'y': a weight is negative"),
+        (CLEAN, ["--bandwidth", "-1"], "bandwidth must be positive"),
+        (CLEAN, ["--bandwidth", "1,2,3"], "2 columns"),
+        (CLEAN, ["--algorithm", "magic"], "algorithm must be one of"),
+        (CLEAN, ["--max-iter", "many"], "--max-iter"),
+        (CLEAN, ["--plot", "nowhere/p.png"], "no folder"),
+        (CLEAN, ["--plot", "p.doc"], "must end in"),
+        (CLEAN, ["--centers", "in.csv"], "is the input"),
+        (CLEAN, ["--centers", "out.csv"], "two outputs"),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_everything_as_it_was(run, tmp_path, table, flags, cause):
+    (tmp_path / "out.csv").write_text("earlier")
+    status, rows, error = run(table, "-o", "out.csv", *flags)
+    assert status != 0
+    assert (rows, error.count("\n")) == ([], 1)
+    assert cause in error
+    assert {path.name for path in tmp_path.iterdir()} <= {"in.csv", "out.csv"}
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+def test_missing_values_can_be_skipped(run):
+    status, rows, summary = run(CLEAN.replace("0.75", "n/a") + "012,oops,1\n", "--missing", "skip")
+    assert (status, [row[-1] for row in rows[1:]]) == (0, ["0", "-1", "0", "1", "1", "-1"])
+    assert "Skipped 2 rows" in summary
+
+
+def test_weights_and_an_earlier_result(run):
+    _, rows, summary = run("x,w,cluster\n0,1,500\n0.1,1,0\n9,5,7\n", "--weights", "W")
+    assert [row[-1] for row in rows] == ["cluster_2", "1", "1", "0"]
+    assert "Not used: cluster" in summary
+
+
+@pytest.mark.parametrize("flags", [[], ["--columns", "lon,lat"]])
+def test_latitude_is_found_by_name(run, flags):
+    table = "Lon,speed,Lat\n179.99999,1,10\n-179.99999,50,10\n"
+    assert [row[-1] for row in run(table, "--metric", "haversine", *flags)[1]] == [
+        "cluster",
+        "0",
+        "0",
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "parquet", "xlsx"])
+def test_formats_round_trip(run, suffix):
+    table, name = (
+        CLEAN.replace("id", '=it\'s "id"'.replace('"', "")).replace("008", "=1+1"),
+        f"o[1]'.{suffix}",
+    )
+    assert run(table, "-o", name)[0] == 0
+    rows = run(None, name=name)[1]
+    assert [row[0] for row in rows] == ["=it's id", "007", "=1+1", "009", "010", "011"]
+    assert [row[-1] for row in rows[1:]] == LABELS
+    if suffix == "xlsx":
+        assert CalamineWorkbook.from_path(name).get_sheet_by_index(0).to_python()[2] == [
+            "=1+1",
+            0.75,
+            1.5,
+            0,
+        ]
+
+
+def test_parquet_keeps_its_types(run):
+    duckdb.sql(
+        "SELECT i::FLOAT AS x, DATE '2024-01-02' AS day, [i] AS l FROM range(3) t(i)"
+    ).write_parquet("a.parquet")
+    assert run(None, "-o", "b.parquet", name="a.parquet")[0] == 0
+    assert list(map(str, duckdb.read_parquet("b.parquet").types)) == [
+        "FLOAT",
+        "DATE",
+        "BIGINT[]",
+        "BIGINT",
+    ]
+
+
+def test_npy(run):
+    np.save("in.npy", np.array([[0, 0], [0, 1], [50, 50]], ">f4"))
+    assert run(None, "-o", "out.npy", name="in.npy")[0] == 0
+    assert np.load("out.npy").tolist() == [[0, 0, 0], [0, 1, 0], [50, 50, 1]]
+
+
+def test_a_workbook_with_a_title_and_two_sheets(run):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        book.add_worksheet("Notes").write(0, 0, "Nothing here")
+        sheet = book.add_worksheet("Data")
+        for r, row in enumerate([["Survey"], [], ["x", "y"], [0, 0.5], [0, 1], [50, 50]]):
+            sheet.write_row(r + 1, 1, row)
+    assert "--sheet" in run(None, name="in.xlsx")[2]
+    assert run(None, "--sheet", "data", name="in.xlsx")[1][1:] == [
+        ["0", "0.5", "0"],
+        ["0", "1", "0"],
+        ["50", "50", "1"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["in.parquet", "in.xlsx", "in.npy"])
+def test_a_damaged_file(run, name):
+    status, _, error = run(b"PAR1 not really", name=name)
+    assert (status, error.count("\n")) == (1, 1)
+    assert f"cannot read {name}" in error
+
+
+def test_sweep_names_a_bandwidth_that_cluster_reproduces(run, tmp_path):
+    status, rows, summary = run(CLEAN, "--plot", "sweep.png", verb=["sweep"])
+    assert (status, rows[0]) == (0, ["bandwidth", "n_clusters", "stability", "best"])
+    assert [row[1] for row in rows if row[-1] == "1"] == ["2"]
+    assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
+    assert (
+        run(None, "--bandwidth", summary.split()[-1], "--plot", "c.svg")[1]
+        == run(None, verb=["cluster"])[1]
+    )
+
+
+def test_standard_input_and_light_imports():
+    code = "from modeseek._cli.main import *; main(); assert not {'sklearn', 'matplotlib'} & set(sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "cluster", "-"],
+        input=CLEAN,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert [line[-1] for line in done.stdout.splitlines()[1:]] == LABELS
+
+
+def test_s1(run, data_folder):
+    rows = run(
+        None, "--columns", "x1,x2", "--bandwidth", "45000", name=str(data_folder / "paper/s1.csv")
+    )[1]
+    truth, labels = np.array(rows[1:])[:, -2:].T
+    assert len(set(labels)) == 15
+    assert normalized_mutual_info_score(truth, labels) >= 0.98
