@@ -1,3 +1,3 @@
-from ._cli.main import main
+from ._cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,10 +1,19 @@
 """The entry point: every failure is one line and a status."""
 
+import gc
 import importlib
 import os
 import sys
 
 from .flags import parse
+
+
+def program() -> int:
+    """``main``, as a whole process. Collecting Numba's objects would take a fifth of a short run."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from .hashing import column_key, probe
-from .jit import Array, inline, loop
+from .jit import Array, helper, inline, loop
 from .simd import Vec, aligned, if_less, item, lane, like, load, store, total, zeros
 
 TAPS = 6
@@ -64,15 +64,17 @@ def _add(tile: Array, at: int, row: Vec) -> None:
     store(tile, at, load(tile, at, NODES) + row)
 
 
-@loop
-def sort_by_row(
+@helper
+def _sort_by_row(
     points: Array, width: tuple[int, ...], tiles: Array, scale: float, ends: Array, order: Array
 ) -> None:
     """A counting sort by tile, and then by cell along every axis but the last.
 
-    ``ends`` starts as zeros, and ``tiles`` is overwritten with the keys.
+    ``tiles`` is overwritten with the keys.
     """
     columns = len(width)
+    for key in range(len(ends)):
+        ends[key] = 0
     for i in range(len(tiles)):
         key = np.intp(tiles[i])
         for j in range(columns - 1):
@@ -87,8 +89,8 @@ def sort_by_row(
         order[np.uint64(place)], ends[np.uint64(tiles[i])] = i, place + 1
 
 
-@loop
-def spread(
+@helper
+def _spread_sorted(
     points: Array,
     width: tuple[int, ...],
     weights: Array,
@@ -99,11 +101,7 @@ def spread(
     taps: Array,
     masses: Array,
 ) -> None:
-    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
-
-    Points sorted by ``sort_by_row`` come in runs that touch the same rows of nodes, whose sums can
-    stay in registers. ``taps`` is scratch space: [RUN, column, node].
-    """
+    """Sorted points come in runs that touch the same rows of nodes, whose sums stay in registers."""
     columns, done = len(width), 0
     for key in range(len(ends) - 1):
         while done < ends[key]:
@@ -144,6 +142,29 @@ def spread(
                     _add(masses, at + 4 * NODES, e)
                     _add(masses, at + 5 * NODES, f)
                 at += NODES**2
+
+
+@loop
+def spread(
+    points: Array,
+    width: tuple[int, ...],
+    weights: Array,
+    tiles: Array,
+    scale: float,
+    spline: Array,
+    scratch: tuple[Array, Array, Array],
+    masses: Array,
+) -> None:
+    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
+
+    ``scratch`` holds the order of a batch of points, the end of each row of cells in it, and
+    [RUN, column, node] taps. ``tiles`` is overwritten.
+    """
+    order, ends, taps = scratch
+    for start in range(0, len(points), len(order)):
+        stop = start + len(order)
+        _sort_by_row(points[start:stop], width, tiles[start:stop], scale, ends, order)
+        _spread_sorted(points[start:stop], width, weights[start:stop], order, ends, scale, spline, taps, masses)
 
 
 @inline

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._loops.jit import Array
 from .._support.cells import Index, partition, tally, translate
+from .._support.threads import ROWS, chunks, run
 from .climb import Climber
 from .finish import Lookup
 
@@ -21,6 +22,15 @@ _FEWEST_ROWS = 2000  # for which a level pays
 _CROWD = 3  # rows that make a cell worth its corners
 # The flat window's basins are ragged unless it holds thousands of points.
 _FLAT_SIDE, _FLAT_CROWD = 0.25, 32
+
+
+def _without_mode(modes: Array, points: Array, threads: int) -> tuple[Array, Array]:
+    def pick(some: slice) -> tuple[Array, Array]:
+        rows = np.flatnonzero(modes[some] < 0) + some.start
+        return rows, points.take(rows, axis=0)
+
+    rows, picked = zip(*run(pick, chunks(len(modes), 8 * ROWS), threads), strict=True)
+    return np.concatenate(rows), np.concatenate(picked)
 
 
 class BasinMap:
@@ -75,12 +85,12 @@ class BasinMap:
             known, groups = index.find(climber.modes.found.positions), climber.modes.groups()
             modes[known[groups != groups[modes[known]]]] = -1
             settled = translate(cells, modes, threads, out=cells)
-            unsettled = np.flatnonzero(settled < 0)
+            unsettled, left = _without_mode(settled, left, threads)
             if found is None or rows is None:
                 found, rows = settled, unsettled
             else:
                 found[rows], rows = settled, rows[unsettled]
-            left, scale = left.take(unsettled, axis=0), scale * _FINER
+            scale *= _FINER
         if found is None or rows is None:
             return np.empty(len(points), np.int32), np.arange(len(points))
         return found, rows

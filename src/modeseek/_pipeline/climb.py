@@ -8,7 +8,7 @@ from .._loops import paths
 from .._loops.jit import Array
 from .._support.cells import Index
 from .._support.progress import Progress, silent
-from .._support.threads import chunks
+from .._support.threads import chunks, run
 from .._support.tree import enlarged
 from .field import Field
 from .finish import Finished, Lookup, finish
@@ -18,8 +18,8 @@ from .settings import Settings
 
 _NONE = np.empty(0, np.int32)
 _FIRST_LOOK = 10  # steps
-_BLOCK = 1 << 17
-_FIRST_WAVE = 512
+_STRAND = 1 << 14  # paths for one thread
+_FIRST_WAVE, _LAST_WAVE = 512, 1 << 17
 _CENSUS = 50_000  # rows, after which the balls grow too little to pay
 _TRAIL_LIMIT = 1 << 22  # cells, after which the trail starts afresh
 
@@ -42,27 +42,34 @@ class Climber:
 
         If the starts are the field's own points, ``skew`` is their greatest weight over the mean.
         """
-        if self.settings.flat or not self.field.method._pairwise:
-            order, waves = None, chunks(len(starts), _BLOCK)
-        else:
-            # Steps are dear. Small waves, from all over, find the main modes for the large ones.
-            order, waves = np.random.default_rng(0).permutation(len(starts)), _waves(len(starts))
         found = np.empty(len(starts), np.int32)
-        for wave in waves:
+        if not self.field.method._pairwise:
+            # Steps are so cheap that each thread had better have paths of its own.
+            self.field.prepare()
+            for wave in chunks(len(starts), 16 * _STRAND):
+                count = wave.stop - wave.start
+                strands = np.array_split(starts[wave], 1 if count < _STRAND else 2 * -(-count // (2 * _STRAND)))
+                walks = run(lambda some: self._walk(some, known, silent), strands, self.settings.threads)
+                found[wave] = np.concatenate([self._conclude(*walk, known) for walk in walks])
+                progress(wave.stop / len(starts))
+            return found
+
+        # Steps are dear. Small waves, from all over, find the main modes for the large ones.
+        order, smooth = np.random.default_rng(0).permutation(len(starts)), not self.settings.flat
+        known = self._or_capture(known) if smooth else known
+        for wave in _waves(len(starts), _FIRST_WAVE if smooth else _LAST_WAVE):
 
             def report(share: float, wave: slice = wave) -> None:
                 progress((wave.stop - (1 - share) * (wave.stop - wave.start)) / len(starts))
 
-            if order is None:
-                found[wave] = self._climb(starts[wave], known, report)
-                continue
-            if skew and 0 < wave.start <= _CENSUS:
-                done = order[: wave.start]
-                self.modes.widen(starts.take(done, axis=0), found[done], skew)
-            rows = order[wave]
-            found[rows] = self._scout.settle(starts.take(rows, axis=0), self.modes)
-            rows = rows[found[rows] < 0]
-            found[rows] = self._climb(starts.take(rows, axis=0), self._or_capture(known), report)
+            rows, done = order[wave], order[: wave.start]
+            if smooth:
+                if skew and 0 < len(done) <= _CENSUS:
+                    self.modes.widen(starts.take(done, axis=0), found[done], skew)
+                found[rows] = self._scout.settle(starts.take(rows, axis=0), self.modes)
+                rows = rows[found[rows] < 0]
+            if len(rows):
+                found[rows] = self._conclude(*self._walk(starts.take(rows, axis=0), known, report), known)
         return found
 
     def _or_capture(self, known: Lookup | None) -> Lookup:
@@ -70,10 +77,11 @@ class Climber:
             return self.modes.capture
         return lambda at: np.maximum(known(at), self.modes.capture(at))
 
-    def _climb(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+    def _walk(
+        self, starts: Array, known: Lookup | None, progress: Progress
+    ) -> tuple[paths.Paths, int, int]:
+        """The paths, how many are still moving, and the steps taken. It changes nothing else."""
         count, settings = len(starts), self.settings
-        if not count:
-            return _NONE
         names = np.arange(count, dtype=np.int32)
         outcomes, ends = np.full(count, paths.MOVING, np.int32), np.empty_like(starts)
         state = paths.Paths(
@@ -102,14 +110,17 @@ class Climber:
             progress(1 - live / count)
             if not live:
                 break
-        self.n_iter = max(self.n_iter, step + 1)
+        return state, live, step + 1
 
+    def _conclude(self, state: paths.Paths, live: int, steps: int, known: Lookup | None) -> Array:
+        """Each path's mode."""
+        self.n_iter, outcomes = max(self.n_iter, steps), state.outcomes
         stalled = np.flatnonzero(outcomes == paths.STALLED)
-        outcomes[stalled] = self._finish(ends[stalled], known)
+        outcomes[stalled] = self._finish(state.ends[stalled], known)
         if live:
             at, never = state.positions[:live], np.zeros(live, bool)
             density = self.field.sums(at).log_density
-            outcomes[names[:live]] = self.modes.add(Finished(at, density, np.ones(live), never))
+            outcomes[state.names[:live]] = self.modes.add(Finished(at, density, np.ones(live), never))
         leaders = state.leaders
         while not np.array_equal(leaders, further := leaders.take(leaders)):
             leaders = further
@@ -126,9 +137,9 @@ class Climber:
         return self._stall_modes[cells]
 
 
-def _waves(count: int) -> list[slice]:
-    waves, start, size = [], 0, _FIRST_WAVE
+def _waves(count: int, size: int) -> list[slice]:
+    waves, start = [], 0
     while start < count:
         waves.append(slice(start, min(start + size, count)))
-        start, size = start + size, min(8 * size, _BLOCK)
+        start, size = start + size, min(8 * size, _LAST_WAVE)
     return waves

@@ -29,6 +29,10 @@ class Field:
     def _precise(self) -> Engine:
         return self._engine.precise()
 
+    def prepare(self) -> Engine:
+        """Otherwise the first query does it, which had better not be one of several threads'."""
+        return self._engine
+
     def sums(self, queries: Array, precise: bool = False) -> Sums:
         engine = self._precise if precise else self._engine
         if self.radius is None:

@@ -6,6 +6,7 @@ order, so the answer does not depend on it either.
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -13,6 +14,7 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_NAME = "modeseek-pool"
 ROWS = 1 << 16  # for cheap passes: small enough for the cache, large enough to hide Python
 
 
@@ -28,12 +30,12 @@ def thread_count(n_jobs: int | None) -> int:
 @functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits the pool without its threads.
-    return ThreadPoolExecutor(threads, thread_name_prefix="modeseek")
+    return ThreadPoolExecutor(threads, thread_name_prefix=_NAME)
 
 
 def run(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
-    """Map in order. Tasks must be short, for Ctrl-C, and must not use threads themselves."""
-    if threads == 1 or len(tasks) <= 1:
+    """Map in order. Tasks must be short, for Ctrl-C. Tasks within tasks stay on their thread."""
+    if threads == 1 or len(tasks) <= 1 or threading.current_thread().name.startswith(_NAME):
         return [function(task) for task in tasks]
     return list(_pool(threads, os.getpid()).map(function, tasks))
 

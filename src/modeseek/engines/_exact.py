@@ -31,7 +31,9 @@ class Exact(Method):
     _name = "exact"
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
-        return len(problem.points) * queries * _groups.pair_cost(problem)
+        # A fit asks in some dozens of batches, which is most of the cost of a small one.
+        batches = min(queries, 1000) * 4e3 if queries > 2 * len(problem.points) > 64 else 0
+        return len(problem.points) * queries * _groups.pair_cost(problem) + batches
 
     def _prepare(self, problem: Problem) -> Engine:
         return ExactEngine(problem)
@@ -59,7 +61,7 @@ class ExactEngine(Engine):
 
         # Large groups share the cost of copying the points; small ones keep Ctrl-C prompt.
         vector_cost = LANES * len(problem.points) * _groups.pair_cost(problem)
-        size = LANES * int(np.clip(min(2e8 / vector_cost, len(queries) / (8 * LANES)), 1, 32))
+        size = LANES * int(np.clip(min(5e7 / vector_cost, len(queries) / (8 * LANES)), 1, 32))
         width = _WIDTH if dtype is np.float32 else 1e3
         results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation, snug=False)
         return _groups.as_sums(results, self._scale)

@@ -65,9 +65,9 @@ def sum_in_groups(
         work = sums.workspace(problem.columns, size, dtype)
         summation(work, tree.rows, groups[some], boxes[some], tree.order, results)
 
-    # Tasks last from a millisecond to a fifth of a second if nothing is pruned.
+    # Tasks last from a millisecond to a tenth of a second if nothing is pruned.
     worst = size * len(problem.points) * pair_cost(problem)
-    per_task = min(max(1e6 / worst, len(groups) / (4 * problem.threads)), 2e8 / worst)
+    per_task = min(max(1e6 / worst, len(groups) / (4 * problem.threads)), 1e8 / worst)
     run(task, chunks(len(groups), int(per_task)), problem.threads)
     place = np.empty_like(tree.order)
     place[tree.order] = np.arange(len(place))

@@ -5,6 +5,7 @@ and the same spline interpolates the result and its gradient. The spline's varia
 cumulant do not depend on where a point falls, so the convolution can take them out exactly.
 """
 
+import copy
 import functools
 import itertools
 import math
@@ -26,7 +27,8 @@ from ._exact import ExactEngine
 # Relative errors grow in the kernel's tail. Queries this far from their data are summed directly.
 # A climb trusts it a little further, where steps are long and still right to a part in a hundred.
 _TAIL, _CLIMBING_TAIL = 4.2, 5.5
-_FEW_SUMS = 25  # of a vector of queries over all points cost as much as building a tree
+_TREE_POINTS = 5000
+_HANDFUL = 64  # points, whose modes may as well be exact to the last digits
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
 _MOST_BYTES = 4e9
 _BATCH = 1 << 14
@@ -125,7 +127,7 @@ class LatticeEngine(Engine):
     """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._lock, self._direct_sums = problem, threading.Lock(), 0
+        self._problem, self._lock = problem, threading.Lock()
         self._sources, ids, first = _tiles(problem)
         del problem.notes["tiles"]
         self._size, self._scale = NODES**problem.columns, self._sources.scale
@@ -138,14 +140,14 @@ class LatticeEngine(Engine):
             masses = aligned((len(first) + 1, self._size))
             taps = aligned((lattice.RUN, problem.columns, NODES), np.float32)
             keys = len(first) * CELLS ** (problem.columns - 1)
-            # Long enough to make runs, and if possible short enough to stay in the cache.
-            for rows in chunks(slab.stop - slab.start, max(1 << 15, 8 * keys)):
-                points, tiles = problem.points[slab][rows], ids[slab][rows]
-                ends, order = np.zeros(keys + 1, np.int32), np.empty(len(tiles), np.int32)
-                lattice.sort_by_row(points, width(points), tiles, self._scale, ends, order)
+            # A batch is long enough to make runs, and if possible short enough to stay in the cache.
+            batch = max(1 << 14, 8 * keys)
+            scratch = np.empty(batch, np.int32), np.empty(keys + 1, np.int32), taps
+            for rows in chunks(slab.stop - slab.start, max(1 << 21, batch)):
+                points, some = problem.points[slab][rows], part(shares, slab)[rows]
                 lattice.spread(
-                    points, width(points), part(shares, slab)[rows], order, ends, self._scale,
-                    lattice.SPLINE, taps, masses,
+                    points, width(points), some, ids[slab][rows], self._scale, lattice.SPLINE,
+                    scratch, masses,
                 )  # fmt: skip
             return masses
 
@@ -160,7 +162,7 @@ class LatticeEngine(Engine):
             (self._floor, _steepest(tail, _spacing(problem.accuracy), problem.columns))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
-        self._targets, self._fields = Index(self._scale), np.zeros((1, self._size), np.float32)
+        self._ready = Index(self._scale), np.zeros((1, self._size), np.float32)
         self._convolve(problem.points[first])
 
     @functools.cached_property
@@ -171,14 +173,23 @@ class LatticeEngine(Engine):
     def _exact(self) -> Engine:
         return ExactEngine(self._problem)
 
+    def precise(self) -> Engine:
+        return self._exact if len(self._problem.points) <= _HANDFUL else self
+
     def _directly(self, queries: Array) -> Sums:
-        self._direct_sums += -(-len(queries) // LANES)
-        return (self._exact if self._direct_sums <= _FEW_SUMS else self._tree).evaluate(queries)
+        # A few queries are not worth a tree over many points.
+        few = len(queries) <= LANES and len(self._problem.points) > _TREE_POINTS
+        return (self._exact if few else self._tree).evaluate(queries)
 
     def _convolve(self, inside: Array) -> None:
-        """Add the tiles that hold these points, one each, unless they are far from all data."""
-        offsets, most = self._stencil[:2]
-        columns = self._problem.columns
+        """Add the tiles that hold these points, unless they are far from all data.
+
+        Other threads go on reading the old tiles, and see the new ones only when they are whole.
+        """
+        (offsets, most), columns = self._stencil[:2], self._problem.columns
+        targets, fields = self._ready
+        inside = inside[targets.find(inside) < 0]
+        inside, targets = inside[partition(inside, self._scale).first], copy.copy(targets)
         for rows in chunks(len(inside), 4096):
             tiles = np.floor(inside[rows] * self._scale)
             middles = (tiles[:, None] + offsets + 0.5) / self._scale
@@ -187,15 +198,15 @@ class LatticeEngine(Engine):
             neighbours[self._tile_weights[neighbours] * most < negligible] = -1
             # Beyond 2⁴⁴ tiles from the origin, float64 no longer places a point within its cell.
             keep = (neighbours.max(axis=1) >= 0) & (np.abs(tiles).max(axis=1) < 2.0**44)
-            before = self._targets.count
-            self._targets.add(inside[rows][keep])
-            if self._targets.count >= len(self._fields):
-                room = self._targets.count + len(inside) - rows.stop
-                fields = aligned(
-                    (2 * room + 8, self._size), np.float32
-                )  # Untouched pages are free.
-                fields[:before], self._fields = self._fields[:before], fields
-            self._fill(neighbours[keep], self._fields[before : self._targets.count])
+            before = targets.count
+            targets.add(inside[rows][keep])
+            if targets.count >= len(fields):
+                room = targets.count + len(inside) - rows.stop
+                fields, old = aligned((room + room // 2 + 8, self._size), np.float32), fields
+                fields[:before] = old[:before]
+            fields[before : targets.count] = 0  # An interrupted call may have left some.
+            self._fill(neighbours[keep], fields[before : targets.count])
+        self._ready = targets, fields
 
     def _fill(self, neighbours: Array, fields: Array) -> None:
         def fill(some: slice) -> None:
@@ -224,21 +235,23 @@ class LatticeEngine(Engine):
     def _steps_and_density(self, queries: Array, limits: Limits) -> tuple[Array, Array]:
         """The density is 0 where the lattice cannot be trusted."""
         steps, density = np.empty_like(queries), np.empty(len(queries))
-        with self._lock:
-            if self._interpolate(queries, limits, steps, density):
-                rows = np.flatnonzero(density == 0)
-                rows = rows[self._targets.find(queries[rows]) < 0]
-                missing, more_steps, more_density = queries[rows], steps[rows], density[rows]
-                self._convolve(missing[partition(missing, self._scale).first])
-                self._interpolate(missing, limits, more_steps, more_density)
-                steps[rows], density[rows] = more_steps, more_density
+        if self._interpolate(queries, limits, steps, density):
+            rows = np.flatnonzero(density == 0)
+            again, more_steps, more_density = queries[rows], steps[rows], density[rows]
+            with self._lock:
+                if (self._ready[0].find(again) < 0).any():
+                    self._convolve(again)
+            self._interpolate(again, limits, more_steps, more_density)
+            steps[rows], density[rows] = more_steps, more_density
         return steps, density
 
     def _interpolate(self, queries: Array, limits: Limits, steps: Array, density: Array) -> int:
+        targets, fields = self._ready
+
         def fill(rows: slice) -> int:
             return lattice.interpolate(
-                queries[rows], width(queries), self._targets.table, self._scale, lattice.SPLINE,
-                self._fields, limits, steps[rows], density[rows],
+                queries[rows], width(queries), targets.table, self._scale, lattice.SPLINE,
+                fields, limits, steps[rows], density[rows],
             )  # fmt: skip
 
         if len(queries) <= _BATCH:

@@ -1,0 +1,183 @@
+"""Connected regions of a pixel grid, and merging on their graph."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .hashing import mix
+from .jit import Array, inline, loop
+from .paths import root
+
+
+class Graph(NamedTuple):
+    sizes: Array  # [region]
+    sums: Array  # [region, feature]
+    squares: Array  # [region, feature]
+    ends: Array  # [border, 2]: the regions on either side
+    borders: Array  # [border, 2]: its length, and its summed strength
+
+
+@inline
+def _alike(kinds: Array, colours: Array, limit: float, a: int, b: int) -> bool:
+    if kinds[b] < 0 or kinds[a] == kinds[b] or not len(colours):
+        return kinds[a] == kinds[b]
+    square = 0.0
+    for c in range(colours.shape[1]):
+        square += (colours[kinds[a], c] - colours[kinds[b], c]) ** 2
+    return square < limit
+
+
+@loop
+def connect(
+    kinds: Array, shape: tuple[int, int, int], colours: Array, limit: float, labels: Array
+) -> int:
+    """Number from 0 the face-connected pieces of a flattened image, and return how many.
+
+    Neighbours belong together if they are of one kind, or if their kinds' ``colours`` have a
+    squared distance below ``limit``. Pixels of kind -1 get -1.
+    """
+    pixel = 0
+    for z in range(shape[0]):
+        for y in range(shape[1]):
+            for x in range(shape[2]):
+                labels[pixel] = own = pixel
+                for stride in (x > 0) * 1, (y > 0) * shape[2], (z > 0) * shape[1] * shape[2]:
+                    if stride and kinds[pixel] >= 0 and _alike(kinds, colours, limit, pixel, pixel - stride):
+                        other = root(labels, pixel - stride)
+                        labels[max(own, other)] = own = min(own, other)
+                pixel += 1
+    count = 0
+    for pixel in range(len(labels)):  # A parent comes before its children.
+        if kinds[pixel] < 0:
+            labels[pixel] = -1
+        elif labels[pixel] == pixel:
+            labels[pixel], count = count, count + 1
+        else:
+            labels[pixel] = labels[labels[pixel]]
+    return count
+
+
+@loop
+def describe(labels: Array, features: Array, graph: Graph) -> None:
+    """Add up each region's pixels and their features [feature, pixel]."""
+    for pixel in range(len(labels)):
+        region = labels[pixel]
+        if region >= 0:
+            graph.sizes[region] += 1
+            for f in range(len(features)):
+                x = np.float64(features[f, pixel])
+                graph.sums[region, f] += x
+                graph.squares[region, f] += x * x
+
+
+@inline
+def _add_border(graph: Graph, slots: Array, count: int, a: int, b: int, length: float, strength: float) -> int:
+    a, b = min(a, b), max(a, b)
+    mask = np.uint64(len(slots) - 1)
+    slot = mix(np.uint64(a) << np.uint64(32) | np.uint64(b)) & mask
+    while slots[slot] >= 0 and (graph.ends[slots[slot], 0] != a or graph.ends[slots[slot], 1] != b):
+        slot = (slot + np.uint64(1)) & mask
+    if slots[slot] < 0:
+        slots[slot], graph.ends[count, 0], graph.ends[count, 1] = count, a, b
+        graph.borders[count, 0], graph.borders[count, 1] = length, strength
+        return count + 1
+    graph.borders[slots[slot], 0] += length
+    graph.borders[slots[slot], 1] += strength
+    return count
+
+
+@loop
+def find_borders(labels: Array, shape: tuple[int, int, int], strength: Array, slots: Array, graph: Graph) -> int:
+    """Fill in the borders, and return how many, or -1 if there is no room. ``slots`` is all -1."""
+    pixel = count = 0
+    for z in range(shape[0]):
+        for y in range(shape[1]):
+            for x in range(shape[2]):
+                for stride in (x > 0) * 1, (y > 0) * shape[2], (z > 0) * shape[1] * shape[2]:
+                    a, b = labels[pixel], labels[pixel - stride]
+                    if a != b and a >= 0 and b >= 0:
+                        if count == len(graph.ends):
+                            return -1
+                        here = 0.5 * (strength[pixel] + strength[pixel - stride]) if len(strength) else 1.0
+                        count = _add_border(graph, slots, count, a, b, 1.0, here)
+                pixel += 1
+    return count
+
+
+@loop
+def costs(graph: Graph, weights: Array, P: Array, out: Array) -> None:
+    for e in range(len(graph.ends)):
+        a, b = graph.ends[e, 0], graph.ends[e, 1]
+        na, nb = graph.sizes[a], graph.sizes[b]
+        apart = plain = spread = 0.0
+        for f in range(len(weights)):
+            ma, mb = graph.sums[a, f] / na, graph.sums[b, f] / nb
+            va, vb = graph.squares[a, f] / na - ma * ma, graph.squares[b, f] / nb - mb * mb
+            va, vb = va * weights[f] + P[0], vb * weights[f] + P[0]
+            square = weights[f] * (ma - mb) ** 2
+            apart += square / (va + vb)
+            plain += square
+            spread += (va - vb) ** 2 / (va + vb) ** 2
+        size = na * nb / (na + nb)
+        length = graph.borders[e, 0]
+        texture = min(graph.sums[a, -1] / na, graph.sums[b, -1] / nb)
+        out[e] = (
+            math.log(apart + P[1] * plain + P[2] * spread + P[3])
+            + P[4] * math.log(size)
+            + P[5] * math.log(graph.borders[e, 1] / length + P[6])
+            - P[7] * math.log(length / math.sqrt(size))
+            - P[8] * math.log(texture + P[9])
+        )
+
+
+@loop
+def absorb(graph: Graph, cost: Array, limit: float, least: float, best: Array, parents: Array) -> int:
+    """Merge each region into its best neighbour, if that is larger and cheaper than ``limit``.
+
+    A region of fewer than ``least`` pixels goes at any price. One that absorbs others stays, so
+    that no chain merges on stale costs. It returns the number of merges.
+    """
+    for region in range(len(best)):
+        best[region], parents[region] = -1, region
+    for e in range(len(cost)):
+        for region in graph.ends[e, 0], graph.ends[e, 1]:
+            if best[region] < 0 or cost[e] < cost[best[region]]:
+                best[region] = e
+    merges = 0
+    for mutual in True, False:
+        for region in range(len(best)):
+            e = best[region]
+            if e < 0 or not (cost[e] < limit or graph.sizes[region] < least):
+                continue
+            other = graph.ends[e, 0] + graph.ends[e, 1] - region
+            willing = best[other] == e or (not mutual and (graph.sizes[other] >= graph.sizes[region] or graph.sizes[region] < least))
+            if willing and parents[other] == other:
+                parents[region], best[region], best[other] = other, -1, -1
+                merges += 1
+    return merges
+
+
+@loop
+def contract(graph: Graph, parents: Array, numbers: Array, slots: Array) -> tuple[int, int]:
+    """Carry out the merges in place. Fill in the new ``numbers``; return the regions and borders."""
+    for region in range(len(parents)):
+        if parents[region] != region:
+            graph.sizes[parents[region]] += graph.sizes[region]
+            for f in range(graph.sums.shape[1]):
+                graph.sums[parents[region], f] += graph.sums[region, f]
+                graph.squares[parents[region], f] += graph.squares[region, f]
+    regions = count = 0
+    for region in range(len(parents)):
+        if parents[region] == region:
+            numbers[region], graph.sizes[regions] = regions, graph.sizes[region]
+            for f in range(graph.sums.shape[1]):
+                graph.sums[regions, f], graph.squares[regions, f] = graph.sums[region, f], graph.squares[region, f]
+            regions += 1
+    for region in range(len(parents)):
+        numbers[region] = numbers[parents[region]]
+    for e in range(len(graph.ends)):
+        a, b = numbers[graph.ends[e, 0]], numbers[graph.ends[e, 1]]
+        if a != b:
+            count = _add_border(graph, slots, count, a, b, graph.borders[e, 0], graph.borders[e, 1])
+    return regions, count
