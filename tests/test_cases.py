@@ -7,9 +7,9 @@ from samples import blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
-from modeseek import KernelDensity, MeanShift, RandomFeatureMeanShift
+from modeseek import KernelDensity, MeanShift, MeanShiftPP, RandomFeatureMeanShift
 
-GAUSSIAN = ["auto", "exact", "dualtree", "lattice", "fourier"]
+GAUSSIAN = ["auto", "exact", "dualtree", "lattice", "fourier", "ifgt", "lsh"]
 every = pytest.mark.parametrize("algorithm", GAUSSIAN)
 flat = pytest.mark.parametrize("algorithm", ["auto", "exact", "dualtree"])
 
@@ -24,7 +24,7 @@ def window(bandwidth, algorithm):
 
 @every
 def test_gaussian_modes(algorithm):
-    model, close = MeanShift(1, algorithm=algorithm), 1e-3 if algorithm == "lattice" else 1e-6
+    model, close = MeanShift(1, algorithm=algorithm), 1e-6
     assert_allclose(
         model.fit(column([0, 3])).cluster_centers_, column([0.036756, 2.963244]), atol=close
     )
@@ -106,6 +106,7 @@ def test_label_by_basin(algorithm):
         *(MeanShift(0.3, algorithm=algorithm) for algorithm in GAUSSIAN),
         MeanShift(0.8, kernel="epanechnikov"),
         MeanShift(0.3, blurring=True, tol=0.01),
+        MeanShiftPP(0.3),
         RandomFeatureMeanShift(0.3),
         RandomFeatureMeanShift(0.3, blurring=True),
     ],
@@ -128,6 +129,7 @@ def test_predict_agrees(model, min_cluster_size, rng):
         *(MeanShift(1.0, algorithm=algorithm) for algorithm in GAUSSIAN),
         MeanShift(1.0, kernel="epanechnikov"),
         MeanShift(1.0, blurring=True),
+        MeanShiftPP(1.0),
         RandomFeatureMeanShift(1.0),
     ],
     ids=repr,

@@ -17,9 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import modeseek
-from modeseek import KernelDensity, MeanShift, RandomFeatureMeanShift, engines
+from modeseek import KernelDensity, MeanShift, MeanShiftPP, RandomFeatureMeanShift, engines
 
-CLUSTERERS = [MeanShift, RandomFeatureMeanShift]
+CLUSTERERS = [MeanShift, MeanShiftPP, RandomFeatureMeanShift]
 
 
 @parametrize_with_checks(

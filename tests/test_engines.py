@@ -8,12 +8,12 @@ from samples import SHAPES, blobs, cloud, queries_around
 from modeseek import engines, mean_shift_step
 
 # What each engine promises for a step, in bandwidths, at the default accuracy.
-PROMISES = {"exact": 1e-4, "dualtree": 0.01, "lattice": 0.01, "auto": 0.01}
+PROMISES = {"exact": 1e-4, "dualtree": 0.01, "lattice": 0.01, "ifgt": 0.01, "auto": 0.01}
 CASES = [
     (algorithm, columns)
     for algorithm in PROMISES
     for columns in (1, 2, 3, 5, 8, 33, 128)
-    if algorithm != "lattice" or columns <= 3
+    if columns <= {"lattice": 3, "ifgt": 8}.get(algorithm, 128)
 ]
 
 
@@ -75,6 +75,17 @@ def test_exact_engine_across_a_wide_range(rng):
     assert errors(result, points, points).max() < 1e-4
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("columns", [1, 2, 8, 33])
+@pytest.mark.parametrize("accuracy", [0.1, 0.01])
+def test_hashing_meets_the_accuracy_on_average(shape, columns, accuracy, rng):
+    points, weights = cloud(shape, 1500, columns, rng), rng.uniform(0.5, 2, 1500)
+    options = {"sample_weight": weights, "algorithm": "lsh", "accuracy": accuracy}
+    assert errors(mean_shift_step(points, points, 1.0, **options), points, points, 1, weights).mean() <= accuracy
+    far = points[:20] + 100 * rng.normal(size=(20, columns))
+    assert np.median(errors(mean_shift_step(far, points, 1.0, **options), far, points, 1, weights)) <= accuracy
+
+
 def test_fourier_error_falls_with_the_number_of_features():
     points = blobs(1000, count=3)[0]
     few, many = (
@@ -92,9 +103,9 @@ def test_fourier_steps_exactly_where_the_sketch_is_noise(rng):
     assert errors(result, queries, points).max() < 0.01
 
 
-@pytest.mark.parametrize("algorithm", [*PROMISES, "fourier"])
+@pytest.mark.parametrize("algorithm", [*PROMISES, "fourier", "lsh"])
 def test_threads_change_nothing(algorithm):
-    points = blobs(20_000 if algorithm != "lattice" else 300_000)[0]
+    points = blobs(8000 if algorithm != "lattice" else 300_000)[0]
     one, three = (
         mean_shift_step(points[:20_000], points, 0.5, algorithm=algorithm, n_jobs=n) for n in (1, 3)
     )
@@ -108,6 +119,10 @@ def test_threads_change_nothing(algorithm):
         ({"algorithm": "lattice", "kernel": "epanechnikov"}, 2, "Gaussian"),
         ({"algorithm": "lattice", "accuracy": 1e-6}, 2, "accurate"),
         ({"algorithm": "fourier", "kernel": "epanechnikov"}, 2, "Gaussian"),
+        ({"algorithm": "ifgt"}, 9, "up to 8 columns"),
+        ({"algorithm": "ifgt", "kernel": "epanechnikov"}, 2, "Gaussian"),
+        ({"algorithm": "lsh", "kernel": "epanechnikov"}, 2, "Gaussian"),
+        ({"algorithm": engines.LSH(n_cuts=99)}, 2, "n_cuts"),
         ({"algorithm": engines.Fourier(0)}, 2, "n_components"),
         ({"algorithm": engines.DualTree(tau=-1)}, 2, "tau"),
     ],

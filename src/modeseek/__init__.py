@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._estimators.density import KernelDensity as KernelDensity
+    from ._estimators.grid import MeanShiftPP as MeanShiftPP
     from ._estimators.mean_shift import MeanShift as MeanShift
     from ._estimators.random_features import RandomFeatureMeanShift as RandomFeatureMeanShift
     from ._estimators.sketch import DensitySketch as DensitySketch
     from ._estimators.step import mean_shift_step as mean_shift_step
     from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
+    from ._image.segment import mean_shift_filter as mean_shift_filter
+    from ._image.segment import region_table as region_table
+    from ._image.segment import segment as segment
 
 __version__ = "0.1.0"
 
@@ -20,9 +24,13 @@ _HOMES = {
     "DensitySketch": "_estimators.sketch",
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",
+    "MeanShiftPP": "_estimators.grid",
     "RandomFeatureMeanShift": "_estimators.random_features",
     "bandwidth_sweep": "_estimators.sweep",
+    "mean_shift_filter": "_image.segment",
     "mean_shift_step": "_estimators.step",
+    "region_table": "_image.segment",
+    "segment": "_image.segment",
 }
 _MODULES = ("compat", "engines", "plot")
 __all__ = list(_HOMES)

@@ -45,6 +45,11 @@ class Console(event.Listener):
         for line in () if self._quiet else lines:
             print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr)
 
+    def error(self, line: str) -> None:
+        from tqdm import tqdm
+
+        tqdm.write("modeseek: error: " + " ".join(line.split()), sys.stderr)
+
     def warn(self, line: str) -> None:
         print("modeseek: warning:", line, file=sys.stderr)
 

@@ -109,6 +109,29 @@ def _sweep_flags(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
 
 
+def _segment_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="PNG, JPEG or TIFF")
+    add = parser.add_argument_group("segmenting").add_argument
+    add("--method", type=str.lower, help="joint (the default), color or rfms")
+    add("--spatial-bandwidth", type=float, metavar="PIXELS", help="default: 7, more for large images")
+    add("--range-bandwidth", type=float, metavar="H", help="Lab units, or hundredths of the range")
+    add("--min-size", type=int, metavar="PIXELS", help="smaller regions join a neighbour")
+    add("--merging", type=float, metavar="FACTOR", help="above 1 gives fewer regions, below 1 more")
+    add("--mask", metavar="FILE", help="an image that is black where nothing is to be segmented")
+    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    add = parser.add_argument_group("for --method rfms").add_argument
+    for flag in "--n-components", "--max-iter", "--random-state":
+        add(flag, type=int, metavar="N")
+    for flag in "--learning-rate", "--smoothing", "--cube-size":
+        add(flag, type=float, metavar="X")
+    note = "Each takes a file, a folder, or a name in which {} stands for the image's."
+    add = parser.add_argument_group("writing", note).add_argument
+    add("-o", "--output", metavar="FILE", help="the labels: tif, png or npy; default: NAME.labels.tif")
+    add("--filtered", metavar="FILE", help="the image, smoothed within its edges")
+    add("--regions", metavar="FILE", help="a table of sizes, centroids and mean values")
+    add("--plot", metavar="FILE", help="the original, the mean colours and the borders")
+
+
 def parse(arguments: list[str] | None) -> dict[str, Any]:
     parser = _Parser(prog="modeseek", description="Fast mean shift for tables and images.")
     parser.add_argument("--version", action="version", version=f"modeseek {__version__}")
@@ -116,6 +139,7 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
     for name, flags, summary in [
         ("cluster", _cluster_flags, "add a cluster column to a table"),
         ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),
+        ("segment", _segment_flags, "divide images into regions"),
     ]:
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         flags(command)

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._loops.jit import Array
-from .._support import checks, features
-from .._support.threads import thread_count
+from .._support import checks, features, guarantees
+from .._support.threads import chunks, thread_count
 from .base import validated
 
 
@@ -147,12 +147,80 @@ class DensitySketch(BaseEstimator):
         """The gradient of ``density``, of shape (n_samples, n_features)."""
         return self._evaluate(X)[1]
 
+    def hessian(self, X: ArrayLike) -> Array:
+        """The Hessian of ``density``, of shape (n_samples, n_features, n_features)."""
+        rows, waves, omega = self._rows(X), self._waves(), self.frequencies_
+        result = np.empty((*rows.shape, rows.shape[1]))
+        for some in chunks(len(rows), 1_000_000 // len(omega)):
+            angles = np.einsum("nj,kj->nk", rows[some], omega) - 2 * np.pi * waves.phases
+            result[some] = np.einsum("nk,ki,kj->nij", -waves.amplitudes * np.cos(angles), omega, omega)
+        return result
+
+    def error_bound(self, delta: float = 0.05, *, diameter: float = 0.0) -> float:
+        """How far ``density`` can be from the true estimate (Theorems 1 and 2).
+
+        It is proven for ``sampler="monte-carlo"``; the other samplers usually do better.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The chance, over the frequencies, that the bound fails.
+        diameter : float, default=0.0
+            0 bounds the error at any one point. Otherwise the bound holds everywhere at once in
+            any one region of this diameter, in the data's units; that needs the Gaussian kernel.
+        """
+        terms = self._bound_terms(delta, diameter)
+        return guarantees.density_bound(len(self.frequencies_), *terms) * math.exp(-self._log_volume)
+
+    def components_needed(self, error: float, delta: float = 0.05, *, diameter: float = 0.0) -> int:
+        """The least ``n_components`` whose ``error_bound`` is at most ``error``."""
+        terms = self._bound_terms(delta, diameter)
+        return guarantees.features_needed(checks.positive("error", error) * math.exp(self._log_volume), *terms)
+
+    def _bound_terms(self, delta: float, diameter: float) -> tuple[float, int, float]:
+        check_is_fitted(self)
+        if diameter := checks.positive("diameter", diameter, or_zero=True):
+            self._need_gaussian()
+        return checks.positive("delta", delta, below=1), len(self._scale), diameter / self._scale.min()
+
+    def _need_gaussian(self) -> None:
+        if self.kernel != "gaussian":
+            raise ValueError(f"this bound is for the Gaussian kernel, not kernel={self.kernel!r}")
+
+    def mode_radius(self, modes: ArrayLike, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Array:
+        """How near to each true mode the sketch is sure to have one (Theorem 5).
+
+        Parameters
+        ----------
+        modes : array-like of shape (n_modes, n_features)
+            Such as ``MeanShift(bandwidth).fit(X).cluster_centers_``.
+        X, sample_weight : array-like
+            The rows that were sketched, against which the errors of the gradient and the Hessian
+            are measured.
+
+        Returns
+        -------
+        ndarray of shape (n_modes,)
+            In the data's units; infinite where the theorem's conditions do not hold.
+        """
+        self._need_gaussian()
+        at, points, scale = self._rows(modes), self._rows(X), self._scale
+        weights = checks.weights(1.0 if sample_weight is None else sample_weight, len(points))
+        assert weights is not None
+        weights *= math.exp(-self._log_volume) / weights.sum()
+        gradients, hessians = guarantees.gaussian_derivatives(at / scale, points / scale, weights)
+        # A mode that is given only roughly has a gradient of its own, which counts too.
+        residual = np.linalg.norm(self.gradient(modes) * scale - gradients, axis=1) + np.linalg.norm(gradients, axis=1)
+        error = np.linalg.norm(self.hessian(modes) * np.outer(scale, scale) - hessians, axis=(1, 2))
+        lipschitz = np.sum(self._waves().amplitudes * np.linalg.norm(self.frequencies_ * scale, axis=1) ** 3)
+        return guarantees.kantorovich_radius(residual, hessians, error, lipschitz) * scale.max()
+
     def _evaluate(self, X: ArrayLike) -> tuple[Array, Array]:
         rows = self._rows(X)
-        return features.evaluate(rows, self._waves(self._sums), self._threads())
+        return features.evaluate(rows, self._waves(), self._threads())
 
-    def _waves(self, sums: Array) -> features.Waves:
-        mean = sums / self.total_weight_ * math.exp(-self._log_volume)
+    def _waves(self) -> features.Waves:
+        mean = self._sums / self.total_weight_ * math.exp(-self._log_volume)
         return features.waves(self.frequencies_, mean, np.float64)
 
     def _rows(self, X: ArrayLike) -> Array:

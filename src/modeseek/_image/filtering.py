@@ -33,7 +33,7 @@ def default_radius(shape: tuple[int, ...]) -> float:
     return _RADIUS[axes] * max(1, (math.prod(shape) / usual) ** (1 / axes))
 
 
-def mean_shift_filter(picture: Picture, radius: float, bandwidth: float, threads: int) -> Filtered:
+def filter_picture(picture: Picture, radius: float, bandwidth: float, threads: int) -> Filtered:
     """Scales the picture's planes to bandwidths, in place."""
     planes, shape = picture.planes, picture.planes.shape[1:]
     planes /= np.float32(bandwidth)

@@ -57,7 +57,7 @@ class Settings:
 
     @property
     def flat(self) -> bool:
-        return self.kernel == "epanechnikov"
+        return self.kernel != "gaussian"
 
     def problem(
         self, space: Space, points: Array, weights: Array | None, density_only: bool = False

@@ -60,6 +60,7 @@ def log_integral(kernel: str, columns: int) -> float:
     if kernel == "epanechnikov":
         return columns / 2 * math.log(math.pi) - math.lgamma(columns / 2 + 2)
     per_column = {"gaussian": math.sqrt(2 * math.pi), "laplacian": 2.0, "cauchy": math.pi}
+    per_column["cells"] = 3.0  # MeanShift++ sums a cell and those on either side.
     return columns * math.log(per_column[kernel])
 
 

@@ -8,6 +8,8 @@ case selects it with the defaults.
 from ._dualtree import DualTree
 from ._exact import Exact
 from ._fourier import Fourier
+from ._ifgt import IFGT
 from ._lattice import Lattice
+from ._lsh import LSH
 
-__all__ = ["DualTree", "Exact", "Fourier", "Lattice"]
+__all__ = ["IFGT", "LSH", "DualTree", "Exact", "Fourier", "Lattice"]

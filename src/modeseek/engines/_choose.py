@@ -8,10 +8,12 @@ from ._contract import Method, Problem
 from ._dualtree import DualTree
 from ._exact import Exact
 from ._fourier import Fourier
+from ._ifgt import IFGT
 from ._lattice import Lattice
+from ._lsh import LSH
 
 # In the order of how cheaply they can estimate their cost.
-METHODS = {method._name: method for method in (Exact(), Lattice(), DualTree(), Fourier())}
+METHODS = {method._name: method for method in (Exact(), Lattice(), DualTree(), Fourier(), IFGT(), LSH())}
 
 
 def check_algorithm(algorithm: Any) -> Method | None:

@@ -33,7 +33,7 @@ class Problem:
 
     @property
     def flat(self) -> bool:
-        return self.kernel == "epanechnikov"
+        return self.kernel != "gaussian"
 
     @cached_property
     def total(self) -> float:

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .._loops.jit import Array
 from .._support import checks, features
-from ._contract import Engine, Method, Problem, Sums, gaussian_only, lengths
-from ._dualtree import DualTreeEngine
+from ._approximate import ApproximateEngine
+from ._contract import Engine, Method, Problem, gaussian_only, lengths
 
 _SIGNAL = 4.0  # The sketch is believed where it stands this many deviations above its noise...
 _LONGEST_STEP = 2.0  # ...and where its step is no longer than this, as at any such density.
@@ -49,24 +47,19 @@ class Fourier(Method):
         return FourierEngine(problem, frequencies)
 
 
-class FourierEngine(Engine):
+class FourierEngine(ApproximateEngine):
     def __init__(self, problem: Problem, frequencies: Array) -> None:
-        self._problem, self._tree = problem, DualTreeEngine(problem)
+        super().__init__(problem)
         dtype = features.precision(problem.points)
         sums = features.encode(problem.points, problem.weights, frequencies, problem.threads, dtype)
         self._waves = features.waves(frequencies, sums / problem.total, dtype)
         self._reach = features.REACH[dtype]
 
-    def precise(self) -> Engine:
-        return self._tree.precise()
+    def _sketch(self, queries: Array) -> tuple[Array, Array]:
+        return features.evaluate(queries, self._waves, self._problem.threads)
 
-    def evaluate(self, queries: Array) -> Sums:
-        values, gradients = features.evaluate(queries, self._waves, self._problem.threads)
+    def _estimate(self, queries: Array) -> tuple[Array, Array, Array]:
+        values, gradients = self._sketch(queries)
         noisy = values < _SIGNAL * features.noise(self._waves)
         noisy |= (lengths(gradients) > _LONGEST_STEP * values) | (lengths(queries) > self._reach)
-        values[noisy] = 1
-        logs = np.log(values * self._problem.total)
-        result = Sums(gradients / values[:, None], logs, logs)
-        if noisy.any():
-            result.amend(noisy, self._tree.evaluate(queries[noisy]))
-        return result
+        return gradients * self._problem.total, values * self._problem.total, noisy

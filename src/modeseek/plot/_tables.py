@@ -1,4 +1,4 @@
-"""Matplotlib helpers. Each draws on the Axes it is given, or on the current one, and returns it."""
+"""Pictures of clustered rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,22 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from ._loops.jit import Array
-from ._support import checks
-
-__all__ = ["clusters", "density", "sweep"]
+from .._loops.jit import Array
+from .._support import checks
+from ._axes import given_or_current
 
 _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
 _MOST_NUMBERED = 30
 _NOISE = (0.75, 0.75, 0.75)
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        return pyplot.gca()
-    return ax
 
 
 def _name_axes(ax: Axes, names: Sequence[str]) -> None:
@@ -99,7 +90,7 @@ def clusters(
     rows, labels = checks.table("X", X), np.asarray(labels)
     if labels.shape != (len(rows),) or labels.dtype.kind not in "iu" or labels.min() < -1:
         raise ValueError(f"labels must be {len(rows)} whole numbers from -1 up, one for each row")
-    labels, columns, ax = labels.astype(np.intp), rows.shape[1], _axes(ax)
+    labels, columns, ax = labels.astype(np.intp), rows.shape[1], given_or_current(ax)
     modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
     titles, shown = _column_names(X, names, columns), _sample(labels)
     if columns == 1:
@@ -185,7 +176,7 @@ def density(
     grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
     logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     # The square root shows small clusters beside large ones.
-    heights, ax = np.exp(0.5 * (logs - logs.max())), _axes(ax)
+    heights, ax = np.exp(0.5 * (logs - logs.max())), given_or_current(ax)
     ax.contourf(grid[..., 0], grid[..., 1], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
     starts = np.random.default_rng(0).permutation(len(rows))[: checks.whole("n_paths", n_paths, 0)]
     if len(starts):
@@ -212,7 +203,7 @@ def sweep(result: Any, *, ax: Axes | None = None) -> Axes:
     >>> from modeseek import bandwidth_sweep, plot
     >>> ax = plot.sweep(bandwidth_sweep([[0], [0.1], [0.2], [8], [8.1], [8.2]]))
     """
-    ax, several = _axes(ax), np.ndim(result.best) > 0
+    ax, several = given_or_current(ax), np.ndim(result.best) > 0
     widths = result.bandwidths[:, 0] if several else result.bandwidths
     best = result.best[0] if several else result.best
     shades = 0.9 * result.stability / max(result.stability.max(), 1)

@@ -1,0 +1,57 @@
+"""Mean shift on the colours alone."""
+
+import numpy as np
+
+from .._loops.jit import Array
+from .._pipeline.random_features import RandomFeatures, Recipe
+from .._pipeline.settings import Settings
+from .._pipeline.space import Space
+from .._pipeline.variants import mean_shift_model
+from .._support.cells import Index, partition, tally, translate
+from .._support.progress import silent
+from .._support.threads import chunks
+from .picture import Picture
+
+# Up to this many pixels every colour is kept. Beyond, and for random features, whose own error is
+# larger, colours within a small part of a bandwidth count as one.
+_EXACT_PIXELS, _CELLS_PER_BANDWIDTH = 2_000_000, 10
+
+
+def _palette(picture: Picture, scale: float) -> tuple[Array, Array, Array]:
+    """The colours, how many pixels have each, and each pixel's, or -1."""
+    planes = picture.planes.reshape(len(picture.planes), -1)
+    index, ids, colours = Index(scale), np.empty(planes.shape[1], np.int32), []
+    for pixels in chunks(len(ids)):
+        rows = np.ascontiguousarray(planes[:, pixels].T, float)
+        ids[pixels], new = index.add(rows)
+        colours.append(rows[new])
+    if picture.present is not None:  # They were given the colour of a pixel that is present.
+        ids[~picture.present.ravel()] = index.count
+    counts = tally(ids, None, index.count + 1)[:-1]
+    return np.concatenate(colours), counts, ids
+
+
+def _paint(picture: Picture, ids: Array, classes: Array) -> Array:
+    return translate(ids, np.append(classes, -1).astype(np.int32), out=ids).reshape(picture.planes.shape[1:])
+
+
+def by_mean_shift(picture: Picture, bandwidth: float, settings: Settings) -> Array:
+    """Each pixel's class of colours, or -1."""
+    exact = picture.planes[0].size <= _EXACT_PIXELS
+    colours, counts, ids = _palette(picture, 0 if exact else _CELLS_PER_BANDWIDTH / bandwidth)
+    model = mean_shift_model(colours, counts, bandwidth, settings)
+    return _paint(picture, ids, model.fit(colours, counts, silent).labels)
+
+
+def by_random_features(
+    picture: Picture, bandwidth: float, cube: float, recipe: Recipe, settings: Settings
+) -> Array:
+    """Each pixel's cube of colour space after blurring, or -1."""
+    colours, counts, ids = _palette(picture, _CELLS_PER_BANDWIDTH / bandwidth)
+    space = Space.around(colours, counts, bandwidth, "euclidean")
+    ends = space.leave(RandomFeatures(space, settings, recipe).move(space.enter(colours), counts, silent))
+    # Greys have a and b near 0, which is made a cube's middle so that no face cuts through them.
+    offset = np.array([0, 0.5, 0.5]) if picture.lab else 0.5
+    _, cubes, first = partition(ends / cube + offset, 1.0)
+    rank = np.argsort(np.argsort(-tally(cubes, counts, len(first)), kind="stable"))
+    return _paint(picture, ids, rank[cubes])

@@ -1,0 +1,6 @@
+"""Matplotlib helpers. Each draws on the Axes it is given, or on the current one, and returns it."""
+
+from ._images import regions
+from ._tables import clusters, density, sweep
+
+__all__ = ["clusters", "density", "regions", "sweep"]

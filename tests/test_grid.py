@@ -1,0 +1,34 @@
+import numpy as np
+import oracle
+import pytest
+from paper import PAPER
+from samples import blobs
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+from modeseek import MeanShiftPP
+
+
+def definition(x, side):
+    for _ in range(1000):
+        cells = np.floor(x / side)
+        adjacent = np.abs(cells[:, None] - cells).max(axis=2) <= 1
+        x, before = adjacent @ x / adjacent.sum(axis=1, keepdims=True), x
+        if np.linalg.norm(x - before, axis=1).max() <= 1e-3 * side:
+            break
+    return x
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3, 7, 30])
+@pytest.mark.parametrize("seed", range(3))
+def test_it_is_its_definition(columns, seed):
+    x, side = blobs(300, columns, apart=5, seed=seed)[0], 0.4 * columns**0.5
+    ends, model = definition(x, side), MeanShiftPP(side).fit(x)
+    np.testing.assert_allclose(model.shift(x), ends, atol=1e-9)
+    assert adjusted_rand_score(oracle.join(ends, side), model.labels_) == 1
+
+
+@pytest.mark.parametrize("name", PAPER)
+def test_the_papers_scores(name, public):
+    x, truth = public(name)
+    labels = MeanShiftPP(PAPER[name].grid).fit_predict(x)
+    assert normalized_mutual_info_score(truth, labels) >= PAPER[name].mspp - 0.02
