@@ -15,7 +15,10 @@ def scores(labels: np.ndarray, humans: np.ndarray) -> np.ndarray:
     """``NAMES``, averaged over the humans."""
     span = int(labels.max()) + 1
     tables = (
-        np.bincount(human.ravel().astype(int) * span + labels.ravel(), minlength=(int(human.max()) + 1) * span)
+        np.bincount(
+            human.ravel().astype(int) * span + labels.ravel(),
+            minlength=(int(human.max()) + 1) * span,
+        )
         for human in humans
     )
     return np.mean([from_table(table.reshape(-1, span)) for table in tables], axis=0)
@@ -26,7 +29,9 @@ def from_table(shared: np.ndarray) -> list[float]:
     theirs, ours, total = shared.sum(axis=1), shared.sum(axis=0), shared.sum()
     overlap = shared / np.maximum(theirs[:, None] + ours - shared, 1)
     both, a, b, pairs = (np.sum(n * (n - 1.0)) / 2 for n in (shared, theirs, ours, total))
-    joint, first, second = (-np.sum(n[n > 0] * np.log2(n[n > 0] / total)) / total for n in (shared, theirs, ours))
+    joint, first, second = (
+        -np.sum(n[n > 0] * np.log2(n[n > 0] / total)) / total for n in (shared, theirs, ours)
+    )
     chance = a * b / pairs
     return [
         theirs @ overlap.max(axis=1) / total,

@@ -81,9 +81,15 @@ def test_exact_engine_across_a_wide_range(rng):
 def test_hashing_meets_the_accuracy_on_average(shape, columns, accuracy, rng):
     points, weights = cloud(shape, 1500, columns, rng), rng.uniform(0.5, 2, 1500)
     options = {"sample_weight": weights, "algorithm": "lsh", "accuracy": accuracy}
-    assert errors(mean_shift_step(points, points, 1.0, **options), points, points, 1, weights).mean() <= accuracy
+    assert (
+        errors(mean_shift_step(points, points, 1.0, **options), points, points, 1, weights).mean()
+        <= accuracy
+    )
     far = points[:20] + 100 * rng.normal(size=(20, columns))
-    assert np.median(errors(mean_shift_step(far, points, 1.0, **options), far, points, 1, weights)) <= accuracy
+    assert (
+        np.median(errors(mean_shift_step(far, points, 1.0, **options), far, points, 1, weights))
+        <= accuracy
+    )
 
 
 def test_fourier_error_falls_with_the_number_of_features():

@@ -13,7 +13,10 @@ GRID = np.stack(np.meshgrid(*np.linspace(X.min(0), X.max(0), 25).T), axis=-1).re
 
 
 def sketches(features):
-    return (DensitySketch(H, n_components=features, sampler="monte-carlo", random_state=s).fit(X) for s in SEEDS)
+    return (
+        DensitySketch(H, n_components=features, sampler="monte-carlo", random_state=s).fit(X)
+        for s in SEEDS
+    )
 
 
 def truth(at):
@@ -44,7 +47,9 @@ def test_errors_fall_as_one_over_the_root_of_d():
         found = sketch.density(at), sketch.gradient(at), sketch.hessian(at)
         return [np.sum((a[0] - b) ** 2) for a, b in zip(found, truth(at[0]), strict=True)]
 
-    errors = np.sqrt([np.mean([error(sketch) for sketch in sketches(size)], axis=0) for size in sizes])
+    errors = np.sqrt(
+        [np.mean([error(sketch) for sketch in sketches(size)], axis=0) for size in sizes]
+    )
     np.testing.assert_allclose(np.polyfit(np.log(sizes), np.log(errors), 1)[0], -0.5, atol=0.06)
 
 
@@ -64,5 +69,8 @@ def test_the_sketchs_mode_lies_within_its_radius():
 @pytest.mark.parametrize("diameter", [0, 10])
 def test_components_needed(diameter):
     needed = DensitySketch(H).fit(X).components_needed(0.02, diameter=diameter)
-    bounds = [DensitySketch(H, n_components=n).fit(X).error_bound(diameter=diameter) for n in (needed, needed - 1)]
+    bounds = [
+        DensitySketch(H, n_components=n).fit(X).error_bound(diameter=diameter)
+        for n in (needed, needed - 1)
+    ]
     assert bounds[0] <= 0.02 < bounds[1]

@@ -32,7 +32,7 @@ _HOMES = {
     "region_table": "_image.segment",
     "segment": "_image.segment",
 }
-_MODULES = ("compat", "engines", "plot")
+_MODULES = ("compat", "distributed", "engines", "plot")
 __all__ = list(_HOMES)
 
 
@@ -45,4 +45,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_MODULES, "__version__"]
+    return [*_HOMES, "__version__"]

@@ -14,11 +14,20 @@ from .._loops.jit import Array
 from .._pipeline.model import Clusters
 from .._pipeline.settings import Settings
 from .._pipeline.variants import mean_shift_model
-from . import reading
-from .console import Console, as_flag, counted, listed, new_figure, save
+from . import reading, report
+from .console import Console, counted, new_figure, save
 
 
 def run(options: dict[str, Any], console: Console) -> None:
+    source = Path(options["table"])
+    if (
+        source.is_dir()
+        or "scheduler" in options
+        or (not source.exists() and set("*?[") & set(str(source)))
+    ):
+        from . import partitions
+
+        return partitions.run(options, console)
     settings = Settings.checked(**options)
     keep_input(options["table"], options.get("centers"), options.get("plot"))
     with Outputs() as outputs:
@@ -32,40 +41,15 @@ def run(options: dict[str, Any], console: Console) -> None:
             model = mean_shift_model(rows, weights, bandwidth, settings)
             with console.progress("Clustering") as progress:
                 found = model.fit(rows, weights, progress)
-            labels = np.full(len(kept), -1)
-            labels[kept] = found.labels
-            if (name := write_tables.unused_name(table.names, "cluster")) != "cluster":
+            if (name := report.add_labels(table, found.labels, kept)) != "cluster":
                 notes.append(f"The table has a cluster column already, so the new one is {name}.")
-            write_tables.add_column(table, name, labels)
             write_tables.write(table, output)
         if centers:
-            write_centers(centers, names, found)
+            report.write_centers(centers, names, found)
         if picture:
             _draw(picture, rows, names, found, settings.metric)
-    console.summary(*notes, *describe(found, len(rows), bandwidth, model.algorithm))
-    if not model.converged:
-        console.warn(
-            f"some rows were still moving after {settings.max_iter} steps; raise --max-iter"
-        )
-
-
-def describe(found: Clusters, rows: int, bandwidth: Any, algorithm: str) -> list[str]:
-    lines = [
-        f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with bandwidth "
-        f"{as_flag(bandwidth)} and the {algorithm} engine.",
-        f"Sizes: {listed([f'{size:.10g}' for size in found.sizes[:13]]) or 'none'}",
-    ]
-    if noise := np.count_nonzero(found.labels < 0):
-        lines.append(f"{counted(int(noise), 'row')} in smaller clusters: cluster -1.")
-    return lines
-
-
-def write_centers(path: Path, names: list[str], found: Clusters) -> None:
-    cluster, size, density = (
-        write_tables.unused_name(names, n) for n in ("cluster", "size", "log_density")
-    )
-    values = [np.arange(len(found.sizes)), *found.centers.T, found.sizes, found.log_density]
-    write_tables.write_columns(path, [cluster, *names, size, density], values)
+    noise = int(np.count_nonzero(found.labels < 0))
+    report.summarise(console, notes, model, found, bandwidth, len(rows), noise)
 
 
 def _draw(path: Path, rows: Array, names: list[str], found: Clusters, metric: str) -> None:

@@ -84,6 +84,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     add("--step-size", type=float, metavar="SHARE", help="default: 1")
     add("--tol", type=float, help="in bandwidths; default: 0.001")
     add("--max-iter", type=int, metavar="N", help="default: 1000")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
     add("--device", type=str.lower, help="cpu (the default) or cuda")
     add = parser.add_argument_group("writing").add_argument
     add(
@@ -113,7 +114,12 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="PNG, JPEG or TIFF")
     add = parser.add_argument_group("segmenting").add_argument
     add("--method", type=str.lower, help="joint (the default), color or rfms")
-    add("--spatial-bandwidth", type=float, metavar="PIXELS", help="default: 7, more for large images")
+    add(
+        "--spatial-bandwidth",
+        type=float,
+        metavar="PIXELS",
+        help="default: 7, more for large images",
+    )
     add("--range-bandwidth", type=float, metavar="H", help="Lab units, or hundredths of the range")
     add("--min-size", type=int, metavar="PIXELS", help="smaller regions join a neighbour")
     add("--merging", type=float, metavar="FACTOR", help="above 1 gives fewer regions, below 1 more")
@@ -126,7 +132,12 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
         add(flag, type=float, metavar="X")
     note = "Each takes a file, a folder, or a name in which {} stands for the image's."
     add = parser.add_argument_group("writing", note).add_argument
-    add("-o", "--output", metavar="FILE", help="the labels: tif, png or npy; default: NAME.labels.tif")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the labels: tif, png or npy; default: NAME.labels.tif",
+    )
     add("--filtered", metavar="FILE", help="the image, smoothed within its edges")
     add("--regions", metavar="FILE", help="a table of sizes, centroids and mean values")
     add("--plot", metavar="FILE", help="the original, the mean colours and the borders")

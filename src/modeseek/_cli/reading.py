@@ -3,6 +3,8 @@
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._io import columns
 from .._io.tables import Dialect, Table
 from .._loops.jit import Array
@@ -47,16 +49,18 @@ def chosen_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], li
     return chosen, weights
 
 
-def read(table: Table, options: dict[str, Any]) -> Input:
+def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> Input:
     chosen, weighted = chosen_columns(table, options)
-    values, kept = columns.read(table, chosen + weighted, options.get("missing") == "skip")
+    values, kept = columns.read(
+        table, chosen + weighted, options.get("missing") == "skip", may_be_empty
+    )
     weights = None
     if weighted:
         name = table.names[weighted[0]]
         if (negative := values[:, -1] < 0).any():
             row = kept.nonzero()[0][negative.argmax()] + 1
             raise ValueError(f"row {row}, column {name!r}: a weight is negative")
-        weights = checks.weights(values[:, -1], len(values))
+        weights = checks.weights(values[:, -1], len(values), may_be_empty)
     names = [table.names[j] for j in chosen]
     notes = [
         *table.notes,
@@ -67,4 +71,4 @@ def read(table: Table, options: dict[str, Any]) -> Input:
         notes.append(f"Not used: {listed(unused, 40)}")
     if not kept.all():
         notes.append(f"Skipped {counted(len(kept) - len(values), 'row')} with a missing value.")
-    return Input(checks.table("the table", values[:, : len(chosen)]), weights, kept, names, notes)
+    return Input(np.ascontiguousarray(values[:, : len(chosen)]), weights, kept, names, notes)

@@ -24,7 +24,9 @@ _OUTPUTS = {
 
 def run(options: dict[str, Any], console: Console) -> int:
     names = options["images"]
-    segment(np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, "mask"))  # Checks the flags.
+    segment(
+        np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, "mask")
+    )  # Checks the flags.
     plans = [{flag: _target(options, flag, name) for flag in _OUTPUTS} for name in names]
     _check_targets(names, plans)
     mask = images.read_image(options["mask"]).pixels[..., 0] != 0 if "mask" in options else None
@@ -32,7 +34,9 @@ def run(options: dict[str, Any], console: Console) -> int:
     with console.progress("Segmenting") as progress:
         for done, (name, plan) in enumerate(zip(names, plans, strict=True), 1):
             try:
-                lines.append(f"{name}: {counted(_one(name, plan, mask, options), 'region')} in {plan['output']}")
+                lines.append(
+                    f"{name}: {counted(_one(name, plan, mask, options), 'region')} in {plan['output']}"
+                )
             except (ValueError, OSError, MemoryError) as error:
                 failures += 1
                 console.error(f"{name}: {error or 'out of memory'}")
@@ -69,7 +73,9 @@ def _check_targets(names: list[str], plans: list[dict[str, str | None]]) -> None
         taken.add(place)
 
 
-def _one(name: str, plan: dict[str, str | None], mask: Array | None, options: dict[str, Any]) -> int:
+def _one(
+    name: str, plan: dict[str, str | None], mask: Array | None, options: dict[str, Any]
+) -> int:
     image = images.read_image(name)
     if mask is not None and mask.shape != image.pixels.shape[:-1]:
         raise ValueError(f"its shape is {image.pixels.shape[:-1]}, but the mask's is {mask.shape}")
@@ -78,7 +84,11 @@ def _one(name: str, plan: dict[str, str | None], mask: Array | None, options: di
     with Outputs() as outputs:
         for target in filter(None, plan.values()):
             Path(target).parent.mkdir(exist_ok=True)
-        drafts = {flag: outputs.draft(target, _OUTPUTS[flag][0]) for flag, target in plan.items() if target}
+        drafts = {
+            flag: outputs.draft(target, _OUTPUTS[flag][0])
+            for flag, target in plan.items()
+            if target
+        }
         labels = segment(image.pixels, **_accepted(segment, layout))
         images.write_labels(drafts["output"], labels)
         if "filtered" in drafts:
@@ -99,7 +109,11 @@ def _draw(path: Path, pixels: Array, labels: Array) -> None:
 
     height = float(np.clip(4.6 * labels.shape[-2] / labels.shape[-1], 1.5, 6.5))
     figure = new_figure(14, height + 0.5)
-    titles = {"original": "Original", "means": "Mean colours", "borders": counted(int(labels.max()), "region")}
+    titles = {
+        "original": "Original",
+        "means": "Mean colours",
+        "borders": counted(int(labels.max()), "region"),
+    }
     for ax, (style, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
         plot.regions(pixels, labels, style=style, ax=ax).set_title(title)
     save(figure, path)

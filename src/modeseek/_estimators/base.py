@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._loops.jit import Array
-from .._pipeline.model import Model
+from .._pipeline.model import Clusters, Model
 from .._support import checks
 from .._support.progress import progress_bar
 
@@ -22,6 +22,24 @@ def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
     if np.ma.is_masked(X):
         raise ValueError("X has masked values")
     return checks.table("X", validate_data(estimator, X, reset=reset, ensure_all_finite=False))
+
+
+def publish(estimator: Any, model: Model, clusters: Clusters, bandwidth: float | Array) -> None:
+    """Set a clusterer's fitted attributes."""
+    estimator.labels_, estimator.cluster_centers_ = clusters.labels, clusters.centers
+    estimator.cluster_sizes_, estimator.cluster_log_density_ = clusters.sizes, clusters.log_density
+    estimator.bandwidth_, estimator.algorithm_, estimator.n_iter_ = (
+        bandwidth,
+        model.algorithm,
+        model.n_iter,
+    )
+    if not model.converged:
+        warnings.warn(
+            f"Some rows were still moving after max_iter={model.settings.max_iter} steps, so "
+            "there may be too many clusters. Raise max_iter.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -56,19 +74,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         model, bandwidth = self._make_model(rows, weights)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clusters = model.fit(rows, weights, progress)
-        self._model, self.bandwidth_ = model, bandwidth
-        self.labels_, self.cluster_centers_, self.cluster_sizes_, self.cluster_log_density_ = (
-            clusters
-        )
-        self.algorithm_, self.n_iter_ = model.algorithm, model.n_iter
+        self._model = model
+        publish(self, model, clusters, bandwidth)
         self._describe(rows)
-        if not model.converged:
-            warnings.warn(
-                f"Some rows were still moving after max_iter={model.settings.max_iter} steps, so "
-                "there may be too many clusters. Raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
         return self
 
     def fit_predict(

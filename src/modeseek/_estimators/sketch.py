@@ -153,7 +153,9 @@ class DensitySketch(BaseEstimator):
         result = np.empty((*rows.shape, rows.shape[1]))
         for some in chunks(len(rows), 1_000_000 // len(omega)):
             angles = np.einsum("nj,kj->nk", rows[some], omega) - 2 * np.pi * waves.phases
-            result[some] = np.einsum("nk,ki,kj->nij", -waves.amplitudes * np.cos(angles), omega, omega)
+            result[some] = np.einsum(
+                "nk,ki,kj->nij", -waves.amplitudes * np.cos(angles), omega, omega
+            )
         return result
 
     def error_bound(self, delta: float = 0.05, *, diameter: float = 0.0) -> float:
@@ -170,24 +172,34 @@ class DensitySketch(BaseEstimator):
             any one region of this diameter, in the data's units; that needs the Gaussian kernel.
         """
         terms = self._bound_terms(delta, diameter)
-        return guarantees.density_bound(len(self.frequencies_), *terms) * math.exp(-self._log_volume)
+        return guarantees.density_bound(len(self.frequencies_), *terms) * math.exp(
+            -self._log_volume
+        )
 
     def components_needed(self, error: float, delta: float = 0.05, *, diameter: float = 0.0) -> int:
         """The least ``n_components`` whose ``error_bound`` is at most ``error``."""
         terms = self._bound_terms(delta, diameter)
-        return guarantees.features_needed(checks.positive("error", error) * math.exp(self._log_volume), *terms)
+        return guarantees.features_needed(
+            checks.positive("error", error) * math.exp(self._log_volume), *terms
+        )
 
     def _bound_terms(self, delta: float, diameter: float) -> tuple[float, int, float]:
         check_is_fitted(self)
         if diameter := checks.positive("diameter", diameter, or_zero=True):
             self._need_gaussian()
-        return checks.positive("delta", delta, below=1), len(self._scale), diameter / self._scale.min()
+        return (
+            checks.positive("delta", delta, below=1),
+            len(self._scale),
+            diameter / self._scale.min(),
+        )
 
     def _need_gaussian(self) -> None:
         if self.kernel != "gaussian":
             raise ValueError(f"this bound is for the Gaussian kernel, not kernel={self.kernel!r}")
 
-    def mode_radius(self, modes: ArrayLike, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Array:
+    def mode_radius(
+        self, modes: ArrayLike, X: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Array:
         """How near to each true mode the sketch is sure to have one (Theorem 5).
 
         Parameters
@@ -210,9 +222,13 @@ class DensitySketch(BaseEstimator):
         weights *= math.exp(-self._log_volume) / weights.sum()
         gradients, hessians = guarantees.gaussian_derivatives(at / scale, points / scale, weights)
         # A mode that is given only roughly has a gradient of its own, which counts too.
-        residual = np.linalg.norm(self.gradient(modes) * scale - gradients, axis=1) + np.linalg.norm(gradients, axis=1)
+        residual = np.linalg.norm(
+            self.gradient(modes) * scale - gradients, axis=1
+        ) + np.linalg.norm(gradients, axis=1)
         error = np.linalg.norm(self.hessian(modes) * np.outer(scale, scale) - hessians, axis=(1, 2))
-        lipschitz = np.sum(self._waves().amplitudes * np.linalg.norm(self.frequencies_ * scale, axis=1) ** 3)
+        lipschitz = np.sum(
+            self._waves().amplitudes * np.linalg.norm(self.frequencies_ * scale, axis=1) ** 3
+        )
         return guarantees.kantorovich_radius(residual, hessians, error, lipschitz) * scale.max()
 
     def _evaluate(self, X: ArrayLike) -> tuple[Array, Array]:

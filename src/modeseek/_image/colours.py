@@ -32,7 +32,9 @@ def _palette(picture: Picture, scale: float) -> tuple[Array, Array, Array]:
 
 
 def _paint(picture: Picture, ids: Array, classes: Array) -> Array:
-    return translate(ids, np.append(classes, -1).astype(np.int32), out=ids).reshape(picture.planes.shape[1:])
+    return translate(ids, np.append(classes, -1).astype(np.int32), out=ids).reshape(
+        picture.planes.shape[1:]
+    )
 
 
 def by_mean_shift(picture: Picture, bandwidth: float, settings: Settings) -> Array:
@@ -49,7 +51,9 @@ def by_random_features(
     """Each pixel's cube of colour space after blurring, or -1."""
     colours, counts, ids = _palette(picture, _CELLS_PER_BANDWIDTH / bandwidth)
     space = Space.around(colours, counts, bandwidth, "euclidean")
-    ends = space.leave(RandomFeatures(space, settings, recipe).move(space.enter(colours), counts, silent))
+    ends = space.leave(
+        RandomFeatures(space, settings, recipe).move(space.enter(colours), counts, silent)
+    )
     # Greys have a and b near 0, which is made a cube's middle so that no face cuts through them.
     offset = np.array([0, 0.5, 0.5]) if picture.lab else 0.5
     _, cubes, first = partition(ends / cube + offset, 1.0)

@@ -63,7 +63,9 @@ def _blocks(planes: Array, present: Array | None, factor: tuple[int, int, int]) 
     def add(plane: Array) -> Array:
         for axis, side in enumerate(factor):
             if side > 1:
-                plane = np.add.reduceat(plane, np.arange(0, plane.shape[axis], side), axis, np.float32)
+                plane = np.add.reduceat(
+                    plane, np.arange(0, plane.shape[axis], side), axis, np.float32
+                )
         return plane
 
     counts = add(np.ones(planes.shape[1:], bool) if present is None else present)
@@ -77,14 +79,21 @@ def _climb(planes: Array, radius: float, threads: int) -> tuple[Array, Array]:
     shape = planes.shape[1:]
     z, y, x = (min(int(radius), side - 1) for side in shape)
     padded = np.pad(planes, [(0, 0), (z, z), (y, y), (x, x + RUN)], constant_values=ABSENT)
-    offsets = np.array(list(itertools.product(range(-z, z + 1), range(-y, y + 1), range(-x, x + 1, RUN))))
+    offsets = np.array(
+        list(itertools.product(range(-z, z + 1), range(-y, y + 1), range(-x, x + 1, RUN)))
+    )
     along = offsets[:, 2:] + np.arange(RUN)
-    beyond = (np.square(offsets[:, :2]).sum(axis=1, keepdims=True) + along**2 > radius**2) | (along > x)
+    beyond = (np.square(offsets[:, :2]).sum(axis=1, keepdims=True) + along**2 > radius**2) | (
+        along > x
+    )
     offsets, beyond = offsets[~beyond.all(axis=1)], beyond[~beyond.all(axis=1)]
     starts = (offsets * padded.strides[1:]).sum(axis=1) // padded.itemsize
     floats = (np.array(a, np.float32) for a in (offsets, 2 * beyond, np.arange(RUN)))
     window = pixels.Window(starts, *floats, float(radius))
-    owners, modes = np.full(shape, -1, np.int32), np.zeros((math.prod(shape), len(planes)), np.float32)
+    owners, modes = (
+        np.full(shape, -1, np.int32),
+        np.zeros((math.prod(shape), len(planes)), np.float32),
+    )
 
     def climb(lines: tuple[int, int]) -> None:
         scratch = aligned(window.outside.shape, np.float32), np.empty(len(planes), np.float32)

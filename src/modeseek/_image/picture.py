@@ -77,7 +77,9 @@ class Picture:
         if present is not None and present.all():
             present = None
         if present is not None:  # What is hidden must not count, even towards the range.
-            flat = np.where(present.reshape(-1, 1), flat, flat[present.argmax()] if present.any() else False)
+            flat = np.where(
+                present.reshape(-1, 1), flat, flat[present.argmax()] if present.any() else False
+            )
         levels, offset, gain = _levels(flat)
         planes = np.empty((flat.shape[1], len(flat)), np.float32)
         if lab := flat.shape[1] == 3 and not offset.any():
@@ -94,7 +96,11 @@ class Picture:
         values = (_from_lab(colours) if self.lab else colours) / self.gain + self.offset
         if self.pixels.dtype.kind == "f":
             return values.astype(self.pixels.dtype)
-        limits = (0, 1) if self.pixels.dtype == bool else (np.iinfo(self.pixels.dtype).min, np.iinfo(self.pixels.dtype).max)
+        limits = (
+            (0, 1)
+            if self.pixels.dtype == bool
+            else (np.iinfo(self.pixels.dtype).min, np.iinfo(self.pixels.dtype).max)
+        )
         return np.clip(values.round(), *limits).astype(self.pixels.dtype)
 
 
@@ -102,7 +108,11 @@ def _levels(flat: Array) -> tuple[Array, Array, Array]:
     """Pixels as uint8 (each level worth 257) or uint16, and the offset and gain that made them."""
     zero, one = np.zeros(flat.shape[1]), np.ones(flat.shape[1])
     if flat.dtype in (np.uint8, np.uint16):
-        return np.require(flat, None, ["C", "W"]), zero, one * (257 if flat.dtype == np.uint8 else 1)
+        return (
+            np.require(flat, None, ["C", "W"]),
+            zero,
+            one * (257 if flat.dtype == np.uint8 else 1),
+        )
     low, high = (np.array([f(column) for column in flat.T], float) for f in (np.min, np.max))
     if not np.isfinite(high - low).all():
         what = "NaN" if np.isnan(high).any() else "infinity"
@@ -130,10 +140,14 @@ def _fill_lab(levels: Array, planes: Array, threads: int) -> float:
     brightest = scale[levels.max()]
     gain = 1 / (brightest if 0 < brightest < _DIM * _TOP else _TOP)
     value = scale * gain
-    linear = np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92).astype(np.float32)
+    linear = np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92).astype(
+        np.float32
+    )
 
     def fill(rows: slice) -> None:
-        colour.to_lab(levels[rows], rows.start, linear, np.zeros((3, colour.RUN), np.float32), planes)
+        colour.to_lab(
+            levels[rows], rows.start, linear, np.zeros((3, colour.RUN), np.float32), planes
+        )
 
     run(fill, chunks(len(levels)), threads)
     return gain
@@ -143,7 +157,9 @@ def _fill_stretched(levels: Array, planes: Array) -> tuple[Array, Array]:
     """Make each band's range, but for a few extreme pixels, 100. Return the offsets and gains."""
     scale, lows, gains = _scale_of(levels), [], []
     for band, plane in zip(levels.T, planes, strict=True):
-        counts = sum(np.bincount(band[rows], minlength=len(scale)) for rows in chunks(len(band), 1 << 20))
+        counts = sum(
+            np.bincount(band[rows], minlength=len(scale)) for rows in chunks(len(band), 1 << 20)
+        )
         ladder, whole = np.cumsum(counts), scale[np.flatnonzero(counts)[[0, -1]]]
         low, high = scale[np.searchsorted(ladder, [0.001 * len(band), 0.999 * len(band)])]
         # The extremes may be the subject, such as a few bright cells on a dark ground.

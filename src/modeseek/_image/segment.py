@@ -17,8 +17,14 @@ from .filtering import Filtered, default_radius, filter_picture
 from .merging import merged_regions, without_specks
 from .picture import Picture, channels_last
 
-_RANGE = {"joint": 8.0, "color": 3.0, "rfms": 10.0}
-_RFMS = {"n_components": 100, "learning_rate": "auto", "smoothing": "auto", "max_iter": 40, "cube_size": 25.0}
+_RANGE = {"joint": 7.0, "color": 3.0, "rfms": 10.0}
+_RFMS = {
+    "n_components": 100,
+    "learning_rate": "auto",
+    "smoothing": "auto",
+    "max_iter": 40,
+    "cube_size": 25.0,
+}
 _OWN_OPTIONS = {"joint": ("spatial_bandwidth", "merging"), "color": (), "rfms": tuple(_RFMS)}
 
 
@@ -56,7 +62,7 @@ def segment(
         For "joint", the window's radius in pixels: 7, and more in proportion to the side of an
         image of over 160,000 pixels.
     range_bandwidth : float, optional
-        In CIELAB units for RGB, and otherwise in hundredths of the image's range. By default 8, 3
+        In CIELAB units for RGB, and otherwise in hundredths of the image's range. By default 7, 3
         and 10 for the three methods.
     min_size : int, optional
         Smaller regions join a neighbour. For "joint", by default a 5,000th of the image.
@@ -111,13 +117,19 @@ def segment(
         else:
             options = {name: given.get(name, default) for name, default in _RFMS.items()}
             recipe = Recipe.checked(
-                **options, gradient="zeroth-order", sampler="halton", kernel="gaussian", safeguard=True
+                **options,
+                gradient="zeroth-order",
+                sampler="halton",
+                kernel="gaussian",
+                safeguard=True,
             )
-            settings = Settings.checked(**options, blurring=True, n_jobs=n_jobs, random_state=random_state)
+            settings = Settings.checked(
+                **options, blurring=True, n_jobs=n_jobs, random_state=random_state
+            )
             cube = checks.positive("cube_size", options["cube_size"])
             labels = colours.by_random_features(picture, bandwidth, cube, recipe, settings)
         if least is not None:
-            labels = without_specks(labels, picture.planes, least)
+            labels = without_specks(labels, picture.planes / np.float32(_RANGE["joint"]), least)
     labels += 1
     return labels.reshape(picture.pixels.shape[:-1])
 
@@ -158,13 +170,17 @@ def mean_shift_filter(
     array([[  2,   2,   2, 202, 202, 202]])
     """
     threads = thread_count(checks.jobs(n_jobs))
-    bandwidth = checks.positive("range_bandwidth", _RANGE["joint"] if range_bandwidth is None else range_bandwidth)
+    bandwidth = checks.positive(
+        "range_bandwidth", _RANGE["joint"] if range_bandwidth is None else range_bandwidth
+    )
     picture = Picture.of(image, channel_axis, mask, alpha, threads)
     filtered = _filter(picture, spatial_bandwidth, bandwidth, threads)
     owners, result = filtered.owners.ravel(), np.array(image)
     if filtered.chosen is not None:
         owners = translate(filtered.chosen.ravel(), np.append(owners, np.int32(-1)))
-    palette = np.concatenate([picture.restore(filtered.modes[c] * bandwidth) for c in chunks(len(filtered.modes))])
+    palette = np.concatenate(
+        [picture.restore(filtered.modes[c] * bandwidth) for c in chunks(len(filtered.modes))]
+    )
     sides = picture.pixels.shape[:-1]
     shown, values = (owners >= 0).reshape(*sides, 1), palette[owners].reshape(*sides, -1)
     np.copyto(channels_last(result, channel_axis)[..., : values.shape[-1]], values, where=shown)
@@ -201,8 +217,13 @@ def region_table(
         channel_axis = None if np.ndim(image) == labels.ndim else -1
     pixels = channels_last(image, channel_axis)
     if labels.shape != pixels.shape[:-1] or labels.dtype.kind not in "iu" or labels.min() < 0:
-        raise ValueError(f"labels must be whole numbers from 0 up, in the shape {pixels.shape[:-1]}")
-    names, ids = np.arange(int(labels.max()) + 1 if labels.max() <= labels.size else 0), labels.ravel()
+        raise ValueError(
+            f"labels must be whole numbers from 0 up, in the shape {pixels.shape[:-1]}"
+        )
+    names, ids = (
+        np.arange(int(labels.max()) + 1 if labels.max() <= labels.size else 0),
+        labels.ravel(),
+    )
     if not len(names):
         names, ids = np.unique(ids, return_inverse=True)
     ids = ids.astype(np.int32)

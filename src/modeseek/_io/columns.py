@@ -97,7 +97,9 @@ def values(table: Table, columns: list[int]) -> Array:
     return np.column_stack(list(arrays.values()))
 
 
-def read(table: Table, columns: list[int], skip_missing: bool) -> Numbers:
+def read(
+    table: Table, columns: list[int], skip_missing: bool, may_be_empty: bool = False
+) -> Numbers:
     numbers, kinds = values(table, columns), types(table)
     bad = ~np.isfinite(numbers)
     kept = ~bad.any(axis=1)
@@ -110,7 +112,7 @@ def read(table: Table, columns: list[int], skip_missing: bool) -> Numbers:
         row = table.ask(query + f"regexp_full_match({text}, ?)", _NUMBER_LIKE)[0][0]
         if row is not None:
             raise ValueError(_fault(table, row, j))
-    if not skip_missing or not kept.any():
+    if not skip_missing or not (may_be_empty or kept.any()):
         row, i = np.argwhere(bad)[0]
         raise ValueError(_fault(table, row, columns[i]))
     return Numbers(numbers[kept], kept)

@@ -13,7 +13,15 @@ from .._loops.jit import Array
 
 LABEL_SUFFIXES = (".tif", ".tiff", ".png", ".npy")
 # How EXIF's orientations 2 to 8 are undone: whether to transpose, and then which axes to reverse.
-_TURNS = {2: (0, [1]), 3: (0, [0, 1]), 4: (0, [0]), 5: (1, []), 6: (1, [1]), 7: (1, [0, 1]), 8: (1, [0])}
+_TURNS = {
+    2: (0, [1]),
+    3: (0, [0, 1]),
+    4: (0, [0]),
+    5: (1, []),
+    6: (1, [1]),
+    7: (1, [0, 1]),
+    8: (1, [0]),
+}
 
 
 class Image(NamedTuple):
@@ -66,13 +74,19 @@ def _tiff(name: str) -> Image:
         series = file.series[0]
         page, shape, axes = series.keyframe, series.shape, series.axes
         # Pages that were appended one by one are listed as a series each.
-        pages = len(file.series) if axes in ("YX", "YXS") and all(s.shape == shape for s in file.series) else 1
+        pages = (
+            len(file.series)
+            if axes in ("YX", "YXS") and all(s.shape == shape for s in file.series)
+            else 1
+        )
         if pages > 1:
             shape, axes = (pages, *shape), "I" + axes
         bands = [i for i, axis in enumerate(axes) if axis in "CS"]
         sides = [n for i, n in enumerate(shape) if i not in bands]
         if len(sides) > 3:
-            raise ValueError(f"it has the axes {axes}; only one besides rows, columns and channels is read")
+            raise ValueError(
+                f"it has the axes {axes}; only one besides rows, columns and channels is read"
+            )
         check_size(math.prod(sides), math.prod(shape) // max(math.prod(sides), 1))
         if page.photometric.name in ("PALETTE", "SEPARATED") and len(sides) == 2:
             return _pillow(name)
@@ -96,7 +110,11 @@ def write_image(path: Path, pixels: Array, alpha: bool = False) -> None:
     elif path.suffix == ".png":
         import imagecodecs
 
-        if pixels.ndim > 3 or pixels.dtype not in (np.uint8, np.uint16) or channels - alpha not in (1, 3):
+        if (
+            pixels.ndim > 3
+            or pixels.dtype not in (np.uint8, np.uint16)
+            or channels - alpha not in (1, 3)
+        ):
             raise ValueError(
                 "PNG holds one grey or RGB picture with values up to 65,535; write a .tif instead"
             )

@@ -32,6 +32,18 @@ class Outputs(ExitStack):
             raise ValueError(f"{name} is named for two outputs")
         if target and target.is_dir():
             raise ValueError(f"cannot write {name}: it is a folder")
+        return self._reserve(name, target, suffix)
+
+    def folder(self, name: str) -> Path:
+        """An empty folder to fill in place of ``name``."""
+        target = Path(os.path.realpath(name))
+        if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+            raise ValueError(f"{name} exists already; remove it, or name a new folder")
+        draft = self._reserve(name, target, "")
+        draft.mkdir()
+        return draft
+
+    def _reserve(self, name: str | Path | None, target: Path | None, suffix: str) -> Path:
         if target and not target.parent.is_dir():
             raise ValueError(f"cannot write {name}: there is no folder {Path(str(name)).parent}")
         try:

@@ -45,6 +45,9 @@ class Table:
     decimal: str = "."
     notes: list[str] = field(default_factory=list)  # what the user should know of the reading
 
+    def length(self) -> int:
+        return self.ask("SELECT count(*) FROM rows")[0][0]
+
     def ask(self, query: str, *values: Any) -> list[Any]:
         return self.database.execute(query, list(values) or None).fetchall()
 
@@ -60,7 +63,7 @@ def connect() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
 
 
 @contextmanager
-def open_table(name: str, dialect: Dialect) -> Iterator[Table]:
+def open_table(name: str, dialect: Dialect, may_be_empty: bool = False) -> Iterator[Table]:
     """Read a file, or standard input for "-"."""
     if name != "-" and not Path(name).exists():
         raise ValueError(f"there is no file {name}")
@@ -71,7 +74,7 @@ def open_table(name: str, dialect: Dialect) -> Iterator[Table]:
             table = readers.get(Path(name).suffix.lower(), _text)(database, folder, name, dialect)
         except duckdb.Error as error:
             raise ValueError(f"cannot read {name}: {explanation(error)}") from error
-        if not table.ask("SELECT count(*) FROM rows")[0][0]:
+        if not (may_be_empty or table.length()):
             raise ValueError(f"{name} has no rows")
         yield table
 

@@ -48,9 +48,10 @@ def write_columns(path: Path, names: list[str], values: list[Any]) -> None:
         write(from_columns(database, names, [np.asarray(column) for column in values]), path)
 
 
-def write(table: Table, path: Path) -> None:
+def write(table: Table, path: Path, numbers: list[int] | None = None) -> None:
+    """In a format with types, text becomes numbers in the columns given, or wherever it can."""
     if path.suffix in (".parquet", ".xlsx", ".npy"):
-        typed = _typed(table)
+        typed = _typed(table, numbers)
         if path.suffix == ".xlsx":
             return _workbook(table, typed, path)
         if path.suffix == ".npy":
@@ -67,11 +68,13 @@ def write(table: Table, path: Path) -> None:
     return lines.write_csv(str(path), header=False, sep="\t" if path.suffix == ".tsv" else ",")
 
 
-def _typed(table: Table) -> list[str]:
+def _typed(table: Table, numbers: list[int] | None) -> list[str]:
     """Each column, with text made into numbers wherever that loses nothing."""
     kinds, typed = columns.types(table), [f"c{j}" for j in range(len(table.names))]
-    for j in columns.numeric(table):
-        if kinds[j] == "VARCHAR":
+    for j in columns.numeric(table) if numbers is None else numbers:
+        if kinds[j] == "VARCHAR" and numbers is not None:
+            typed[j] = columns.as_number(table, j, kinds[j])
+        elif kinds[j] == "VARCHAR":
             number, text = columns.as_number(table, j, kinds[j]), f"trim(c{j})"
             whole, clean = table.ask(
                 f"SELECT bool_and(regexp_full_match({text}, '-?\\d*')), bool_and({text} = '' OR "

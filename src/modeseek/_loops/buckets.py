@@ -15,7 +15,13 @@ def _first_above(values: Array, first: int, last: int, limit: float) -> int:
 
 @loop
 def hashed_sums(
-    queries: Array, points: Array, weights: Array, members: Array, ranges: Array, seen: Array, sums: Array
+    queries: Array,
+    points: Array,
+    weights: Array,
+    members: Array,
+    ranges: Array,
+    seen: Array,
+    sums: Array,
 ) -> None:
     """Add Σ w·K·(x - q), and last Σ w·K, over the union of each query's buckets.
 

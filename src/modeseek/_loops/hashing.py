@@ -75,6 +75,17 @@ def tally(ids: Array, weights: Array, sums: Array) -> None:
 
 
 @loop
+def tally_offsets(ids: Array, points: Array, weights: Array, corners: Array, sums: Array) -> None:
+    """As ``tally``, with the weighted offsets from each id's corner before the weight."""
+    columns = points.shape[1]
+    for i in range(len(ids)):
+        cell, weight = np.uint64(ids[i]), weights[i] if len(weights) else 1.0
+        for j in range(columns):
+            sums[cell, j] += weight * (points[i, j] - corners[cell, j])
+        sums[cell, columns] += weight
+
+
+@loop
 def translate(ids: Array, table: Array, out: Array) -> None:
     """``table[ids]``, without the widened copy of the ids that NumPy makes."""
     for i in range(len(ids)):

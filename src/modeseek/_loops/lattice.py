@@ -164,7 +164,9 @@ def spread(
     for start in range(0, len(points), len(order)):
         stop = start + len(order)
         _sort_by_row(points[start:stop], width, tiles[start:stop], scale, ends, order)
-        _spread_sorted(points[start:stop], width, weights[start:stop], order, ends, scale, spline, taps, masses)
+        _spread_sorted(
+            points[start:stop], width, weights[start:stop], order, ends, scale, spline, taps, masses
+        )
 
 
 @inline

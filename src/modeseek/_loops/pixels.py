@@ -77,7 +77,11 @@ def climb(
     for line in range(lines[0], lines[1]):
         for start in range(length):
             z, y, x = line // height, line % height, start
-            at = ((z + margin[0]) * planes.shape[2] + y + margin[1]) * planes.shape[3] + x + margin[2]
+            at = (
+                ((z + margin[0]) * planes.shape[2] + y + margin[1]) * planes.shape[3]
+                + x
+                + margin[2]
+            )
             if owners[z, y, x] >= 0 or item(planes, at) == ABSENT:
                 continue
             for c in range(len(colour)):
@@ -121,7 +125,10 @@ def refine(
     _, depths, rows, columns = coarse.shape
     for line in range(lines[0], lines[1]):
         z, y = line // height, line % height
-        z0, y0 = (2 * z + 1 - factor[0]) // (2 * factor[0]), (2 * y + 1 - factor[1]) // (2 * factor[1])
+        z0, y0 = (
+            (2 * z + 1 - factor[0]) // (2 * factor[0]),
+            (2 * y + 1 - factor[1]) // (2 * factor[1]),
+        )
         for x in range(length):
             x0, best, least = (2 * x + 1 - factor[2]) // (2 * factor[2]), -1, 1e25
             for k in range(max(z0, 0), min(z0 + 1 + (factor[0] > 1), depths)):
@@ -134,6 +141,8 @@ def refine(
                         block = (k * rows + j) * columns + i
                         for c in range(channels):
                             value = item(fine, c * (fine.size // channels) + line * length + x)
-                            square += (value - item(coarse, c * depths * rows * columns + block)) ** 2
+                            square += (
+                                value - item(coarse, c * depths * rows * columns + block)
+                            ) ** 2
                         best, least = (block, square) if square < least else (best, least)
             chosen[z, y, x] = best if fine[0, z, y, x] != ABSENT else -1

@@ -43,7 +43,11 @@ def connect(
             for x in range(shape[2]):
                 labels[pixel] = own = pixel
                 for stride in (x > 0) * 1, (y > 0) * shape[2], (z > 0) * shape[1] * shape[2]:
-                    if stride and kinds[pixel] >= 0 and _alike(kinds, colours, limit, pixel, pixel - stride):
+                    if (
+                        stride
+                        and kinds[pixel] >= 0
+                        and _alike(kinds, colours, limit, pixel, pixel - stride)
+                    ):
                         other = root(labels, pixel - stride)
                         labels[max(own, other)] = own = min(own, other)
                 pixel += 1
@@ -72,7 +76,9 @@ def describe(labels: Array, features: Array, graph: Graph) -> None:
 
 
 @inline
-def _add_border(graph: Graph, slots: Array, count: int, a: int, b: int, length: float, strength: float) -> int:
+def _add_border(
+    graph: Graph, slots: Array, count: int, a: int, b: int, length: float, strength: float
+) -> int:
     a, b = min(a, b), max(a, b)
     mask = np.uint64(len(slots) - 1)
     slot = mix(np.uint64(a) << np.uint64(32) | np.uint64(b)) & mask
@@ -88,7 +94,9 @@ def _add_border(graph: Graph, slots: Array, count: int, a: int, b: int, length: 
 
 
 @loop
-def find_borders(labels: Array, shape: tuple[int, int, int], strength: Array, slots: Array, graph: Graph) -> int:
+def find_borders(
+    labels: Array, shape: tuple[int, int, int], strength: Array, slots: Array, graph: Graph
+) -> int:
     """Fill in the borders, and return how many, or -1 if there is no room. ``slots`` is all -1."""
     pixel = count = 0
     for z in range(shape[0]):
@@ -99,40 +107,47 @@ def find_borders(labels: Array, shape: tuple[int, int, int], strength: Array, sl
                     if a != b and a >= 0 and b >= 0:
                         if count == len(graph.ends):
                             return -1
-                        here = 0.5 * (strength[pixel] + strength[pixel - stride]) if len(strength) else 1.0
+                        here = (
+                            0.5 * (strength[pixel] + strength[pixel - stride])
+                            if len(strength)
+                            else 1.0
+                        )
                         count = _add_border(graph, slots, count, a, b, 1.0, here)
                 pixel += 1
     return count
 
 
 @loop
-def costs(graph: Graph, weights: Array, P: Array, out: Array) -> None:
+def costs(graph: Graph, weights: Array, size_unit: float, girth: float, out: Array) -> None:
+    """The log of how much it would cost to merge across each border.
+
+    It grows with the difference in mean (measured against the regions' own variance, so that
+    texture is forgiven) and in variance, with the size of the smaller region and with the
+    border's strength. It falls where the border is long for the size, whose ``girth``-th power is a
+    border's usual length, and where both sides are textured; the last feature is texture. The
+    constants were fitted to every second image of the Berkeley validation set.
+    """
     for e in range(len(graph.ends)):
         a, b = graph.ends[e, 0], graph.ends[e, 1]
-        na, nb = graph.sizes[a], graph.sizes[b]
-        apart = plain = spread = 0.0
+        size_a, size_b, unlike = graph.sizes[a], graph.sizes[b], 0.03
         for f in range(len(weights)):
-            ma, mb = graph.sums[a, f] / na, graph.sums[b, f] / nb
-            va, vb = graph.squares[a, f] / na - ma * ma, graph.squares[b, f] / nb - mb * mb
-            va, vb = va * weights[f] + P[0], vb * weights[f] + P[0]
-            square = weights[f] * (ma - mb) ** 2
-            apart += square / (va + vb)
-            plain += square
-            spread += (va - vb) ** 2 / (va + vb) ** 2
-        size = na * nb / (na + nb)
-        length = graph.borders[e, 0]
-        texture = min(graph.sums[a, -1] / na, graph.sums[b, -1] / nb)
-        out[e] = (
-            math.log(apart + P[1] * plain + P[2] * spread + P[3])
-            + P[4] * math.log(size)
-            + P[5] * math.log(graph.borders[e, 1] / length + P[6])
-            - P[7] * math.log(length / math.sqrt(size))
-            - P[8] * math.log(texture + P[9])
-        )
+            mean_a, mean_b = graph.sums[a, f] / size_a, graph.sums[b, f] / size_b
+            variance_a = weights[f] * max(graph.squares[a, f] / size_a - mean_a**2, 0.0) + 0.065
+            variance_b = weights[f] * max(graph.squares[b, f] / size_b - mean_b**2, 0.0) + 0.065
+            pooled = 1 / (variance_a + variance_b)
+            unlike += weights[f] * (mean_a - mean_b) ** 2 * (pooled + 0.15)
+            unlike += 3.2 * ((variance_a - variance_b) * pooled) ** 2
+        size, length = math.log(size_a * size_b / (size_a + size_b)), graph.borders[e, 0]
+        strength = graph.borders[e, 1] / length + 0.045
+        texture = min(graph.sums[a, -1] / size_a, graph.sums[b, -1] / size_b) + 0.35
+        out[e] = math.log(unlike * strength / math.sqrt(texture)) + 0.8 * (size + size_unit)
+        out[e] -= 0.67 * (math.log(length) - girth * size)
 
 
 @loop
-def absorb(graph: Graph, cost: Array, limit: float, least: float, best: Array, parents: Array) -> int:
+def absorb(
+    graph: Graph, cost: Array, limit: float, least: float, best: Array, parents: Array
+) -> int:
     """Merge each region into its best neighbour, if that is larger and cheaper than ``limit``.
 
     A region of fewer than ``least`` pixels goes at any price. One that absorbs others stays, so
@@ -151,7 +166,10 @@ def absorb(graph: Graph, cost: Array, limit: float, least: float, best: Array, p
             if e < 0 or not (cost[e] < limit or graph.sizes[region] < least):
                 continue
             other = graph.ends[e, 0] + graph.ends[e, 1] - region
-            willing = best[other] == e or (not mutual and (graph.sizes[other] >= graph.sizes[region] or graph.sizes[region] < least))
+            willing = best[other] == e or (
+                not mutual
+                and (graph.sizes[other] >= graph.sizes[region] or graph.sizes[region] < least)
+            )
             if willing and parents[other] == other:
                 parents[region], best[region], best[other] = other, -1, -1
                 merges += 1
@@ -172,7 +190,10 @@ def contract(graph: Graph, parents: Array, numbers: Array, slots: Array) -> tupl
         if parents[region] == region:
             numbers[region], graph.sizes[regions] = regions, graph.sizes[region]
             for f in range(graph.sums.shape[1]):
-                graph.sums[regions, f], graph.squares[regions, f] = graph.sums[region, f], graph.squares[region, f]
+                graph.sums[regions, f], graph.squares[regions, f] = (
+                    graph.sums[region, f],
+                    graph.squares[region, f],
+                )
             regions += 1
     for region in range(len(parents)):
         numbers[region] = numbers[parents[region]]

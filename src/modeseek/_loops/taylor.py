@@ -44,7 +44,9 @@ def _offset(rows: Array, i: int, centres: Array, cluster: int, offset: Array) ->
 
 
 @loop
-def expand(points: Array, weights: Array, clusters: Array, series: Series, offset: Array, terms: Array) -> None:
+def expand(
+    points: Array, weights: Array, clusters: Array, series: Series, offset: Array, terms: Array
+) -> None:
     """Add the points to their clusters' coefficients."""
     for i in range(len(points)):
         cluster = clusters[i]
@@ -58,12 +60,17 @@ def expand(points: Array, weights: Array, clusters: Array, series: Series, offse
 
 
 @loop
-def evaluate(queries: Array, series: Series, cutoff: float, offset: Array, terms: Array, sums: Array) -> None:
+def evaluate(
+    queries: Array, series: Series, cutoff: float, offset: Array, terms: Array, sums: Array
+) -> None:
     """Add to ``sums`` Σ w·K·(x - q), then Σ w·K, then bounds on the errors of both."""
     columns = queries.shape[1]
     for q in range(len(queries)):
         for cluster in range(len(series.centres)):
-            square, radius = _offset(queries, q, series.centres, cluster, offset), series.radii[cluster]
+            square, radius = (
+                _offset(queries, q, series.centres, cluster, offset),
+                series.radii[cluster],
+            )
             if square > (2 * cutoff + radius) ** 2:
                 continue
             distance = math.sqrt(square)
@@ -71,7 +78,10 @@ def evaluate(queries: Array, series: Series, cutoff: float, offset: Array, terms
             if distance <= cutoff + radius:
                 for k in range(series.orders[cluster]):
                     error *= distance * radius / (k + 1)
-                start, count = series.starts[cluster], series.starts[cluster + 1] - series.starts[cluster]
+                start, count = (
+                    series.starts[cluster],
+                    series.starts[cluster + 1] - series.starts[cluster],
+                )
                 terms[0] = math.exp(-0.5 * square)
                 for t in range(1, count):
                     terms[t] = terms[series.parents[t]] * offset[series.columns[t]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops.jit import Array
-from .._support.cells import collapse, partition, tally
+from .._support.cells import collapse, merge_cells
 from .._support.progress import Progress
 from ..engines._contract import lengths
 from .field import Field
@@ -21,15 +21,6 @@ class Round(NamedTuple):
     weights: Array
     merged: Array  # which of them each earlier point became
     longest: float
-
-
-def merge(points: Array, weights: Array, scale: float) -> tuple[Array, Array, Array]:
-    """Make the points of each cell into one, at their mean."""
-    _, ids, first = partition(points, scale)
-    totals, corner = tally(ids, weights, len(first)), points[first]
-    offsets = (points - corner[ids]) * weights[:, None]
-    moments = np.column_stack([np.bincount(ids, column, len(first)) for column in offsets.T])
-    return corner + moments / totals[:, None], totals, ids
 
 
 class Blurring(Model):
@@ -61,7 +52,7 @@ class Blurring(Model):
             longest = float(lengths(steps).max())
             moved = points + settings.step_size * steps
             scale = (1000 if settings.flat else 2) / settings.accuracy
-            points, weights, merged = merge(moved, weights, scale)
+            points, weights, merged = merge_cells(moved, weights, scale)
             yield Round(field, precise, points, weights, merged, longest)
             if longest <= settings.tol:
                 return

@@ -48,8 +48,12 @@ class Climber:
             self.field.prepare()
             for wave in chunks(len(starts), 16 * _STRAND):
                 count = wave.stop - wave.start
-                strands = np.array_split(starts[wave], 1 if count < _STRAND else 2 * -(-count // (2 * _STRAND)))
-                walks = run(lambda some: self._walk(some, known, silent), strands, self.settings.threads)
+                strands = np.array_split(
+                    starts[wave], 1 if count < _STRAND else 2 * -(-count // (2 * _STRAND))
+                )
+                walks = run(
+                    lambda some: self._walk(some, known, silent), strands, self.settings.threads
+                )
                 found[wave] = np.concatenate([self._conclude(*walk, known) for walk in walks])
                 progress(wave.stop / len(starts))
             return found
@@ -69,7 +73,9 @@ class Climber:
                 found[rows] = self._scout.settle(starts.take(rows, axis=0), self.modes)
                 rows = rows[found[rows] < 0]
             if len(rows):
-                found[rows] = self._conclude(*self._walk(starts.take(rows, axis=0), known, report), known)
+                found[rows] = self._conclude(
+                    *self._walk(starts.take(rows, axis=0), known, report), known
+                )
         return found
 
     def _or_capture(self, known: Lookup | None) -> Lookup:
@@ -120,7 +126,9 @@ class Climber:
         if live:
             at, never = state.positions[:live], np.zeros(live, bool)
             density = self.field.sums(at).log_density
-            outcomes[state.names[:live]] = self.modes.add(Finished(at, density, np.ones(live), never))
+            outcomes[state.names[:live]] = self.modes.add(
+                Finished(at, density, np.ones(live), never)
+            )
         leaders = state.leaders
         while not np.array_equal(leaders, further := leaders.take(leaders)):
             leaders = further

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _SPECK = 0.02
 
 
 class Clusters(NamedTuple):
-    labels: Array
+    labels: Any
     centers: Array
     sizes: Array
     log_density: Array
@@ -115,6 +115,12 @@ class Model(ABC):
         return self._predict(self.space.enter(rows, self.settings.threads))
 
     def _predict(self, points: Array, remember: bool = False) -> Array:
+        ends = self._find_ends(points, remember)
+        return translate(ends, np.array(self._end_labels), self.settings.threads)
+
+    def _find_ends(self, points: Array, remember: bool = False) -> Array:
+        if not len(points):
+            return np.empty(0, np.int32)
         threads, size = self.settings.threads, max(1 << 18, len(self._seen_ends) // 4)
         ends = np.concatenate(
             run(lambda c: self._look_up(points[c]), chunks(len(points), size), threads)
@@ -128,7 +134,7 @@ class Model(ABC):
             if remember:
                 self._seen.add(distinct)
                 self._seen_ends = np.concatenate([self._seen_ends, found])
-        return translate(ends, np.array(self._end_labels), threads)
+        return ends
 
     def log_density(self, rows: Array) -> Array:
         """Up to a constant."""

@@ -42,7 +42,7 @@ class Scout:
         found = modes.capture(starts)
         for thinning in _THINNINGS:
             size, rows = len(self._field.problem.points) // thinning, np.flatnonzero(found < 0)
-            if size < _SMALLEST or not len(modes.balls()[1]):
+            if size < _SMALLEST or not self._field.method._local or not len(modes.balls()[1]):
                 continue
             # A few rows go first, to see whether this sample settles any.
             for some in rows[:256], rows[256:]:

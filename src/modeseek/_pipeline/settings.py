@@ -9,7 +9,7 @@ import numpy as np
 from .._loops.jit import Array
 from .._support import checks
 from .._support.threads import thread_count
-from ..engines._choose import check_algorithm
+from ..engines._choose import check_algorithm, check_device
 from ..engines._contract import Method, Problem
 from .space import METRICS, Space
 
@@ -46,7 +46,7 @@ class Settings:
             "tol": lambda name, value: max(checks.positive(name, value, or_zero=True), _ROUNDING),
             "max_iter": checks.whole,
             "n_jobs": lambda name, value: checks.jobs(value),
-            "device": lambda name, value: checks.choice(name, value, ("cpu",)),
+            "device": lambda name, value: check_device(value),
             "random_state": lambda name, value: checks.seed(value),
         }
         return cls(**{name: rules[name](name, v) for name, v in given.items() if name in rules})
@@ -67,5 +67,5 @@ class Settings:
             points, weights = np.compress(weights > 0, points, axis=0), weights[weights > 0]
         return Problem(
             points, weights, self.kernel, self.accuracy, self.threads, self.random_state,
-            density_only, space.origin, space.scale,
+            density_only, space.origin, space.scale, self.device,
         )  # fmt: skip

@@ -145,3 +145,11 @@ def collapse(rows: Array, weights: Array | None, threads: int = 1) -> tuple[Arra
     """The distinct rows, their weights, and which of them each row is."""
     _, ids, first = partition(rows, threads=threads)
     return rows.take(first, axis=0), tally(ids, weights, len(first), threads), ids
+
+
+def merge_cells(points: Array, weights: Array | None, scale: float) -> tuple[Array, Array, Array]:
+    """As ``collapse``, but the points of each cell become one, at their mean."""
+    _, ids, first = partition(points, scale)
+    corners, sums = points.take(first, axis=0), np.zeros((len(first), points.shape[1] + 1))
+    hashing.tally_offsets(ids, points, part(weights, slice(None)), corners, sums)
+    return corners + sums[:, :-1] / sums[:, -1:], sums[:, -1].copy(), ids

@@ -27,7 +27,11 @@ def features_needed(error: float, delta: float, columns: int, diameter: float) -
     low, high = 0, 2**62
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if density_bound(middle, delta, columns, diameter) <= error else (middle, high)
+        low, high = (
+            (low, middle)
+            if density_bound(middle, delta, columns, diameter) <= error
+            else (middle, high)
+        )
     return high
 
 
@@ -40,11 +44,15 @@ def gaussian_derivatives(at: Array, points: Array, weights: Array) -> tuple[Arra
             offsets = points[rows] - place
             k = weights[rows] * np.exp(-0.5 * np.square(offsets).sum(axis=1))
             gradient += np.einsum("n,nj->j", k, offsets)
-            hessian += np.einsum("ni,nj->ij", k[:, None] * offsets, offsets) - k.sum() * np.eye(columns)
+            hessian += np.einsum("ni,nj->ij", k[:, None] * offsets, offsets) - k.sum() * np.eye(
+                columns
+            )
     return gradients, hessians
 
 
-def kantorovich_radius(residual: Array, hessians: Array, hessian_error: Array, lipschitz: float) -> Array:
+def kantorovich_radius(
+    residual: Array, hessians: Array, hessian_error: Array, lipschitz: float
+) -> Array:
     """Theorem 5: how far off a critical point lies, or infinity where that cannot be shown."""
     curvature = np.abs(np.linalg.eigvalsh(hessians)).min(axis=1) - hessian_error
     with np.errstate(all="ignore"):

@@ -24,6 +24,7 @@ class Problem:
     # The user's coordinates are ``origin + bandwidth * points``.
     origin: Array | float = 0.0
     bandwidth: Array | float = 1.0
+    device: str = "cpu"
     # What an engine works out to estimate its cost, it keeps here for when it is chosen.
     notes: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -80,6 +81,8 @@ class Method(ABC):
     # Whether a query costs more where there are more points. If so, the driver goes to some
     # trouble to save steps.
     _pairwise: ClassVar[bool] = True
+    _local: ClassVar[bool] = True  # whether the problem's points are all the points
+    _devices: ClassVar[tuple[str, ...]] = ("cpu",)
 
     def _refusal(self, problem: Problem) -> str | None:
         """Why it cannot serve the problem, if it cannot."""

@@ -44,7 +44,11 @@ class DualTree(Method):
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         rows, columns = problem.points.shape
-        overhead = (6e6 if queries > 2 * rows else 2e5) + (rows + queries) * (60 + 12 * columns) + queries * 150
+        overhead = (
+            (6e6 if queries > 2 * rows else 2e5)
+            + (rows + queries) * (60 + 12 * columns)
+            + queries * 150
+        )
         if overhead > limit:
             return overhead
         return overhead + 1.2 * queries * rows * _near_share(problem) * _groups.pair_cost(problem)

@@ -1,6 +1,7 @@
 """Every query against every point."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ class Exact(Method):
     """
 
     _name = "exact"
+    _devices = ("cpu", "cuda")
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         # A fit asks in some dozens of batches, which is most of the cost of a small one.
@@ -36,14 +38,20 @@ class Exact(Method):
         return len(problem.points) * queries * _groups.pair_cost(problem) + batches
 
     def _prepare(self, problem: Problem) -> Engine:
+        if problem.device == "cuda":
+            from ._cuda import CudaExactEngine
+
+            return CudaExactEngine(problem)
         return ExactEngine(problem)
 
 
-class ExactEngine(Engine):
-    def __init__(self, problem: Problem) -> None:
-        weights, self._scale = _groups.unit_weights(problem)
-        self._problem = problem
-        self._points, self._weights = _groups.by_column(problem.points), _groups.padded(weights)
+class TwoPrecisions(Engine):
+    """Sums in float32, done again in float64 for the queries that are too far for it."""
+
+    _problem: Problem
+
+    @abstractmethod
+    def _sum(self, queries: Array, dtype: type) -> Sums: ...
 
     def evaluate(self, queries: Array) -> Sums:
         dtype = _groups.precision(self._problem)
@@ -52,6 +60,13 @@ class ExactEngine(Engine):
         if dtype is np.float32 and far.any():
             result.amend(far, self._sum(queries[far], np.float64))
         return result
+
+
+class ExactEngine(TwoPrecisions):
+    def __init__(self, problem: Problem) -> None:
+        weights, self._scale = _groups.unit_weights(problem)
+        self._problem = problem
+        self._points, self._weights = _groups.by_column(problem.points), _groups.padded(weights)
 
     def _sum(self, queries: Array, dtype: type) -> Sums:
         problem = self._problem

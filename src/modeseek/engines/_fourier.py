@@ -34,6 +34,7 @@ class Fourier(Method):
     n_components: int = 2000
     sampler: str = "halton"
     _name = "fourier"
+    _devices = ("cpu", "cuda")
 
     def _refusal(self, problem: Problem) -> str | None:
         return gaussian_only(problem)
@@ -44,16 +45,27 @@ class Fourier(Method):
         frequencies = features.draw_frequencies(
             "gaussian", sampler, count, problem.columns, problem.seed
         )
+        if problem.device == "cuda":
+            from ._cuda import CudaFourierEngine
+
+            return CudaFourierEngine(problem, frequencies)
         return FourierEngine(problem, frequencies)
 
 
 class FourierEngine(ApproximateEngine):
     def __init__(self, problem: Problem, frequencies: Array) -> None:
         super().__init__(problem)
-        dtype = features.precision(problem.points)
-        sums = features.encode(problem.points, problem.weights, frequencies, problem.threads, dtype)
-        self._waves = features.waves(frequencies, sums / problem.total, dtype)
-        self._reach = features.REACH[dtype]
+        self._dtype = features.precision(problem.points)
+        self._waves = features.waves(
+            frequencies, self._encode(frequencies) / problem.total, self._dtype
+        )
+        self._reach = features.REACH[self._dtype]
+
+    def _encode(self, frequencies: Array) -> Array:
+        problem = self._problem
+        return features.encode(
+            problem.points, problem.weights, frequencies, problem.threads, self._dtype
+        )
 
     def _sketch(self, queries: Array) -> tuple[Array, Array]:
         return features.evaluate(queries, self._waves, self._problem.threads)

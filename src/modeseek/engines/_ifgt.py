@@ -43,12 +43,18 @@ def _orders(radii: Array, accuracy: float) -> Array:
     order = np.arange(1, 60)[:, None]
     worst = (radii + np.sqrt(radii**2 + 4 * order)) / 2  # the distance where the error peaks
     with np.errstate(divide="ignore"):
-        logs = order * np.log(radii * worst) - np.cumsum(np.log(order), axis=0) - (worst - radii) ** 2 / 2
+        logs = (
+            order * np.log(radii * worst)
+            - np.cumsum(np.log(order), axis=0)
+            - (worst - radii) ** 2 / 2
+        )
     return 1 + (logs <= math.log(max(accuracy, 1e-12) / 100)).argmax(axis=0)
 
 
 def _monomials(columns: int, order: int) -> list[Array]:
-    terms = [t for k in range(order) for t in itertools.combinations_with_replacement(range(columns), k)]
+    terms = [
+        t for k in range(order) for t in itertools.combinations_with_replacement(range(columns), k)
+    ]
     place = {term: i for i, term in enumerate(terms)}
     rows = [(place[t[:-1]], t[-1], t.count(t[-1])) if t else (0, 0, 1) for t in terms]
     return list(np.array(rows).T.copy())
@@ -56,7 +62,10 @@ def _monomials(columns: int, order: int) -> list[Array]:
 
 def _farthest_points(points: Array, radius: float) -> tuple[list[int], Array, Array]:
     centres, squares, clusters = [0], np.full(len(points), np.inf), np.zeros(len(points), np.intp)
-    while squares[far := taylor.add_centre(points, centres[-1], len(centres) - 1, squares, clusters)] > radius**2:
+    while (
+        squares[far := taylor.add_centre(points, centres[-1], len(centres) - 1, squares, clusters)]
+        > radius**2
+    ):
         centres.append(far)
         if len(centres) * len(points) > _MOST_WORK:
             raise ValueError(
@@ -73,10 +82,14 @@ class IFGTEngine(ApproximateEngine):
         weights = np.ones(len(points)) if problem.weights is None else problem.weights
 
         def terms(radii: Array) -> Array:
-            return np.array([math.comb(p - 1 + columns, columns) for p in _orders(radii, problem.accuracy)])
+            return np.array(
+                [math.comb(p - 1 + columns, columns) for p in _orders(radii, problem.accuracy)]
+            )
 
         widths = 0.5 ** np.arange(40)
-        centres, clusters, distances = _farthest_points(points, widths[(terms(widths) <= _MOST_TERMS).argmax()])
+        centres, clusters, distances = _farthest_points(
+            points, widths[(terms(widths) <= _MOST_TERMS).argmax()]
+        )
         radii = np.zeros(len(centres))
         np.maximum.at(radii, clusters, distances)
         orders, starts = _orders(radii, problem.accuracy), np.append(0, np.cumsum(terms(radii)))
@@ -85,7 +98,9 @@ class IFGTEngine(ApproximateEngine):
             orders, starts, np.zeros((starts[-1], columns + 1)),
         )  # type: ignore[call-arg] # fmt: skip
         for rows in chunks(len(points)):
-            taylor.expand(points[rows], weights[rows], clusters[rows], self._series, *self._scratch())
+            taylor.expand(
+                points[rows], weights[rows], clusters[rows], self._series, *self._scratch()
+            )
         self._cutoff = math.sqrt(2 * math.log(1e3 / problem.accuracy))
 
     def _scratch(self) -> tuple[Array, Array]:
@@ -94,7 +109,9 @@ class IFGTEngine(ApproximateEngine):
     def _estimate(self, queries: Array) -> tuple[Array, Array, Array]:
         problem, sums = self._problem, np.zeros((len(queries), self._problem.columns + 3))
         run(
-            lambda c: taylor.evaluate(queries[c], self._series, self._cutoff, *self._scratch(), sums[c]),
+            lambda c: taylor.evaluate(
+                queries[c], self._series, self._cutoff, *self._scratch(), sums[c]
+            ),
             chunks(len(queries), 10_000_000 // len(self._series.coefficients)),
             problem.threads,
         )
@@ -102,4 +119,8 @@ class IFGTEngine(ApproximateEngine):
         # Beyond twice the cutoff nothing was looked at.
         weight_error = weight_error + problem.total * math.exp(-2 * self._cutoff**2)
         reach = lengths(moments) / np.maximum(weight, 1e-300) + 2 * self._cutoff
-        return moments, weight, ~(moment_error + weight_error * reach < problem.accuracy * (weight - weight_error))
+        return (
+            moments,
+            weight,
+            ~(moment_error + weight_error * reach < problem.accuracy * (weight - weight_error)),
+        )

@@ -10,7 +10,7 @@ import functools
 import itertools
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -128,8 +128,8 @@ class LatticeEngine(Engine):
 
     def __init__(self, problem: Problem) -> None:
         self._problem, self._lock = problem, threading.Lock()
-        self._sources, ids, first = _tiles(problem)
-        del problem.notes["tiles"]
+        # The ids are overwritten, so no other thread may have them.
+        self._sources, ids, first = problem.notes.pop("tiles", None) or _tiles(replace(problem))
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total

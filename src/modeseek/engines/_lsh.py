@@ -61,7 +61,9 @@ class LSHEngine(ApproximateEngine):
         self._axes = rng.integers(problem.columns, size=(tables, 62))
         self._cuts = points[rng.integers(len(points), size=(tables, 62)), self._axes]
         self._sample = points[rng.permutation(len(points))[:_SAMPLE]]
-        self._point_keys = np.concatenate([self._keys(points[c]) for c in chunks(len(points), 1024)]).T
+        self._point_keys = np.concatenate(
+            [self._keys(points[c]) for c in chunks(len(points), 1024)]
+        ).T
 
     def _keys(self, rows: Array) -> Array:
         """[row, table], with the first cut in the highest bit."""
@@ -85,10 +87,19 @@ class LSHEngine(ApproximateEngine):
 
         def fill(rows: slice) -> None:
             keys = (self._keys(queries[rows]) >> self._unused).T
-            ranges = [np.searchsorted(table, np.c_[k, k + 1]) for table, k in zip(self._sorted, keys, strict=True)]
+            ranges = [
+                np.searchsorted(table, np.c_[k, k + 1])
+                for table, k in zip(self._sorted, keys, strict=True)
+            ]
             seen = np.full(len(points), -1)
             buckets.hashed_sums(
-                queries[rows], points, self._weights, self._members, np.stack(ranges, axis=1), seen, sums[rows]
+                queries[rows],
+                points,
+                self._weights,
+                self._members,
+                np.stack(ranges, axis=1),
+                seen,
+                sums[rows],
             )
 
         run(fill, chunks(len(queries), min(1024, 30_000_000 // len(points))), self._problem.threads)

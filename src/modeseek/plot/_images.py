@@ -43,7 +43,12 @@ def regions(
     height, width = labels.shape
     zoom = _LONGEST / max(height, width)
     zoom = math.floor(zoom) if zoom > 1 else zoom
-    grid = np.ix_(*((np.arange(math.ceil(side * zoom)) / zoom).astype(int).clip(max=side - 1) for side in (height, width)))
+    grid = np.ix_(
+        *(
+            (np.arange(math.ceil(side * zoom)) / zoom).astype(int).clip(max=side - 1)
+            for side in (height, width)
+        )
+    )
     labels = labels[grid]
     shown = _displayed(pixels[grid][..., : 3 if pixels.shape[-1] >= 3 else 1], labels > 0)
     if style == "means":
@@ -51,9 +56,15 @@ def regions(
         sums = np.column_stack([np.bincount(ids, channel) for channel in shown.reshape(-1, 3).T])
         shown = (sums / np.bincount(ids)[:, None])[ids].reshape(shown.shape)
     if style == "borders":
-        shown[1:][labels[1:] != labels[:-1]] = shown[:, 1:][labels[:, 1:] != labels[:, :-1]] = 1, 0.9, 0
+        shown[1:][labels[1:] != labels[:-1]] = shown[:, 1:][labels[:, 1:] != labels[:, :-1]] = (
+            1,
+            0.9,
+            0,
+        )
     ax = given_or_current(ax)
-    ax.imshow(np.dstack([shown.clip(0, 1), labels > 0]), extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+    ax.imshow(
+        np.dstack([shown.clip(0, 1), labels > 0]), extent=(-0.5, width - 0.5, height - 0.5, -0.5)
+    )
     ax.set_axis_off()
     return ax
 

@@ -1,0 +1,200 @@
+"""Find the modes once, and label partition by partition."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import dask
+import numpy as np
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._loops.jit import Array
+from .._pipeline.ascent import Ascent
+from .._pipeline.basins import BasinMap
+from .._pipeline.climb import Climber
+from .._pipeline.field import Field
+from .._pipeline.model import Clusters
+from .._pipeline.settings import Settings
+from .._pipeline.space import Space
+from .._support.cells import partition, tally, translate
+from .._support.progress import Progress, silent
+from . import summaries
+from .engine import OverPartitions
+from .summaries import Part, Sample, add_in_a_tree
+
+_MAP_POINTS = 3_000_000  # The map of the basins is as fine as a fit of this many rows would draw.
+_BATCH = 200_000  # queries that travel together
+
+
+def fit_partitions(
+    parts: list[Any], bandwidth: Any, settings: Settings, progress: Progress = silent
+) -> tuple["Partitioned", Clusters, float | Array]:
+    """The model, the clusters with a list of delayed labels, and the bandwidth."""
+    sample = _sample(parts) if isinstance(bandwidth, str) else None
+    if sample is None:
+        rows, weights = _first_rows(parts), None
+    else:  # The rules of thumb need to know how many rows the sample stands for.
+        rows, weights = sample.rows, sample.weights * (sample.total / sample.weights.sum())
+    bandwidth = resolve_bandwidth(bandwidth, rows, weights, settings)
+    model = Partitioned(
+        Space.around(rows, weights, bandwidth, settings.metric, settings.kernel), settings
+    )
+    progress(0.1)
+    if not model.summarise(parts):
+        model.survey(parts, sample or _sample(parts))
+    progress(0.5)
+    clusters = model.name_clusters(parts)
+    progress(1.0)
+    return model, clusters, bandwidth
+
+
+def _sample(parts: list[Any]) -> Sample:
+    samples = [dask.delayed(summaries.sample_of)(part) for part in parts]
+    sample = add_in_a_tree(summaries.add_samples, samples).compute()
+    if not len(sample.rows):
+        raise ValueError("X has no rows, or their weights are all zero")
+    return sample
+
+
+def _first_rows(parts: list[Any]) -> Array:
+    """Enough to place the origin, without a pass over everything."""
+    for part in parts:
+        if len(rows := dask.delayed(_some_rows)(part).compute()):
+            return rows
+    raise ValueError("X has no rows, or their weights are all zero")
+
+
+def _some_rows(part: Part) -> Array:
+    rows = part.counted(part.rows)[0]
+    return np.array(rows[:: max(1, len(rows) // 100)])
+
+
+class Partitioned(Ascent):
+    """Either workers climb on a summary of the data, or the client climbs on the partitions."""
+
+    _summarised = False
+
+    def summarise(self, parts: list[Any]) -> bool:
+        """Fit the cells' means, if a few million of them can stand for the rows."""
+        settings, scale = self.settings, summaries.cell_scale(self.settings.accuracy)
+        if len(self.space.scale) > 3 or settings.flat:
+            return False
+        each = [dask.delayed(summaries.summary_of)(part, self.space, scale) for part in parts]
+        if (summary := add_in_a_tree(summaries.add_summaries, each).compute()) is None:
+            return False
+        points, weights = np.array(summary.points), np.array(summary.weights)
+        self._ends, _, ends = self._fit(points, weights, silent)
+        self._used, self._summarised = np.unique(ends), True
+        if summary.rows > 2 * len(points):  # Rows are closer together than the means: map finer.
+            rng, count = (
+                np.random.default_rng(settings.random_state),
+                min(summary.rows, _MAP_POINTS),
+            )
+            rows = np.repeat(points, 1 + (weights * (count / weights.sum())).astype(int), axis=0)
+            self._basins = BasinMap()
+            self._basins.draw(
+                rows + (rng.random(rows.shape) - 0.5) / scale,
+                Climber(self.field, settings, self._modes),
+            )
+        return True
+
+    def survey(self, parts: list[Any], sample: Sample) -> None:
+        """Climb from a sample, to learn where the basins certainly are."""
+        points = self.space.enter(sample.rows)
+        problem = self.settings.problem(self.space, points, sample.weights)
+        self.field = Field(
+            problem, OverPartitions(parts, self.space, self.settings), 0, self.space.radius
+        )
+        self.algorithm, self._basins = self.field.method._name, BasinMap()
+        climber = Climber(self.field, self.settings)
+        self._basins.draw(points, climber)
+        if self._basins.empty:
+            climber.settle(points, None, skew=sample.heaviest / sample.weights.mean())
+        self._modes, self.n_iter = climber.modes, climber.n_iter
+
+    def assign(self, parts: list[Any]) -> list[Any]:
+        """For each partition, its rows' modes, delayed."""
+        worker = copy.copy(self)
+        worker.settings = replace(self.settings, n_jobs=1)
+        if self._summarised:
+            worker.field = copy.copy(self.field)
+            worker.field.problem = replace(self.field.problem, threads=1)
+            shipped = dask.delayed(worker, traverse=False)
+            return [dask.delayed(_modes_by_summary)(shipped, part) for part in parts]
+        # Rows outside the known basins come to the client a batch at a time, and only their modes stay.
+        del worker.field
+        worker._modes, climber = (
+            copy.deepcopy(self._modes),
+            Climber(self.field, self.settings, self._modes),
+        )
+        shipped, found = dask.delayed(worker, traverse=False), []
+        left = [dask.delayed(_unknown)(shipped, part) for part in parts]
+        counts = dask.compute(*map(dask.delayed(len), left))
+        starts = np.cumsum([0, *counts])
+        for first in range(0, starts[-1], _BATCH):
+            pieces = [
+                rows[max(first - start, 0) : first + _BATCH - start]
+                for rows, start, count in zip(left, starts.tolist(), counts, strict=False)
+                if count and first - count < start < first + _BATCH
+            ]
+            batch = np.concatenate(dask.compute(*pieces))
+            _, ids, distinct = partition(batch)
+            found.append(climber.settle(batch[distinct], self._basins.lookup)[ids])
+        self.n_iter = max(self.n_iter, climber.n_iter)
+        answers = np.split(np.concatenate([np.empty(0, np.int32), *found]), starts[1:-1])
+        return [
+            dask.delayed(_modes_by_answers)(shipped, *pair)
+            for pair in zip(parts, answers, strict=True)
+        ]
+
+    def name_clusters(self, parts: list[Any]) -> Clusters:
+        modes, found = self.assign(parts), self._modes.found
+        tallies = [
+            dask.delayed(_weigh)(*pair, len(found.positions))
+            for pair in zip(modes, parts, strict=True)
+        ]
+        totals = add_in_a_tree(sum, tallies).compute()
+        self._ends, weights = found.positions, totals[:-1]
+        self.converged = bool(found.converged[weights > 0].all())
+        named = self._name(found.log_density, weights, not totals[-1])
+        return Clusters(self._labels(modes), *named)
+
+    def label(self, parts: list[Any]) -> list[Any]:
+        """For each partition, its rows' clusters, delayed."""
+        model = copy.copy(self)
+        model._modes = self._modes if self._summarised else copy.deepcopy(self._modes)
+        return model._labels(model.assign(parts))
+
+    def _labels(self, modes: list[Any]) -> list[Any]:
+        # A mode that no fitted row reached counts as the nearest that one did.
+        table = self._end_labels[self._nearest_end(self._modes.found.positions)]
+        shared = dask.delayed(table)
+        return [dask.delayed(_translate)(some, shared) for some in modes]
+
+    def known(self, points: Array) -> Array:
+        found = self._basins.find(points)
+        return found if self.settings.flat else np.maximum(found, self._modes.capture(points))
+
+
+def _translate(modes: Array, table: Array) -> Array:
+    return translate(np.require(modes, requirements="W"), np.array(table))
+
+
+def _modes_by_summary(model: Partitioned, part: Part) -> Array:
+    return model._find_ends(part.points(model.space))
+
+
+def _unknown(model: Partitioned, part: Part) -> Array:
+    points = part.points(model.space)
+    return points[model.known(points) < 0]
+
+
+def _modes_by_answers(model: Partitioned, part: Part, answers: Array) -> Array:
+    modes = model.known(part.points(model.space))
+    modes[modes < 0] = answers
+    return modes
+
+
+def _weigh(modes: Array, part: Part, count: int) -> Array:
+    """The weight of each mode, and last whether weights were given."""
+    return np.append(tally(modes, part.weights, count), part.weights is not None)

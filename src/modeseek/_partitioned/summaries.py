@@ -1,0 +1,117 @@
+"""What a partition is reduced to, and how two such things are added."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+
+from .._loops.jit import Array
+from .._pipeline.space import Space
+from .._support import checks
+from .._support.cells import collapse, fingerprints, merge_cells
+
+SAMPLE = 12_000  # distinct rows
+MOST_CELLS = 3_000_000
+_FAN_IN = 8
+
+
+class Part(NamedTuple):
+    name: str  # for errors
+    rows: Array
+    weights: Array | None
+
+    def points(self, space: Space) -> Array:
+        return (
+            space.enter(self.rows, name=self.name)
+            if len(self.rows)
+            else np.empty((0, len(space.scale)))
+        )
+
+    def counted(self, points: Array) -> tuple[Array, Array | None]:
+        """Those of the points that have weight, and their weights."""
+        if self.weights is None or self.weights.all():
+            return points, self.weights
+        return points[self.weights > 0], self.weights[self.weights > 0]
+
+
+def part_of(name: str, rows: Any, weights: Any = None) -> Part:
+    try:
+        values = checks.table(name, rows) if len(rows) else np.empty(np.shape(rows))
+        return Part(name, values, checks.weights(weights, len(values), allow_all_zero=True))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def add_in_a_tree(add: Callable[[list[Any]], Any], items: Sequence[Any]) -> Any:
+    """The order is fixed, so the sum does not depend on which task finishes first."""
+    while True:
+        items = [
+            dask.delayed(add)(list(items[i : i + _FAN_IN])) for i in range(0, len(items), _FAN_IN)
+        ]
+        if len(items) == 1:
+            return items[0]
+
+
+class Sample(NamedTuple):
+    """The distinct rows with the lowest hashes, which are the same however rows are partitioned."""
+
+    rows: Array
+    weights: Array
+    total: float  # the weight of all rows
+    heaviest: float
+
+
+def sample_of(part: Part) -> Sample:
+    rows, weights = part.counted(checks.finite(part.name, part.rows))
+    rows, weights, _ = collapse(rows, weights)
+    return add_samples([Sample(rows, weights, weights.sum(), weights.max(initial=0))])
+
+
+def add_samples(samples: list[Sample]) -> Sample:
+    rows, weights, totals, heaviest = zip(*samples, strict=True)
+    all_rows, all_weights = np.concatenate(rows), np.concatenate(weights)
+    if len(samples) > 1:
+        all_rows, all_weights, _ = collapse(all_rows, all_weights)
+    keys = fingerprints(all_rows)
+    lowest = np.argpartition(keys, SAMPLE)[:SAMPLE] if len(keys) > SAMPLE else np.arange(len(keys))
+    lowest = lowest[np.argsort(keys[lowest])]
+    return Sample(
+        all_rows[lowest],
+        all_weights[lowest],
+        sum(totals),
+        max(*heaviest, all_weights.max(initial=0)),
+    )
+
+
+class Summary(NamedTuple):
+    """The mean and the weight of the points in each small cell."""
+
+    points: Array
+    weights: Array
+    rows: int
+    scale: float
+
+
+def cell_scale(accuracy: float) -> float:
+    """A cell of side c hides a variance of up to c²/4, which moves a step by about as much."""
+    return 1 / (1.5 * accuracy**0.5)
+
+
+def summary_of(part: Part, space: Space, scale: float) -> Summary | None:
+    points, weights = part.counted(part.points(space))
+    means, totals, _ = merge_cells(points, weights, scale)
+    return Summary(means, totals, len(points), scale) if len(means) <= MOST_CELLS else None
+
+
+def add_summaries(summaries: list[Summary | None]) -> Summary | None:
+    """None once there are too many cells."""
+    whole = summaries[0]
+    for more in summaries[1:]:
+        if whole is None or more is None:
+            return None
+        points, weights = (np.concatenate(pair) for pair in zip(whole[:2], more[:2], strict=True))
+        means, totals, _ = merge_cells(points, weights, whole.scale)
+        whole = Summary(means, totals, whole.rows + more.rows, whole.scale)
+        whole = whole if len(means) <= MOST_CELLS else None
+    return whole

@@ -1,0 +1,153 @@
+"""Mean shift on Dask arrays and data frames, which need not fit in any one machine's memory."""
+
+from typing import Any, Self
+
+import dask.array
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ._estimators.base import publish
+from ._partitioned.fit import fit_partitions
+from ._partitioned.summaries import part_of
+from ._pipeline.settings import Settings
+from ._support import checks
+from ._support.progress import progress_bar
+
+__all__ = ["MeanShift"]
+
+
+class MeanShift(ClusterMixin, BaseEstimator):
+    """:class:`modeseek.MeanShift` for Dask collections, on whichever scheduler is active.
+
+    Parameters
+    ----------
+    bandwidth, kernel, metric, algorithm, accuracy, step_size, min_cluster_size, tol, max_iter, \
+random_state, verbose
+        See :class:`modeseek.MeanShift`.
+
+    Attributes
+    ----------
+    labels_ : dask.array.Array or dask.dataframe.Series
+        Lazy, and partitioned as the rows are.
+    cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, algorithm_, n_iter_
+        See :class:`modeseek.MeanShift`. ``algorithm_`` is "partitions" if there was no summary.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from modeseek.distributed import MeanShift
+    >>> X = da.from_array([[0.0], [0.5], [1.0], [8.0], [9.0]], chunks=2)
+    >>> MeanShift(1.0).fit(X).labels_.compute()
+    array([0, 0, 0, 1, 1])
+    """
+
+    def __init__(
+        self,
+        bandwidth: ArrayLike | str = "auto",
+        *,
+        kernel: str = "gaussian",
+        metric: str = "euclidean",
+        algorithm: Any = "auto",
+        accuracy: float = 0.01,
+        step_size: float = 1.0,
+        min_cluster_size: float = 1,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.kernel = kernel
+        self.metric = metric
+        self.algorithm = algorithm
+        self.accuracy = accuracy
+        self.step_size = step_size
+        self.min_cluster_size = min_cluster_size
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : dask.array.Array or dask.dataframe.DataFrame
+        y : ignored
+        sample_weight : dask.array.Array or dask.dataframe.Series, optional
+            Partitioned as the rows are.
+
+        Returns
+        -------
+        self
+        """
+        settings, parts = Settings.checked(**vars(self)), _partitions(X, sample_weight)
+        with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
+            self._model, clusters, bandwidth = fit_partitions(
+                parts, self.bandwidth, settings, progress
+            )
+        self.n_features_in_, self._columns = X.shape[1], _names(X)
+        publish(
+            self, self._model, clusters._replace(labels=_collection(clusters.labels, X)), bandwidth
+        )
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Find the clusters, and return ``labels_``."""
+        return self.fit(X, y, sample_weight).labels_
+
+    def predict(self, X: Any) -> Any:
+        """The cluster that each row climbs to, as a lazy collection like ``labels_``."""
+        check_is_fitted(self)
+        parts, names = _partitions(X, None), _names(X)
+        if X.shape[1] != self.n_features_in_ or (
+            names and self._columns and names != self._columns
+        ):
+            raise ValueError(
+                f"X must have the columns of the fit: {self._columns or self.n_features_in_}"
+            )
+        return _collection(self._model.label(parts), X)
+
+
+def _names(X: Any) -> list[Any]:
+    return list(getattr(X, "columns", []))
+
+
+def _blocks(collection: Any) -> list[Any]:
+    return list(np.ravel(np.array(collection.to_delayed(), object)))
+
+
+def _partitions(X: Any, weights: Any) -> list[Any]:
+    if not dask.is_dask_collection(X) or getattr(X, "ndim", 0) != 2:
+        raise ValueError("X must be a 2D Dask array or a Dask data frame")
+    blocks = _blocks(X.rechunk({1: -1}) if hasattr(X, "chunks") else X)
+    if weights is None:
+        shares = [None] * len(blocks)
+    else:
+        if hasattr(X, "chunks") and not np.isnan(X.shape[0]) and np.shape(weights) == X.shape[:1]:
+            weights = dask.array.asarray(weights).rechunk(X.chunks[:1])
+        if not dask.is_dask_collection(weights) or len(shares := _blocks(weights)) != len(blocks):
+            raise ValueError("sample_weight must be a Dask collection that is partitioned as X is")
+    pairs = enumerate(zip(blocks, shares, strict=True))
+    return [dask.delayed(part_of)(f"partition {i}", *pair) for i, pair in pairs]
+
+
+def _series(labels: Any, frame: Any) -> Any:
+    return frame[[]].assign(cluster=labels)["cluster"]
+
+
+def _collection(labels: Any, X: Any) -> Any:
+    if hasattr(X, "chunks"):
+        pairs = zip(labels, X.chunks[0], strict=True)
+        return dask.array.concatenate(
+            [dask.array.from_delayed(some, (n,), np.intp) for some, n in pairs]
+        )
+    from dask import dataframe  # It needs pandas, which arrays do not.
+
+    columns = [dask.delayed(_series)(*pair) for pair in zip(labels, _blocks(X), strict=True)]
+    return dataframe.from_delayed(
+        columns, _series(np.empty(0, np.intp), X._meta), X.divisions if X.known_divisions else None
+    )
