@@ -79,7 +79,7 @@ def _bin_seeds(X: Any, size: float, least: int) -> tuple[Any, Array | None]:
         warnings.warn(message, stacklevel=3)
         return X, None
     # Far from the origin, float32 would put a seed outside its bin.
-    dtype = np.float32 if np.abs(bins).max() < 2**20 else np.float64
+    dtype: Any = np.float32 if np.abs(bins).max() < 2**20 else np.float64
     return bins[first].astype(dtype) * size, first
 
 

@@ -30,7 +30,8 @@ random_state, verbose
     Attributes
     ----------
     labels_ : dask.array.Array or dask.dataframe.Series
-        Lazy, and partitioned as the rows are.
+        Lazy, and partitioned as the rows are. It rests on a byte or two for each row that the
+        workers keep, so it lasts as long as the cluster does.
     cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, algorithm_, n_iter_
         See :class:`modeseek.MeanShift`. ``algorithm_`` is "partitions" if there was no summary.
 

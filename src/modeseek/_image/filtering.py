@@ -88,8 +88,10 @@ def _climb(planes: Array, radius: float, threads: int) -> tuple[Array, Array]:
     )
     offsets, beyond = offsets[~beyond.all(axis=1)], beyond[~beyond.all(axis=1)]
     starts = (offsets * padded.strides[1:]).sum(axis=1) // padded.itemsize
-    floats = (np.array(a, np.float32) for a in (offsets, 2 * beyond, np.arange(RUN)))
-    window = pixels.Window(starts, *floats, float(radius))
+    places, outside, counting = (
+        np.array(a, np.float32) for a in (offsets, 2 * beyond, np.arange(RUN))
+    )
+    window = pixels.Window(starts, places, outside, counting, float(radius))
     owners, modes = (
         np.full(shape, -1, np.int32),
         np.zeros((math.prod(shape), len(planes)), np.float32),

@@ -1,5 +1,7 @@
 """Regions, and merging them on the graph of which touches which."""
 
+import math
+
 import numpy as np
 
 from .._loops import regions
@@ -34,7 +36,8 @@ def graph_of(labels: Array, count: int, features: Array, strength: Array) -> Gra
     while borders < 0:
         graph = Graph(
             np.zeros(count),
-            *np.zeros((2, count, len(features))),
+            np.zeros((count, len(features))),
+            np.zeros((count, len(features))),
             np.empty((room, 2), np.int32),
             np.empty((room, 2)),
         )

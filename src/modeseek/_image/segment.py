@@ -17,13 +17,13 @@ from .filtering import Filtered, default_radius, filter_picture
 from .merging import merged_regions, without_specks
 from .picture import Picture, channels_last
 
-_RANGE = {"joint": 7.0, "color": 3.0, "rfms": 10.0}
+_RANGE = {"joint": 7.0, "color": 3.0, "rfms": 5.0}
 _RFMS = {
-    "n_components": 100,
-    "learning_rate": "auto",
+    "n_components": 200,
+    "learning_rate": None,
     "smoothing": "auto",
-    "max_iter": 40,
-    "cube_size": 25.0,
+    "max_iter": 30,
+    "cube_size": 30.0,
 }
 _OWN_OPTIONS = {"joint": ("spatial_bandwidth", "merging"), "color": (), "rfms": tuple(_RFMS)}
 
@@ -63,7 +63,7 @@ def segment(
         image of over 160,000 pixels.
     range_bandwidth : float, optional
         In CIELAB units for RGB, and otherwise in hundredths of the image's range. By default 7, 3
-        and 10 for the three methods.
+        and 5 for the three methods.
     min_size : int, optional
         Smaller regions join a neighbour. For "joint", by default a 5,000th of the image.
     merging : float, optional
@@ -76,9 +76,9 @@ def segment(
     mask : array-like of bool, optional
         The pixels to segment.
     n_components, learning_rate, smoothing, max_iter : optional
-        For "rfms"; see :class:`RandomFeatureMeanShift`. By default 100, "auto", "auto" and 40.
+        For "rfms"; see :class:`RandomFeatureMeanShift`. By default 200, 0.32 h², "auto" and 30.
     cube_size : float, optional
-        For "rfms", the side of the cubes of colour space that make the classes: 25 by default.
+        For "rfms", the side of the cubes of colour space that make the classes: 30 by default.
     n_jobs, random_state
         See :class:`MeanShift`.
 
@@ -116,6 +116,7 @@ def segment(
             labels = colours.by_mean_shift(picture, bandwidth, settings)
         else:
             options = {name: given.get(name, default) for name, default in _RFMS.items()}
+            options["learning_rate"] = given.get("learning_rate", 0.32 * bandwidth**2)
             recipe = Recipe.checked(
                 **options,
                 gradient="zeroth-order",
@@ -236,7 +237,8 @@ def region_table(
 
     table = {"label": names[found], "size": sizes[found].astype(np.intp)}
     axes = ("plane", "row", "column")[-labels.ndim :]
-    for axis, places in zip(axes, np.indices(labels.shape, sparse=True), strict=True):
+    grids: Any = np.indices(labels.shape, sparse=True)
+    for axis, places in zip(axes, grids, strict=True):
         table[f"centroid_{axis}"] = mean(places)
     for c in range(pixels.shape[-1]):
         table[f"mean_{c}" if pixels.shape[-1] > 1 else "mean"] = mean(pixels[..., c])

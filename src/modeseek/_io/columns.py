@@ -102,7 +102,7 @@ def read(
 ) -> Numbers:
     numbers, kinds = values(table, columns), types(table)
     bad = ~np.isfinite(numbers)
-    kept = ~bad.any(axis=1)
+    kept = np.asarray(~bad.any(axis=1))
     if kept.all():
         return Numbers(numbers, kept)
     for i in np.flatnonzero(bad.any(axis=0)) if skip_missing else ():

@@ -45,7 +45,9 @@ def read_image(name: str) -> Image:
 
 def _upright(pixels: Array, orientation: int) -> Array:
     transpose, flips = _TURNS.get(orientation, (0, []))
-    return np.flip(pixels.swapaxes(-3, -2) if transpose else pixels, [axis - 3 for axis in flips])
+    return np.flip(
+        pixels.swapaxes(-3, -2) if transpose else pixels, tuple(axis - 3 for axis in flips)
+    )
 
 
 def _pillow(name: str) -> Image:
@@ -88,7 +90,10 @@ def _tiff(name: str) -> Image:
                 f"it has the axes {axes}; only one besides rows, columns and channels is read"
             )
         check_size(math.prod(sides), math.prod(shape) // max(math.prod(sides), 1))
-        if page.photometric.name in ("PALETTE", "SEPARATED") and len(sides) == 2:
+        if (
+            page.photometric in (tifffile.PHOTOMETRIC.PALETTE, tifffile.PHOTOMETRIC.SEPARATED)
+            and len(sides) == 2
+        ):
             return _pillow(name)
         pixels = np.stack([s.asarray() for s in file.series]) if pages > 1 else series.asarray()
         pixels = np.moveaxis(pixels, bands, range(-len(bands), 0)).reshape(*sides, -1)

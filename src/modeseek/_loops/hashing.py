@@ -15,13 +15,6 @@ def mix(x: np.uint64) -> np.uint64:
 
 
 @inline
-def column_key(x: float, column: int) -> np.uint64:
-    """A row's key is the sum of these."""
-    bits = np.float64(x + 0.0).view(np.uint64)  # Adding 0 makes -0 into 0.
-    return mix(bits + np.uint64(column + 1) * np.uint64(0x2545F4914F6CDD1D))
-
-
-@inline
 def probe(slots: Array, known: Array, key: np.uint64) -> np.uint64:
     """The slot that holds the key's number, or the free one where it belongs."""
     mask = np.uint64(len(slots) - 1)
@@ -31,19 +24,41 @@ def probe(slots: Array, known: Array, key: np.uint64) -> np.uint64:
     return slot
 
 
-@loop
-def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) -> None:
+@inline
+def row_key(rows: Array, i: int, width: tuple[int, ...], scale: float) -> np.uint64:
     """Hash ``floor(scale · row)``, or the row itself if ``scale`` is 0.
 
     ``width`` has one entry per column, which unrolls the loop, or is longer than three.
     """
-    columns = len(width) if len(width) <= 3 else rows.shape[1]
+    columns, key = len(width) if len(width) <= 3 else rows.shape[1], np.uint64(0)
+    for j in range(columns):
+        x = item(rows, i * columns + j)
+        bits = np.float64((np.floor(x * scale) if scale else x) + 0.0).view(np.uint64)  # 0 for -0
+        key += mix(bits + np.uint64(j + 1) * np.uint64(0x2545F4914F6CDD1D))
+    return key
+
+
+@loop
+def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) -> None:
     for i in range(len(rows)):
-        key = np.uint64(0)
-        for j in range(columns):
-            x = item(rows, i * columns + j)
-            key += column_key(np.floor(x * scale) if scale else x, j)
-        keys[i] = key
+        keys[i] = row_key(rows, i, width, scale)
+
+
+@loop
+def look_up(
+    rows: Array,
+    width: tuple[int, ...],
+    scale: float,
+    table: tuple[Array, Array],
+    values: Array,
+    found: Array,
+) -> None:
+    """Where ``found`` is negative and the row's cell is in the table, put that cell's value."""
+    slots, known = table
+    for i in range(len(rows)):
+        if item(found, i) < 0:
+            cell = slots[probe(slots, known, row_key(rows, i, width, scale))]
+            found[np.uint64(i)] = item(values, cell) if cell >= 0 else -1
 
 
 @loop

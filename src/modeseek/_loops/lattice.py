@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from .hashing import column_key, probe
+from .hashing import probe, row_key
 from .jit import Array, helper, inline, loop
 from .simd import Vec, aligned, if_less, item, lane, like, load, store, total, zeros
 
@@ -76,7 +76,7 @@ def _sort_by_row(
     for key in range(len(ends)):
         ends[key] = 0
     for i in range(len(tiles)):
-        key = np.intp(tiles[i])
+        key = int(tiles[i])
         for j in range(columns - 1):
             key = key * CELLS + _cell(item(points, i * columns + j) * scale)[0]
         tiles[i] = key
@@ -249,10 +249,7 @@ def interpolate(
     """
     columns, doubtful = len(width), 0
     for i in range(len(queries)):
-        key = np.uint64(0)
-        for j in range(columns):
-            key += column_key(np.floor(item(queries, i * columns + j) * scale), j)
-        tile = table[0][probe(table[0], table[1], key)]
+        tile = table[0][probe(table[0], table[1], row_key(queries, i, width, scale))]
         cell, fraction = _cell(item(queries, (i + 1) * columns - 1) * scale)
         last, last_slopes = _taps(spline, cell, fraction)
         at = max(tile, 0) * NODES**columns

@@ -6,7 +6,7 @@ from .jit import Array, inline, loop
 from .simd import if_less, item, like, load, store, total, zeros
 
 RUN = 16  # pixels of a row at a time
-ABSENT = 1e15  # the first channel of padding and of masked pixels
+ABSENT = 2.0**50  # the first channel of padding and of masked pixels
 _MOST_STEPS = 20
 _SETTLED = 0.01  # a squared step, in bandwidths
 _SAME = 0.25  # A path that passes a pixel whose colour is this near, squared, shares its mode.

@@ -1,14 +1,17 @@
 """Passes over a table. NumPy is slow at these when rows are short."""
 
 from .jit import Array, loop
+from .simd import item
 
 
 @loop
-def rescale(rows: Array, origin: Array, bandwidth: Array, limit: float, out: Array) -> bool:
+def rescale(
+    rows: Array, width: tuple[int, ...], origin: Array, bandwidth: Array, limit: float, out: Array
+) -> bool:
     """(rows - origin) / bandwidth. Return whether every result is below ``limit`` in size."""
-    within = True
+    within, columns = True, len(width) if len(width) <= 3 else len(origin)
     for i in range(len(rows)):
-        for j in range(len(origin)):
-            x = out[i, j] = (rows[i, j] - origin[j]) / bandwidth[j]
+        for j in range(columns):
+            x = out[i, j] = (item(rows, i * columns + j) - origin[j]) / bandwidth[j]
             within &= abs(x) < limit
     return within

@@ -220,6 +220,6 @@ def all_pairs(
         begin(work, queries, first, count)
         for start in range(0, size, BUFFER):
             filled = min(BUFFER, size - start)
-            copy_points(work, np.intp(0), by_column, weights, start, filled)
+            copy_points(work, start * 0, by_column, weights, start, filled)
             flush(work, filled, count, flat)
         finish(work, first, count, flat, results)

@@ -22,7 +22,7 @@ from . import summaries
 from .engine import OverPartitions
 from .summaries import Part, Sample, add_in_a_tree
 
-_MAP_POINTS = 3_000_000  # The map of the basins is as fine as a fit of this many rows would draw.
+_MAP_POINTS = 2_000_000  # the most stand-ins for rows near a border
 _BATCH = 200_000  # queries that travel together
 
 
@@ -85,18 +85,20 @@ class Partitioned(Ascent):
         points, weights = np.array(summary.points), np.array(summary.weights)
         self._ends, _, ends = self._fit(points, weights, silent)
         self._used, self._summarised = np.unique(ends), True
-        if summary.rows > 2 * len(points):  # Rows are closer together than the means: map finer.
-            rng, count = (
-                np.random.default_rng(settings.random_state),
-                min(summary.rows, _MAP_POINTS),
-            )
-            rows = np.repeat(points, 1 + (weights * (count / weights.sum())).astype(int), axis=0)
-            self._basins = BasinMap()
-            self._basins.draw(
-                rows + (rng.random(rows.shape) - 0.5) / scale,
-                Climber(self.field, settings, self._modes),
-            )
+        if summary.rows > 2 * len(points):
+            self._map_finer(points, weights * (summary.rows / weights.sum()), 1 / scale)
         return True
+
+    def _map_finer(self, means: Array, rows: Array, side: float) -> None:
+        """Draw the map again, from stand-ins for the rows: the more, the nearer to a border."""
+        border = self._basins.find(means) < 0
+        copies = np.minimum(rows, np.where(border, _MAP_POINTS / max(border.sum(), 1), 3))
+        points = np.repeat(means, np.ceil(copies).astype(int), axis=0)
+        points += (
+            np.random.default_rng(self.settings.random_state).random(points.shape) - 0.5
+        ) * side
+        self._basins = BasinMap()
+        self._basins.draw(points, Climber(self.field, self.settings, self._modes))
 
     def survey(self, parts: list[Any], sample: Sample) -> None:
         """Climb from a sample, to learn where the basins certainly are."""
@@ -113,14 +115,14 @@ class Partitioned(Ascent):
         self._modes, self.n_iter = climber.modes, climber.n_iter
 
     def assign(self, parts: list[Any]) -> list[Any]:
-        """For each partition, its rows' modes, delayed."""
+        """For each partition, the arguments of ``_modes_of``."""
         worker = copy.copy(self)
         worker.settings = replace(self.settings, n_jobs=1)
         if self._summarised:
             worker.field = copy.copy(self.field)
             worker.field.problem = replace(self.field.problem, threads=1)
             shipped = dask.delayed(worker, traverse=False)
-            return [dask.delayed(_modes_by_summary)(shipped, part) for part in parts]
+            return [(shipped, part, None) for part in parts]
         # Rows outside the known basins come to the client a batch at a time, and only their modes stay.
         del worker.field
         worker._modes, climber = (
@@ -142,46 +144,33 @@ class Partitioned(Ascent):
             found.append(climber.settle(batch[distinct], self._basins.lookup)[ids])
         self.n_iter = max(self.n_iter, climber.n_iter)
         answers = np.split(np.concatenate([np.empty(0, np.int32), *found]), starts[1:-1])
-        return [
-            dask.delayed(_modes_by_answers)(shipped, *pair)
-            for pair in zip(parts, answers, strict=True)
-        ]
+        return [(shipped, *pair) for pair in zip(parts, answers, strict=True)]
 
     def name_clusters(self, parts: list[Any]) -> Clusters:
-        modes, found = self.assign(parts), self._modes.found
-        tallies = [
-            dask.delayed(_weigh)(*pair, len(found.positions))
-            for pair in zip(modes, parts, strict=True)
-        ]
-        totals = add_in_a_tree(sum, tallies).compute()
+        tasks, found = self.assign(parts), self._modes.found
+        # A byte or two for each row stays with the workers, which saves reading everything again.
+        kept = dask.persist(*(dask.delayed(_weigh)(len(found.positions), *task) for task in tasks))
+        totals = add_in_a_tree(sum, [pair[1] for pair in kept]).compute()
         self._ends, weights = found.positions, totals[:-1]
         self.converged = bool(found.converged[weights > 0].all())
         named = self._name(found.log_density, weights, not totals[-1])
-        return Clusters(self._labels(modes), *named)
+        return Clusters(self._labels([pair[0] for pair in kept]), *named)
 
     def label(self, parts: list[Any]) -> list[Any]:
         """For each partition, its rows' clusters, delayed."""
         model = copy.copy(self)
         model._modes = self._modes if self._summarised else copy.deepcopy(self._modes)
-        return model._labels(model.assign(parts))
+        return model._labels([dask.delayed(_modes_of)(*task) for task in model.assign(parts)])
 
     def _labels(self, modes: list[Any]) -> list[Any]:
         # A mode that no fitted row reached counts as the nearest that one did.
         table = self._end_labels[self._nearest_end(self._modes.found.positions)]
         shared = dask.delayed(table)
-        return [dask.delayed(_translate)(some, shared) for some in modes]
+        return [dask.delayed(_label)(some, shared) for some in modes]
 
     def known(self, points: Array) -> Array:
         found = self._basins.find(points)
         return found if self.settings.flat else np.maximum(found, self._modes.capture(points))
-
-
-def _translate(modes: Array, table: Array) -> Array:
-    return translate(np.require(modes, requirements="W"), np.array(table))
-
-
-def _modes_by_summary(model: Partitioned, part: Part) -> Array:
-    return model._find_ends(part.points(model.space))
 
 
 def _unknown(model: Partitioned, part: Part) -> Array:
@@ -189,12 +178,24 @@ def _unknown(model: Partitioned, part: Part) -> Array:
     return points[model.known(points) < 0]
 
 
-def _modes_by_answers(model: Partitioned, part: Part, answers: Array) -> Array:
-    modes = model.known(part.points(model.space))
+def _modes_of(model: Partitioned, part: Part, answers: Array | None) -> Array:
+    """Rows outside the known basins climb here on the summary, unless their modes are given."""
+    points = part.points(model.space)
+    if answers is None:
+        return model._find_ends(points)
+    modes = model.known(points)
     modes[modes < 0] = answers
     return modes
 
 
-def _weigh(modes: Array, part: Part, count: int) -> Array:
-    """The weight of each mode, and last whether weights were given."""
-    return np.append(tally(modes, part.weights, count), part.weights is not None)
+def _weigh(
+    count: int, model: Partitioned, part: Part, answers: Array | None
+) -> tuple[Array, Array]:
+    """The rows' modes; and the weight of each mode, followed by whether weights were given."""
+    modes = _modes_of(model, part, answers)
+    weights = np.append(tally(modes, part.weights, count), part.weights is not None)
+    return modes.astype(np.min_scalar_type(-count - 1)), weights
+
+
+def _label(modes: Array, table: Array) -> Array:
+    return translate(np.require(modes, requirements="W"), np.array(table))

@@ -95,7 +95,7 @@ class Summary(NamedTuple):
 
 def cell_scale(accuracy: float) -> float:
     """A cell of side c hides a variance of up to c²/4, which moves a step by about as much."""
-    return 1 / (1.5 * accuracy**0.5)
+    return 1 / (2 * accuracy**0.5)
 
 
 def summary_of(part: Part, space: Space, scale: float) -> Summary | None:

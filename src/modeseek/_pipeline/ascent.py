@@ -50,10 +50,7 @@ class Ascent(Model):
         return scores
 
     def _look_up(self, points: Array) -> Array:
-        modes = self._basins.find(points)
-        rows = np.flatnonzero(modes < 0)
-        modes[rows] = super()._look_up(points.take(rows, axis=0))
-        return modes
+        return self._basins.find(points, super()._look_up)
 
     def _ends_of(self, points: Array) -> Array:
         climber = Climber(self.field, self.settings, copy.deepcopy(self._modes))

@@ -8,6 +8,7 @@ import itertools
 
 import numpy as np
 
+from .._loops import hashing
 from .._loops.jit import Array
 from .._support.cells import Index, partition, tally, translate
 from .._support.threads import ROWS, chunks, run
@@ -51,14 +52,20 @@ class BasinMap:
         """What paths look up as they go."""
         return None if self.empty or self._levels[0][1].max() < 0 else self.coarse
 
-    def find(self, points: Array) -> Array:
-        """The mode of each point, or -1."""
+    def find(self, points: Array, otherwise: Lookup | None = None) -> Array:
+        """The mode of each point, or what ``otherwise`` says, or -1."""
         if self.empty:
-            return np.full(len(points), -1, np.int32)
-        found = self.coarse(points)
+            return otherwise(points) if otherwise else np.full(len(points), -1, np.int32)
+        (index, modes), found = self._levels[0], np.empty(len(points), np.int32)
+        for some in chunks(len(points), 1 << 14):
+            hashing.translate(index.find(points[some]), modes, found[some])
+        rows = np.flatnonzero(found < 0)
+        left, more = points.take(rows, axis=0), np.full(len(rows), -1, np.int32)
         for index, modes in self._levels[1:]:
-            rows = np.flatnonzero(found < 0)
-            found[rows] = modes.take(index.find(points.take(rows, axis=0)))
+            index.look_up(left, modes, more)
+        if otherwise:
+            more[more < 0] = otherwise(left[more < 0])
+        found[rows] = more
         return found
 
     def draw(self, points: Array, climber: Climber) -> tuple[Array, Array]:

@@ -63,7 +63,7 @@ class Model(ABC):
 
     def _look_up(self, points: Array) -> Array:
         """The end that each point is known to have, or -1."""
-        return np.append(self._seen_ends, np.int32(-1)).take(self._seen.find(points))
+        return self._seen.look_up(points, self._seen_ends)
 
     def _ends_of(self, points: Array) -> Array:
         """For points that are not known, the fitted end that each belongs to."""
@@ -121,10 +121,12 @@ class Model(ABC):
     def _find_ends(self, points: Array, remember: bool = False) -> Array:
         if not len(points):
             return np.empty(0, np.int32)
-        threads, size = self.settings.threads, max(1 << 18, len(self._seen_ends) // 4)
-        ends = np.concatenate(
-            run(lambda c: self._look_up(points[c]), chunks(len(points), size), threads)
+        threads, size = self.settings.threads, 1 << 18
+        size = max(size, len(points) // threads)
+        parts = run(
+            lambda c: self._look_up(points[c]), chunks(len(points), min(size, 1 << 23)), threads
         )
+        ends = np.concatenate(parts) if len(parts) > 1 else parts[0]
         if len(rows := np.flatnonzero(ends < 0)):
             unknown = points.take(rows, axis=0)
             ids, first = Index().add(unknown)

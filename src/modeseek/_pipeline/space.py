@@ -8,7 +8,7 @@ import numpy as np
 from .._loops.jit import Array
 from .._loops.rows import rescale
 from .._support import checks
-from .._support.cells import partition
+from .._support.cells import partition, width
 from .._support.features import log_integral
 from .._support.threads import chunks, run
 from .geometry import EARTH_RADIUS, flatten, local_frame, on_sphere, project, to_degrees, unflatten
@@ -68,7 +68,7 @@ class Space:
         points = np.empty_like(given)
 
         def fill(some: slice) -> bool:
-            return rescale(given[some], self.origin, self.scale, _LIMIT, points[some])
+            return rescale(given[some], width(given), self.origin, self.scale, _LIMIT, points[some])
 
         if not all(run(fill, chunks(len(rows), (1 << 19) // rows.shape[1]), threads)):
             checks.finite(name, rows)

@@ -77,6 +77,12 @@ class Index:
         hashing.number(keys, 0, self._slots, self._keys, self.count, _LOOK_ONLY, ids)
         return ids
 
+    def look_up(self, rows: Array, values: Array, found: Array | None = None) -> Array:
+        """The int32 value of each row's number, or -1. What is ``found`` already stays."""
+        found = np.full(len(rows), -1, np.int32) if found is None else found
+        hashing.look_up(rows, width(rows), self.scale, self.table, values, found)
+        return found
+
     def __getstate__(self) -> tuple[float, Array]:
         return self.scale, self.keys
 

@@ -53,8 +53,11 @@ class CudaExactEngine(TwoPrecisions):
         problem, columns = self._problem, self._problem.columns
         dtype = np.float64 if self._wide or np.abs(queries).max() > 2 * _SINGLE_REACH else dtype
         if dtype not in self._on_device:
-            points, weights = self._split(problem.points, dtype), self._weights.astype(dtype)
-            self._on_device[dtype] = cuda.to_device(points), cuda.to_device(weights)
+            points = self._split(problem.points, dtype)
+            self._on_device[dtype] = (
+                cuda.to_device(points),
+                cuda.to_device(self._weights.astype(dtype)),
+            )
         fixed, rows = self._on_device[dtype], self._split(queries, dtype)
         kernel, sharers = (
             kernels.pair_sums(columns, dtype, problem.flat),

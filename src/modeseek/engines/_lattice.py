@@ -110,7 +110,7 @@ def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
     correction = 1 + spacing**4 / (240 * variance**2) * (z * z - 6 * z + 3)
     kernel = np.exp(-z / 2) / math.sqrt(variance) * correction
     kernel[kernel < 1e-16] = 0
-    matrices, used = aligned(kernel.shape, np.float32), kernel.any(axis=2)
+    matrices, used = aligned(kernel.shape, np.float32), np.asarray(kernel.any(axis=2))
     matrices[...] = kernel
     bands = np.column_stack([used.argmax(axis=1), NODES - used[:, ::-1].argmax(axis=1)])
     return offsets, np.exp(-0.5 * (gaps**2).sum(axis=1)), matrices, bands
@@ -129,7 +129,8 @@ class LatticeEngine(Engine):
     def __init__(self, problem: Problem) -> None:
         self._problem, self._lock = problem, threading.Lock()
         # The ids are overwritten, so no other thread may have them.
-        self._sources, ids, first = problem.notes.pop("tiles", None) or _tiles(replace(problem))
+        cells: Cells = problem.notes.pop("tiles", None) or _tiles(replace(problem))
+        self._sources, ids, first = cells
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
@@ -212,7 +213,12 @@ class LatticeEngine(Engine):
         def fill(some: slice) -> None:
             partial = aligned((self._problem.columns - 1, self._size), np.float32)
             lattice.convolve(
-                self._masses, neighbours[some], *self._stencil[2:], partial, fields[some]
+                self._masses,
+                neighbours[some],
+                self._stencil[2],
+                self._stencil[3],
+                partial,
+                fields[some],
             )
 
         run(fill, chunks(len(fields), (1 << 17) // self._size), self._problem.threads)

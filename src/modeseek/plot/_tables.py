@@ -105,10 +105,18 @@ def clusters(
             )
             points, modes = points @ axes, modes @ axes
         size = float(np.clip(20_000 / len(shown), 2, 25))
-        ax.scatter(*points.T, s=size, c=_colours(labels[shown]), linewidths=0, rasterized=True)
+        ax.scatter(
+            points[:, 0],
+            points[:, 1],
+            s=size,
+            c=_colours(labels[shown]),
+            linewidths=0,
+            rasterized=True,
+        )
     few = len(modes) <= _MOST_NUMBERED
     ax.scatter(
-        *modes[:300].T,
+        modes[:300, 0],
+        modes[:300, 1],
         s=60 if few else 16,
         c="k",
         marker="X",
@@ -117,7 +125,7 @@ def clusters(
         clip_on=columns > 1,
     )
     for number, mode in enumerate(modes if few else []):
-        ax.annotate(str(number), mode, xytext=(5, 5), textcoords="offset points", fontsize=9)
+        ax.annotate(str(number), tuple(mode), xytext=(5, 5), textcoords="offset points", fontsize=9)
     _name_axes(ax, titles)
     return ax
 
@@ -183,8 +191,9 @@ def density(
         ax.add_collection(
             LineCollection(fitted.trajectories(rows[starts]), colors="#d95f02", linewidths=1)
         )
-        ax.scatter(*rows[starts].T, s=8, c="#d95f02")
-    ax.scatter(*model.cluster_centers_[:300].T, s=50, c="k", marker="X", edgecolors="w", zorder=3)
+        ax.scatter(rows[starts, 0], rows[starts, 1], s=8, c="#d95f02")
+    modes = model.cluster_centers_[:300]
+    ax.scatter(modes[:, 0], modes[:, 1], s=50, c="k", marker="X", edgecolors="w", zorder=3)
     ax.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])
     _name_axes(ax, _column_names(X, names, 2))
     return ax
