@@ -78,7 +78,7 @@ def warm(function: Callable[[], Any], seconds: float = 2.0) -> tuple[float, Any]
 
 
 def race(*functions: Callable[[], Any], seconds: float = 6.0) -> list[tuple[float, Any]]:
-    """Each function's best time and its result. They take turns, so that all see the same machine."""
+    """Each function's best time and its result. They take turns, to see the same machine."""
     best: list[tuple[float, Any]] = [(np.inf, None)] * len(functions)
     functions[0]()  # Ours comes first, and compiles.
     begun = time.perf_counter()

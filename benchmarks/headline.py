@@ -1,4 +1,4 @@
-"""The default MeanShift against mlpack and scikit-learn, with its agreement with exact mean shift."""
+"""The default MeanShift against mlpack and scikit-learn, and its agreement with the exact one."""
 
 from functools import partial
 

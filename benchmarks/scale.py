@@ -39,7 +39,8 @@ def large(data: Data) -> None:
         (
             [name, len(model.cluster_sizes_), duration(seconds), ratio(seconds / results[0][0]),
              ratio(peak_memory(again) / x.nbytes)]
-            for (name, (x, _)), again, (seconds, model) in zip(cases.items(), fits, results, strict=True)
+            for (name, (x, _)), again, (seconds, model)
+            in zip(cases.items(), fits, results, strict=True)
         ),
     )  # fmt: skip
 
@@ -48,6 +49,7 @@ def predict(data: Data) -> None:
     def row(rows: int, columns: int, h: float) -> list:
         old, new = np.split(blobs(2 * rows, columns), 2)
         fitting, model = warm(partial(fit, old, h))
+        fit(old, h).predict(new)  # To compile.
         first = timed(partial(model.predict, new), 0)[0]
         return [f"{rows:,} × {columns}", duration(fitting), duration(first)]
 
@@ -93,8 +95,8 @@ def start_up(data: Data) -> None:
         peer, usage, later = (
             seconds
             for seconds, _ in race(
-                process(sys.executable, "-c", "import sklearn.cluster"), process(program, "--help"), cluster,
-                seconds=15,
+                process(sys.executable, "-c", "import sklearn.cluster"),
+                process(program, "--help"), cluster, seconds=15,
             )
         )  # fmt: skip
     rows = {

@@ -178,9 +178,9 @@ def test_formats_round_trip(run, suffix):
 
 
 def test_parquet_keeps_its_types(run):
-    duckdb.sql(
-        "SELECT i::FLOAT AS x, DATE '2024-01-02' AS day, [i] AS l FROM range(3) t(i)"
-    ).write_parquet("a.parquet")
+    duckdb.sql("SELECT i::FLOAT x, DATE '2024-01-02' d, [i] l FROM range(3) t(i)").write_parquet(
+        "a.parquet"
+    )
     assert run(None, "-o", "b.parquet", name="a.parquet")[0] == 0
     assert list(map(str, duckdb.read_parquet("b.parquet").types)) == [
         "FLOAT",

@@ -19,7 +19,8 @@ def test_scikit_learns_own_tests(tmp_path):
     (tmp_path / "swap.py").write_text(
         "import sklearn.cluster, modeseek.compat as ours, types, sys\n"
         "theirs = types.ModuleType('sklearn.cluster')\n"
-        "vars(theirs).update(vars(sklearn.cluster), **{n: getattr(ours, n) for n in ours.__all__})\n"
+        "vars(theirs).update(vars(sklearn.cluster))\n"
+        "vars(theirs).update({n: getattr(ours, n) for n in ours.__all__})\n"
         "sys.modules['sklearn.cluster'] = theirs\n"
         "def pytest_runtest_setup(item):\n"
         "    assert item.module.MeanShift is ours.MeanShift\n"

@@ -61,7 +61,8 @@ def test_ctrl_c_stops_a_fit_that_would_take_hours(n_jobs):
 import numpy as np, signal
 from modeseek import MeanShift
 signal.signal(signal.SIGINT, signal.default_int_handler)
-x, model = np.random.default_rng(0).normal(size=(10**6, 16)), MeanShift(0.4, algorithm="exact", n_jobs={n_jobs})
+x = np.random.default_rng(0).normal(size=(10**6, 16))
+model = MeanShift(0.4, algorithm="exact", n_jobs={n_jobs})
 model.fit(x[:300])
 try:
     print("started", flush=True)
@@ -89,7 +90,7 @@ def test_one_job_uses_one_core(columns, bandwidth):
     assert time.process_time() - everywhere <= 1.1 * (time.thread_time() - here) + 0.01
 
 
-FIT = "from modeseek import *; print(mean_shift_step([[0]], [[0], [2]], 9, algorithm='exact')[0] > 0.9)"
+FIT = "import modeseek; print(modeseek.mean_shift_step([[0]], [[0], [2]], 9)[0] > 0.9)"
 
 
 def test_two_cold_processes_share_a_cache(tmp_path):

@@ -1,1 +1,1 @@
-"""The command line. It imports little until it must, and never scikit-learn, which is slow to load."""
+"""The command line. It imports little until it must, and never scikit-learn, which is slow."""

@@ -9,7 +9,7 @@ from .flags import parse
 
 
 def program() -> int:
-    """``main``, as a whole process. Collecting Numba's objects would take a fifth of a short run."""
+    """``main``, as a whole process. Collecting Numba's garbage would slow a short run."""
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()

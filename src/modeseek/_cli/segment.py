@@ -34,9 +34,8 @@ def run(options: dict[str, Any], console: Console) -> int:
     with console.progress("Segmenting") as progress:
         for done, (name, plan) in enumerate(zip(names, plans, strict=True), 1):
             try:
-                lines.append(
-                    f"{name}: {counted(_one(name, plan, mask, options), 'region')} in {plan['output']}"
-                )
+                found = counted(_one(name, plan, mask, options), "region")
+                lines.append(f"{name}: {found} in {plan['output']}")
             except (ValueError, OSError, MemoryError) as error:
                 failures += 1
                 console.error(f"{name}: {error or 'out of memory'}")

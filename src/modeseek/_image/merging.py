@@ -14,7 +14,7 @@ from .picture import Picture
 # Fitted together with ``regions.costs``.
 _JOIN = 0.17  # Neighbours whose modes are this many bandwidths apart start as one region.
 _UNIT = np.float32(0.875)  # of the features, per bandwidth
-_LIMIT = 6.8
+_LIMIT = 6.7
 _USUAL_PIXELS = 154_401
 _NO_COLOURS = np.empty((0, 1), np.float32)
 

@@ -78,7 +78,8 @@ def _typed(table: Table, numbers: list[int] | None) -> list[str]:
             number, text = columns.as_number(table, j, kinds[j]), f"trim(c{j})"
             whole, clean = table.ask(
                 f"SELECT bool_and(regexp_full_match({text}, '-?\\d*')), bool_and({text} = '' OR "
-                f"({number} IS NOT NULL AND NOT regexp_matches({text}, '^(0\\d|\\+|-?\\d{{16}})'))) "
+                f"({number} IS NOT NULL AND "
+                f"NOT regexp_matches({text}, '^(0\\d|\\+|-?\\d{{16}})'))) "
                 f"FROM rows WHERE c{j} IS NOT NULL"
             )[0]
             if clean:

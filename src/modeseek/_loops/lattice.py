@@ -101,7 +101,7 @@ def _spread_sorted(
     taps: Array,
     masses: Array,
 ) -> None:
-    """Sorted points come in runs that touch the same rows of nodes, whose sums stay in registers."""
+    """Points come in runs that touch the same rows of nodes, whose sums stay in registers."""
     columns, done = len(width), 0
     for key in range(len(ends) - 1):
         while done < ends[key]:

@@ -26,7 +26,7 @@ class Window(NamedTuple):
 def _step(
     planes: Array, width: tuple[int, ...], at: int, window: Window, inside: Array, colour: Array
 ) -> tuple[float, float, float, float]:
-    """Move ``colour`` to the window's mean; return the mean offset, and the colour's step squared."""
+    """Move ``colour`` to the window's mean; return the mean offset and its step squared."""
     channels = len(width) if len(width) <= 3 else len(colour)
     plane = planes.size // len(colour)
     count = depth = row = column = zeros(inside, RUN)

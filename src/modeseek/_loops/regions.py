@@ -122,11 +122,15 @@ def costs(graph: Graph, weights: Array, size_unit: float, girth: float, out: Arr
     """The log of how much it would cost to merge across each border.
 
     It grows with the difference in mean (measured against the regions' own variance, so that
-    texture is forgiven) and in variance, with the size of the smaller region and with the
-    border's strength. It falls where the border is long for the size, whose ``girth``-th power is a
+    texture is forgiven) and in variance, with the size of the smaller region, with the
+    border's strength, and with the pair's share of the image, lest a dull one become one region.
+    It falls where the border is long for the size, whose ``girth``-th power is a
     border's usual length, and where both sides are textured; the last feature is texture. The
     constants were fitted to every second image of the Berkeley validation set.
     """
+    whole = 0.0
+    for size in graph.sizes:
+        whole += size
     for e in range(len(graph.ends)):
         a, b = graph.ends[e, 0], graph.ends[e, 1]
         size_a, size_b, unlike = graph.sizes[a], graph.sizes[b], 0.03
@@ -141,7 +145,7 @@ def costs(graph: Graph, weights: Array, size_unit: float, girth: float, out: Arr
         strength = graph.borders[e, 1] / length + 0.045
         texture = min(graph.sums[a, -1] / size_a, graph.sums[b, -1] / size_b) + 0.35
         out[e] = math.log(unlike * strength / math.sqrt(texture)) + 0.8 * (size + size_unit)
-        out[e] -= 0.67 * (math.log(length) - girth * size)
+        out[e] += 2 * (size_a + size_b) / whole - 0.67 * (math.log(length) - girth * size)
 
 
 @loop
@@ -178,7 +182,7 @@ def absorb(
 
 @loop
 def contract(graph: Graph, parents: Array, numbers: Array, slots: Array) -> tuple[int, int]:
-    """Carry out the merges in place. Fill in the new ``numbers``; return the regions and borders."""
+    """Carry out the merges in place. Fill in ``numbers``; count the regions and borders."""
     for region in range(len(parents)):
         if parents[region] != region:
             graph.sizes[parents[region]] += graph.sizes[region]

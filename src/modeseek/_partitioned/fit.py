@@ -123,7 +123,8 @@ class Partitioned(Ascent):
             worker.field.problem = replace(self.field.problem, threads=1)
             shipped = dask.delayed(worker, traverse=False)
             return [(shipped, part, None) for part in parts]
-        # Rows outside the known basins come to the client a batch at a time, and only their modes stay.
+        # Rows outside the known basins come to the client a batch at a time, and only their modes
+        # stay.
         del worker.field
         worker._modes, climber = (
             copy.deepcopy(self._modes),

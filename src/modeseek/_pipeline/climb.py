@@ -100,8 +100,8 @@ class Climber:
         )
         # A cheap step costs no more than looking at the trail, where young paths seldom meet.
         first_look = 0 if self.field.method._pairwise else _FIRST_LOOK
-        # Whoever caps the steps at a few wants those very steps.
-        leaping = not settings.flat and settings.step_size <= 1 and settings.max_iter >= 50
+        # Whoever caps the steps at a hundred or fewer wants those very steps.
+        leaping = not settings.flat and settings.step_size <= 1 and settings.max_iter > 100
         for step in range(settings.max_iter):
             at = state.positions[:live]
             steps, leap = self.field.steps(at), leaping and step % 2 == 1

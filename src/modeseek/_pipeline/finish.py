@@ -34,7 +34,7 @@ class Finished(NamedTuple):
 
 
 def _linearise(field: Field, at: Array) -> tuple[Array, Array, Array, Array]:
-    """Steps, log densities, an orthonormal basis [point, vector, column], and the Jacobian in it."""
+    """Steps, log densities, an orthonormal basis [point, vector, column], and its Jacobian."""
     count, columns = at.shape
     # A few points' probes share a vector of the engine, so all directions cost no more than one.
     if columns <= _DIRECTIONS or (columns < 32 and count <= 200):

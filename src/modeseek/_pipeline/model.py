@@ -16,7 +16,8 @@ from .join import best_of_each, components
 from .settings import Settings
 from .space import Space
 
-# Data this small, in bandwidths, has its mode at its mean, and may be smaller than an engine's error.
+# Data this small, in bandwidths, has its mode at its mean, and may be smaller than an engine's
+# error.
 _SPECK = 0.02
 
 

@@ -94,8 +94,8 @@ class IFGTEngine(ApproximateEngine):
         np.maximum.at(radii, clusters, distances)
         orders, starts = _orders(radii, problem.accuracy), np.append(0, np.cumsum(terms(radii)))
         self._series = taylor.Series(
-            *_monomials(columns, orders.max()), points[centres], radii, np.bincount(clusters, weights),
-            orders, starts, np.zeros((starts[-1], columns + 1)),
+            *_monomials(columns, orders.max()), points[centres], radii,
+            np.bincount(clusters, weights), orders, starts, np.zeros((starts[-1], columns + 1)),
         )  # type: ignore[call-arg] # fmt: skip
         for rows in chunks(len(points)):
             taylor.expand(

@@ -60,7 +60,7 @@ class Lattice(Method):
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         if problem.density_only:  # It cannot guarantee a tolerance.
             return math.inf
-        per_row, per_query, per_tile = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 1e5)}[
+        per_row, per_query, per_tile = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}[
             problem.columns
         ]
         cost = 2e5 + per_row * len(problem.points) + per_query * queries
@@ -141,7 +141,8 @@ class LatticeEngine(Engine):
             masses = aligned((len(first) + 1, self._size))
             taps = aligned((lattice.RUN, problem.columns, NODES), np.float32)
             keys = len(first) * CELLS ** (problem.columns - 1)
-            # A batch is long enough to make runs, and if possible short enough to stay in the cache.
+            # A batch is long enough to make runs, and if possible short enough to stay in the
+            # cache.
             batch = max(1 << 14, 8 * keys)
             scratch = np.empty(batch, np.int32), np.empty(keys + 1, np.int32), taps
             for rows in chunks(slab.stop - slab.start, max(1 << 21, batch)):
