@@ -43,9 +43,8 @@ def labels_of(name, *flags):
     ],
 )
 def test_modes(mode, name):
-    Image.fromarray(RGB).convert(mode, dither=0).save(
-        name, quality=100
-    ) if "jpg" in name else Image.fromarray(RGB).convert(mode, dither=0).save(name)
+    options = {"quality": 100} if "jpg" in name else {}
+    Image.fromarray(RGB).convert(mode, dither=0).save(name, **options)
     assert_array_equal(labels_of(name), TRUTH)
 
 
@@ -85,10 +84,20 @@ def test_tiff_bands_stacks_and_holes():
     assert Path("r.csv").read_text().splitlines()[2] == "2,768,1.0,7.5,39.5,200.0"
 
 
-def test_a_mask():
+@pytest.mark.parametrize(
+    ("hidden", "shown"), [(0, 1), ((0, 0, 0), (0, 255, 0)), ((9, 9, 9, 0), (9, 9, 9, 255))]
+)
+def test_a_mask(hidden, shown):
     Image.fromarray(RGB).save("a.png")
-    Image.fromarray(TRUTH != 3).save("m.png")
+    Image.fromarray(np.uint8([hidden, shown, shown, hidden])[TRUTH]).save("m.png")
     assert_array_equal(labels_of("a.png", "--mask", "m.png"), TRUTH % 3)
+    assert main(["segment", "a.png", "--mask", "m.png", "-o", "m.png"]) == 1
+
+
+def test_a_folder_named_after_the_image():
+    Image.fromarray(RGB).save("a.png")
+    assert main(["segment", "a.png", "-o", "{}"]) == 0
+    assert_array_equal(tifffile.imread("a/a.labels.tif"), TRUTH)
 
 
 def test_more_labels_than_sixteen_bits_hold(capsys):
@@ -130,6 +139,7 @@ def test_bad_files_are_reported_and_the_rest_finished(capsys):
     [
         (["-o", "one.tif"], "twice"),
         (["-o", "{}.png"], "is the input"),
+        (["--mask", "m.png"], "--mask m.png"),
         (["--method", "x"], "method"),
         (["--min-size", "-1"], "min_size"),
     ],

@@ -13,6 +13,7 @@ from python_calamine import CalamineWorkbook
 from sklearn.metrics import normalized_mutual_info_score
 
 from modeseek._cli.main import main
+from modeseek._io import write_tables
 
 ROWS = [
     ["007", "0.5", "1.25"],
@@ -106,6 +107,11 @@ def test_the_same_table_saved_otherwise(run, table, flags):
         (CLEAN.replace("0.75", "inf"), [], "row 2, column 'x': 'inf'"),
         (HEADLESS.replace("1.25", "oops"), [], "--no-header"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", [], "--header"),
+        ("country,2020,2021\nFiji,1,2\nPeru,3,4\n", [], "--header"),
+        ("nan,nan\n1,2\n3,4\n", [], "row 1, column 'column1': the value is missing"),
+        (CLEAN, ["-o", "in.csv"], "is the input"),
+        ("x,price\n1,$5\n2,$6\n", ["--columns", "x", "-o", "o.npy"], "plain numbers"),
+        ("x,id\n1,9007199254740993\n", ["--columns", "x", "-o", "o.npy"], "15 digits"),
         (CLEAN + "012,1,2,3\n", [], "fields"),
         (CLEAN + "012,1\n", [], "row"),
         ("", [], "no rows"),
@@ -146,6 +152,23 @@ def test_weights_and_an_earlier_result(run):
     _, rows, summary = run("x,w,cluster\n0,1,500\n0.1,1,0\n9,5,7\n", "--weights", "W")
     assert [row[-1] for row in rows] == ["cluster_2", "1", "1", "0"]
     assert "Not used: cluster" in summary
+
+
+def test_a_measurement_may_be_named_like_a_result(run):
+    summary = run("cluster_mass,cluster_2\n1,0\n9,1\n")[2]
+    assert "Columns: cluster_mass\nNot used: cluster_2" in summary
+
+
+def test_codes_stay_text_in_a_typed_format(run):
+    assert run("x,code\n1,-007\n9,-12\n", "--columns", "x", "-o", "o.parquet")[0] == 0
+    assert duckdb.sql("SELECT x, code FROM 'o.parquet'").fetchall() == [(1, "-007"), (9, "-12")]
+
+
+def test_a_failure_while_writing_is_one_line(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(write_tables, "write", lambda table, path: table.ask("SELECT error('full')"))
+    status, _, error = run(CLEAN, "-o", "out.csv")
+    assert (status, error.count("\n")) == (1, 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--columns", "lon,lat"]])
@@ -229,7 +252,8 @@ def test_sweep_names_a_bandwidth_that_cluster_reproduces(run, tmp_path):
 
 
 def test_standard_input_and_light_imports():
-    code = "from modeseek._cli.main import *; main(); assert not {'sklearn', 'matplotlib'} & set(sys.modules)"
+    code = "from modeseek._cli.main import *; main(); "
+    code += "assert not {'sklearn', 'matplotlib'} & set(sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code, "cluster", "-"],
         input=CLEAN,

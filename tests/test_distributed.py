@@ -175,6 +175,14 @@ def test_a_bad_file_is_named(folder, capsys):
     assert os.listdir() == ["in"]
 
 
+@pytest.mark.parametrize(("name", "cause"), [("in/a.csv", "input"), ("out/c.csv", "rows alone")])
+def test_centres_in_the_wrong_place(folder, capsys, name, cause):
+    Path("out").mkdir()
+    assert main(["cluster", "in", "-o", "out", "--centers", name]) == 1
+    assert cause in capsys.readouterr().err
+    assert not os.listdir("out")
+
+
 def test_an_interrupted_write_leaves_nothing(folder, monkeypatch):
     from modeseek._io import write_tables
 

@@ -108,6 +108,13 @@ def test_channel_axis(rng):
     )
 
 
+@every
+def test_bands_in_units_of_their_own(method):
+    across = halves((40, 40), 1)
+    labels = segment(np.dstack([3000.0 * across, 0.002 * across.T]), method=method)
+    assert adjusted_rand_score((across + 2 * across.T).ravel(), labels.ravel()) == 1
+
+
 def test_a_noisy_volume(rng):
     ball = np.linalg.norm(np.indices((40, 50, 60)) - 20, axis=0) < 12
     assert_array_equal(segment(100 * ball + rng.normal(0, 4, ball.shape)), 1 + ball)

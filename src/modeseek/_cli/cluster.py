@@ -29,7 +29,7 @@ def run(options: dict[str, Any], console: Console) -> None:
 
         return partitions.run(options, console)
     settings = Settings.checked(**options)
-    keep_input(options["table"], options.get("centers"), options.get("plot"))
+    keep_input(options["table"], *map(options.get, ("output", "centers", "plot")))
     with Outputs() as outputs:
         output = outputs.draft(options.get("output"), write_tables.SUFFIXES)
         centers = outputs.optional(options.get("centers"), write_tables.SUFFIXES)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._io import write_tables
-from .._io.outputs import Outputs
+from .._io.outputs import Outputs, keep_input
 from .._io.tables import open_table
 from .._loops.jit import Array
 from .._partitioned.fit import fit_partitions
@@ -29,6 +29,8 @@ def run(options: dict[str, Any], console: Console) -> None:
             raise ValueError(f"--{flag} takes a single table, not several files")
     if "output" not in options:
         raise ValueError("several files need -o FOLDER, where Parquet files are written")
+    for file in files:
+        keep_input(file, options.get("centers"))
     with Outputs() as outputs, _scheduler(options.get("scheduler"), settings.threads):
         folder = outputs.folder(options["output"])
         centers = outputs.optional(options.get("centers"), write_tables.SUFFIXES)

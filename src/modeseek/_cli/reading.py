@@ -1,5 +1,6 @@
 """From the reading flags to rows and weights."""
 
+import re
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from .._support import checks
 from .console import counted, listed
 
 _LATITUDE, _LONGITUDE = ("lat", "latitude"), ("lon", "lng", "long", "longitude")
+_RESULT = re.compile(r"cluster(_\d+)?")
 
 
 class Input(NamedTuple):
@@ -42,9 +44,7 @@ def chosen_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], li
     elif geographic:
         chosen = places[0] + places[1]
     else:  # An earlier result, and the row numbers that pandas and R write, are no measurements.
-        others = [
-            j for j, n in enumerate(plain) if n.split("_")[0] == "cluster" or (j, n) == (0, "")
-        ]
+        others = [j for j, n in enumerate(plain) if _RESULT.fullmatch(n) or (j, n) == (0, "")]
         chosen = columns.default_columns(table, weights + others)
     return chosen, weights
 

@@ -24,12 +24,11 @@ _OUTPUTS = {
 
 def run(options: dict[str, Any], console: Console) -> int:
     names = options["images"]
-    segment(
-        np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, "mask")
-    )  # Checks the flags.
+    # An empty run checks the flags.
+    segment(np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, "mask"))
     plans = [{flag: _target(options, flag, name) for flag in _OUTPUTS} for name in names]
-    _check_targets(names, plans)
-    mask = images.read_image(options["mask"]).pixels[..., 0] != 0 if "mask" in options else None
+    _check_targets([*names, options.get("mask", names[0])], plans)
+    mask = images.read_mask(options["mask"]) if "mask" in options else None
     failures, lines = 0, []
     with console.progress("Segmenting") as progress:
         for done, (name, plan) in enumerate(zip(names, plans, strict=True), 1):
@@ -38,7 +37,7 @@ def run(options: dict[str, Any], console: Console) -> int:
                 lines.append(f"{name}: {found} in {plan['output']}")
             except (ValueError, OSError, MemoryError) as error:
                 failures += 1
-                console.error(f"{name}: {error or 'out of memory'}")
+                console.error(f"{name}: {str(error) or 'out of memory'}")
             progress(done / len(names))
     if lines:
         console.summary(*lines)
@@ -55,7 +54,7 @@ def _target(options: dict[str, Any], flag: str, image: str) -> str | None:
     if given is None:
         return None
     if Path(given).is_dir() or not Path(given).suffix or given.endswith("/"):
-        return str(Path(given) / _OUTPUTS[flag][1].format(stem))
+        given = str(Path(given) / _OUTPUTS[flag][1])
     return given.replace("{}", stem)
 
 

@@ -106,28 +106,32 @@ class Picture:
 
 def _levels(flat: Array) -> tuple[Array, Array, Array]:
     """Pixels as uint8 (each level worth 257) or uint16, and the offset and gain that made them."""
-    zero, one = np.zeros(flat.shape[1]), np.ones(flat.shape[1])
     if flat.dtype in (np.uint8, np.uint16):
-        return (
-            np.require(flat, None, ["C", "W"]),
-            zero,
-            one * (257 if flat.dtype == np.uint8 else 1),
-        )
+        gain = np.full(flat.shape[1], _TOP / np.iinfo(flat.dtype).max)
+        return np.require(flat, None, ["C", "W"]), 0 * gain, gain
     low, high = (np.array([f(column) for column in flat.T], float) for f in (np.min, np.max))
     if not np.isfinite(high - low).all():
         what = "NaN" if np.isnan(high).any() else "infinity"
         raise ValueError(f"image contains {what}; pass a mask that leaves such pixels out")
-    white = next((top for top in (1, 255, _TOP) if high.max() <= top), high.max())
-    if low.min() >= 0 and (high - low).max() > white / 300:
-        offset, gain = zero, one * _TOP / white
-    elif low.min() >= -0.05 * high.max() and flat.shape[1] == 3:  # Resampling overshoots a little.
-        offset, gain = zero, one * _TOP / (high.max() or 1)
-    else:
-        offset, gain = low, _TOP / np.where(high > low, high - low, 1)
+    if flat.shape[1] == 3:
+        offset, gain = _scaling(low, high)
+    else:  # Bands that are not colours may each have a unit of their own.
+        offset, gain = np.hstack([_scaling(*band) for band in np.c_[low, high][..., None]])
     levels = np.empty(flat.shape, np.uint16)
     for rows in chunks(len(flat)):
         levels[rows] = np.clip((flat[rows] - offset) * gain + 0.5, 0, _TOP)
     return levels, offset, gain
+
+
+def _scaling(low: Array, high: Array) -> tuple[Array, Array]:
+    """The offsets and gains that bring bands of one unit, with these ranges, into 16 bits."""
+    zero, one = np.zeros(len(low)), np.ones(len(low))
+    white = next((top for top in (1, 255, _TOP) if high.max() <= top), high.max())
+    if low.min() >= 0 and (high - low).max() > white / 300:
+        return zero, one * _TOP / white
+    if low.min() >= -0.05 * high.max() and len(low) == 3:  # Resampling overshoots a little.
+        return zero, one * _TOP / (high.max() or 1)
+    return low, _TOP / np.where(high > low, high - low, 1)
 
 
 def _scale_of(levels: Array) -> Array:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops.jit import Array
-from .tables import Table
+from .tables import MISSING, Table
 
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
-_MISSING = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '?')"
+_MISSING = repr(MISSING)  # which is SQL too
 # Meant as a number, though perhaps with a decimal comma, grouped digits, a unit or another field.
 _NUMBER_LIKE = (
     r"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’\s\x{a0}\x{202f}]*(;[\d.,;+\-]*)?([eE][+\-]?\d+)?\s?[%$€£)\-]?"
@@ -78,6 +78,19 @@ def numeric(table: Table) -> list[int]:
     )
     chosen = {j for j, vote in zip(texts, found, strict=True) if vote}
     return [j for j, kind in enumerate(kinds) if j in chosen or is_typed_number(kind)]
+
+
+def fit_float64(table: Table) -> bool:
+    """Whether every cell is missing, or a number that float64 holds."""
+    if len(numeric(table)) < len(table.names):
+        return False
+    texts = [f"lower(trim(CAST(c{j} AS VARCHAR)))" for j in range(len(table.names))]
+    lost = (
+        f"({as_number(table, j, kind)} IS NULL AND {text} NOT IN {_MISSING}) "
+        f"OR regexp_full_match({text}, '-?\\d{{16,}}')"
+        for j, (kind, text) in enumerate(zip(types(table), texts, strict=True))
+    )
+    return not table.ask(f"FROM rows WHERE {' OR '.join(lost)} LIMIT 1")
 
 
 def default_columns(table: Table, without: list[int]) -> list[int]:

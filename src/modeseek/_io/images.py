@@ -43,6 +43,16 @@ def read_image(name: str) -> Image:
         raise ValueError(f"cannot read it as an image: {error}") from error
 
 
+def read_mask(name: str) -> Array:
+    """The pixels that are neither black nor transparent."""
+    try:
+        pixels, alpha, present = read_image(name)
+    except ValueError as error:
+        raise ValueError(f"--mask {name}: {error}") from error
+    shown = pixels[..., :-1].any(axis=-1) & (pixels[..., -1] != 0) if alpha else pixels.any(axis=-1)
+    return np.asarray(shown if present is None else shown & present)
+
+
 def _upright(pixels: Array, orientation: int) -> Array:
     transpose, flips = _TURNS.get(orientation, (0, []))
     return np.flip(

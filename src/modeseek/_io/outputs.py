@@ -30,6 +30,8 @@ class Outputs(ExitStack):
             raise ValueError(f"cannot write {name}: its name must end in {', '.join(suffixes)}")
         if target in self._drafts:
             raise ValueError(f"{name} is named for two outputs")
+        if target and target.parent in self._drafts:
+            raise ValueError(f"cannot write {name}: that folder is for the rows alone")
         if target and target.is_dir():
             raise ValueError(f"cannot write {name}: it is a folder")
         return self._reserve(name, target, suffix)

@@ -21,6 +21,7 @@ import duckdb
 import numpy as np
 
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 _HEAD = 100  # rows in which the header is looked for
 
 
@@ -59,7 +60,10 @@ def connect() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         config: Any = {"autoinstall_known_extensions": False, "temp_directory": f"{folder}/spill"}
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
-            yield database, Path(folder)
+            try:
+                yield database, Path(folder)
+            except duckdb.Error as error:  # Such as a full disk.
+                raise ValueError(explanation(error)) from error
 
 
 @contextmanager
@@ -230,19 +234,24 @@ def _titles(head: list[list[str]]) -> int:
 def _has_header(head: list[list[str]]) -> bool:
     """Whether the first row has words where the others have numbers."""
     first, rest = head[0], head[1:] or head
-    tops = [
-        top.strip()
-        for top, *cells in zip(first, *rest, strict=True)
+    numeric = [
+        j
+        for j, cells in enumerate(zip(*rest, strict=True))
         if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
     ]
-    words = [top for top in tops if top and not _NUMBER.fullmatch(top)]
-    counting = [top for top in tops if top] in ([*map(str, range(len(tops) - k))] for k in (0, 1))
+    tops, last = ([row[j].strip() for j in numeric if first[j].strip()] for row in (first, head[-1]))
+    words = [top for top in tops if not _NUMBER.fullmatch(top)]
+    if words and all(word.lower() in MISSING for word in words):
+        return False
     # One word among numbers may be a stray one, and 0, 1, 2 is what pandas calls unnamed columns.
-    if (words and len(words) < sum(map(bool, tops)) and len(words) == 1) or (
-        counting and len(tops) > 1 and not words and any("." in cell for cell in head[-1])
-    ):
+    counting = tops == [*map(str, range(len(tops)))] and any("." in cell for cell in head[-1])
+    if len(tops) > 1 and (len(words) == 1 or counting or (_years(tops) and not _years(last))):
         raise ValueError(
             f"the first row, {', '.join(first)[:60]!r}, may be names or data; "
             "pass --header or --no-header"
         )
-    return bool(words) or not tops
+    return bool(words) or not numeric
+
+
+def _years(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)

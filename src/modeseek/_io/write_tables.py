@@ -25,8 +25,11 @@ def unused_name(names: list[str], wanted: str) -> str:
 def check_fits(table: Table, path: Path) -> None:
     """Refuse, before the work, a format that cannot hold the table."""
     count = len(table.names)
-    if path.suffix == ".npy" and len(columns.numeric(table)) < count:
-        raise ValueError("an npy file holds only numbers, and the table has other columns")
+    if path.suffix == ".npy" and not columns.fit_float64(table):
+        raise ValueError(
+            "an npy file holds only plain numbers of up to 15 digits, and the table has other "
+            "values; write CSV or Parquet"
+        )
     if path.suffix == ".xlsx":
         longest = ", ".join(f"max(length(CAST(c{j} AS VARCHAR)))" for j in range(count))
         rows, characters = table.ask(f"SELECT count(*), greatest(0, {longest}) FROM rows")[0]
@@ -79,7 +82,7 @@ def _typed(table: Table, numbers: list[int] | None) -> list[str]:
             whole, clean = table.ask(
                 f"SELECT bool_and(regexp_full_match({text}, '-?\\d*')), bool_and({text} = '' OR "
                 f"({number} IS NOT NULL AND "
-                f"NOT regexp_matches({text}, '^(0\\d|\\+|-?\\d{{16}})'))) "
+                f"NOT regexp_matches({text}, '^(-?0\\d|\\+|-?\\d{{16}})'))) "
                 f"FROM rows WHERE c{j} IS NOT NULL"
             )[0]
             if clean:
