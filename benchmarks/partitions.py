@@ -2,12 +2,13 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import dask
 import dask.array as da
 import numpy as np
-from common import Data, blobs, duration, main, show, timed, warm
+from common import Data, blobs, duration, main, race, show, warm
 from distributed import Client, LocalCluster
 from sklearn.metrics import adjusted_rand_score
 
@@ -19,7 +20,8 @@ ROWS = 4_000_000  # in a partition
 
 def large(data: Data) -> None:
     pool, rng = blobs(5 * ROWS, 2), np.random.default_rng(0)
-    seconds, local = warm(lambda: modeseek.MeanShift(0.1, n_jobs=1).fit(pool))
+    # Before the cluster starts, since beside it this takes over twice as long.
+    seconds, local = warm(lambda: modeseek.MeanShift(0.1, n_jobs=1).fit(pool), 10)
     rate = len(pool) / seconds
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -45,24 +47,15 @@ def large(data: Data) -> None:
             assert model.labels_.max().compute() == len(model.cluster_sizes_) - 1
             return model
 
-        def row(count: int) -> list:
-            x = da.concatenate(blocks[:count])
-            seconds, model = timed(lambda: cluster_and_label(x), 15)
-            score = adjusted_rand_score(
-                local.predict(x[:200_000].compute()), model.labels_[:200_000].compute()
-            )
-            return [
-                f"{len(x):,}",
-                duration(seconds),
-                f"{len(x) / seconds / 2 / rate:.2f}",
-                f"{score:.4f}",
-            ]
-
-        cluster_and_label(da.concatenate(blocks[:4]))
+        tables = [da.concatenate(blocks[:count]) for count in (5, 50)]
+        runs, rows = race(*(partial(cluster_and_label, x) for x in tables), seconds=40), []
+        for x, (seconds, model) in zip(tables, runs, strict=True):
+            labels = local.predict(x[:200_000].compute()), model.labels_[:200_000].compute()
+            share, score = len(x) / seconds / 2 / rate, adjusted_rand_score(*labels)
+            rows.append([f"{len(x):,}", duration(seconds), f"{share:.2f}", f"{score:.4f}"])
         print(f"In memory, on one core: {rate / 1e6:.0f} million rows a second.\n")
         show(
-            ["Rows", "Fit and label", "Rate per core, over that in memory", "ARI against it"],
-            map(row, (5, 50)),
+            ["Rows", "Fit and label", "Rate per core, over that in memory", "ARI against it"], rows
         )
 
 

@@ -165,7 +165,9 @@ def test_codes_stay_text_in_a_typed_format(run):
 
 
 def test_a_failure_while_writing_is_one_line(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(write_tables, "write", lambda table, path: table.ask("SELECT error('full')"))
+    monkeypatch.setattr(
+        write_tables, "write", lambda table, path: table.ask("SELECT error('full')")
+    )
     status, _, error = run(CLEAN, "-o", "out.csv")
     assert (status, error.count("\n")) == (1, 1)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

@@ -239,7 +239,9 @@ def _has_header(head: list[list[str]]) -> bool:
         for j, cells in enumerate(zip(*rest, strict=True))
         if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
     ]
-    tops, last = ([row[j].strip() for j in numeric if first[j].strip()] for row in (first, head[-1]))
+    tops, last = (
+        [row[j].strip() for j in numeric if first[j].strip()] for row in (first, head[-1])
+    )
     words = [top for top in tops if not _NUMBER.fullmatch(top)]
     if words and all(word.lower() in MISSING for word in words):
         return False

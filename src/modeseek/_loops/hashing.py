@@ -90,9 +90,11 @@ def tally(ids: Array, weights: Array, sums: Array) -> None:
 
 
 @loop
-def tally_offsets(ids: Array, points: Array, weights: Array, corners: Array, sums: Array) -> None:
+def tally_offsets(
+    ids: Array, points: Array, width: tuple[int, ...], weights: Array, corners: Array, sums: Array
+) -> None:
     """As ``tally``, with the weighted offsets from each id's corner before the weight."""
-    columns = points.shape[1]
+    columns = len(width) if len(width) <= 3 else points.shape[1]
     for i in range(len(ids)):
         cell, weight = np.uint64(ids[i]), weights[i] if len(weights) else 1.0
         for j in range(columns):

@@ -23,8 +23,9 @@ from .jit import Array
 
 Vec = Any
 
+AVX512 = "+avx512dq" in (config.CPU_FEATURES or get_host_cpu_features())
 # Two float32 registers, so that four accumulators keep the multiply-add units busy.
-LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+LANES = 32 if AVX512 else 16
 _INDEX = ir.IntType(32)
 
 
@@ -205,6 +206,36 @@ def low_bits_to_exponent(_: Any, vector: Any) -> Any:
         return builder.bitcast(builder.shl(builder.bitcast(value, integers), places), value.type)
 
     return _typed(emit, vector)
+
+
+def _avx512(builder: Any, name: str, vectors: list[Any], *constants: Any) -> Any:
+    """An instruction that LLVM does not choose by itself, one register at a time."""
+    single = vectors[0].type.element == ir.FloatType()
+    size, name = 16 if single else 8, f"llvm.x86.avx512.mask.{name}.p{'s' if single else 'd'}.512"
+    parts = []
+    for start in range(0, vectors[0].type.count, size):
+        given = [_shuffle(builder, vector, list(range(start, start + size))) for vector in vectors]
+        given += [*constants, given[0], ir.IntType(size)(-1), _INDEX(4)]  # No mask, usual rounding.
+        kind = ir.FunctionType(given[0].type, [value.type for value in given])
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        parts.append(builder.call(function, given))
+    while len(parts) > 1:
+        size *= 2
+        order = ir.Constant(ir.VectorType(_INDEX, size), list(range(size)))
+        parts = [builder.shuffle_vector(*parts[i : i + 2], order) for i in range(0, len(parts), 2)]
+    return parts[0]
+
+
+@intrinsic
+def above_floor(_: Any, x: Any) -> Any:
+    """x - ⌊x⌋. It needs AVX-512."""
+    return _typed(lambda builder, x: _avx512(builder, "reduce", [x], _INDEX(9)), x)
+
+
+@intrinsic
+def scaled(_: Any, value: Any, x: Any) -> Any:
+    """value · 2^⌊x⌋. It needs AVX-512."""
+    return _typed(lambda builder, *both: _avx512(builder, "scalef", list(both)), value, x)
 
 
 @intrinsic

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .elementary import exp2, maximum, minimum
+from .elementary import EXP2_FACTOR, exp2, maximum, minimum
 from .jit import Array, helper, inline, loop
 from .simd import (
     LANES,
     Vec,
     aligned,
+    any_less,
     by_precision,
     if_less,
     item,
@@ -30,6 +31,7 @@ COPY = 16  # Points are copied this many at a time, so their arrays need as much
 _PITCH = BUFFER + COPY  # Not a power of two, or the columns would share their cache sets.
 # In these units the Gaussian kernel is 2^-d².
 _UNIT = math.sqrt(0.5 / math.log(2))
+_NEAR = 4.0  # Once a query has met a point with d² this small, its totals need no new scale.
 # A point on the edge of the flat window counts as inside it, however the scaling rounded.
 WINDOW = 1 + 1e-11
 
@@ -43,6 +45,7 @@ class Workspace(NamedTuple):
     queries: Array  # [vector, column, lane]
     points: Array  # [column, slot]
     weights: Array  # [slot]
+    weighted: Array  # [column, slot]: w·x, in the plane
     kernel: Array  # [slot, lane]
     moments: Array  # [vector, column, lane]: Σ w·K·x
     mass: Array  # [query]: Σ w·K
@@ -58,6 +61,7 @@ def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
         aligned((vectors, columns, LANES), dtype),
         aligned((padded, _PITCH), dtype),
         np.zeros(_PITCH, dtype),
+        aligned((2, _PITCH), dtype),
         aligned((_PITCH, LANES), dtype),
         aligned((vectors, padded, LANES)),
         np.empty(vectors * LANES),
@@ -113,6 +117,23 @@ def _accumulate(totals: Array, vector: int, rescale: Vec, more: Vec) -> None:
     store(totals, vector * LANES, load(totals, vector * LANES, LANES) * rescale + more)
 
 
+@inline
+def _add_in_plane(work: Workspace, v: int, filled: int) -> None:
+    """The Gaussian sums of two columns in one pass, on the scale that the totals have."""
+    x, y = load(work.queries, 2 * v * LANES, LANES), load(work.queries, (2 * v + 1) * LANES, LANES)
+    exponent = load(work.exponent, v * LANES, LANES)
+    mass = first = second = zeros(work.kernel, LANES)
+    for p in range(filled):
+        dx, dy = x - item(work.points, p), y - item(work.points, _PITCH + p)
+        k = exp2(exponent - dx * dx - dy * dy)
+        mass += k * item(work.weights, p)
+        first += k * item(work.weighted, p)
+        second += k * item(work.weighted, _PITCH + p)
+    _accumulate(work.mass, v, 1.0, mass * EXP2_FACTOR)
+    _accumulate(work.moments, 2 * v, 1.0, first * EXP2_FACTOR)
+    _accumulate(work.moments, 2 * v + 1, 1.0, second * EXP2_FACTOR)
+
+
 @helper
 def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     """Add the first ``filled`` points of the buffer to the totals of ``count`` queries."""
@@ -123,9 +144,16 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     for j in range(columns):  # Distances go four at a time: fill up with the last point.
         for p in range(filled, filled + 3):
             points[j, p] = points[j, filled - 1]
-    zero = zeros(kernel, LANES)
+    zero, plane = zeros(kernel, LANES), columns == 2 and not flat
+    factor = 1.0 if flat else EXP2_FACTOR
+    for p in range(0, filled if plane else 0, COPY):
+        for at in p, _PITCH + p:
+            store(work.weighted, at, load(points, at, COPY) * load(work.weights, p, COPY))
     for v in range(-(-count // LANES)):
         before = nearest = load(work.exponent, v * LANES, LANES)
+        if plane and not any_less(_NEAR - before, 0.0):
+            _add_in_plane(work, v, filled)
+            continue
         for p in range(0, filled, 4):
             a = b = c = d = zero
             for j in range(columns):
@@ -151,26 +179,26 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
             store(work.squares, v * LANES, load(work.squares, v * LANES, LANES) + squares)
         else:
             exponent = nearest_integer(nearest)
-            rescale = if_less(exponent, before, exp2(exponent - before), 1.0)
+            rescale = if_less(exponent, before, exp2(exponent - before) * EXP2_FACTOR, 1.0)
             for p in range(filled):
                 k = exp2(exponent - load(kernel, p * LANES, LANES)) * item(work.weights, p)
                 store(kernel, p * LANES, k)
                 mass += k
                 first, second = first + k * item(points, p), second + k * item(points, _PITCH + p)
         store(work.exponent, v * LANES, exponent)
-        _accumulate(work.mass, v, rescale, mass)
-        _accumulate(work.moments, v * padded, rescale, first)
-        _accumulate(work.moments, v * padded + 1, rescale, second)
+        _accumulate(work.mass, v, rescale, mass * factor)
+        _accumulate(work.moments, v * padded, rescale, first * factor)
+        _accumulate(work.moments, v * padded + 1, rescale, second * factor)
         for j in range(2, columns, 4):
             a = b = c = d = zero
             for p in range(filled):
                 k, at = load(kernel, p * LANES, LANES), j * _PITCH + p
                 a, b = a + k * item(points, at), b + k * item(points, at + _PITCH)
                 c, d = c + k * item(points, at + 2 * _PITCH), d + k * item(points, at + 3 * _PITCH)
-            _accumulate(work.moments, v * padded + j, rescale, a)
-            _accumulate(work.moments, v * padded + j + 1, rescale, b)
-            _accumulate(work.moments, v * padded + j + 2, rescale, c)
-            _accumulate(work.moments, v * padded + j + 3, rescale, d)
+            _accumulate(work.moments, v * padded + j, rescale, a * factor)
+            _accumulate(work.moments, v * padded + j + 1, rescale, b * factor)
+            _accumulate(work.moments, v * padded + j + 2, rescale, c * factor)
+            _accumulate(work.moments, v * padded + j + 3, rescale, d * factor)
 
 
 @inline
@@ -220,6 +248,6 @@ def all_pairs(
         begin(work, queries, first, count)
         for start in range(0, size, BUFFER):
             filled = min(BUFFER, size - start)
-            copy_points(work, start * 0, by_column, weights, start, filled)
+            copy_points(work, 0, by_column, weights, start, filled)
             flush(work, filled, count, flat)
         finish(work, first, count, flat, results)

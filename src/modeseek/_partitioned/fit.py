@@ -169,6 +169,14 @@ class Partitioned(Ascent):
         shared = dask.delayed(table)
         return [dask.delayed(_label)(some, shared) for some in modes]
 
+    def climb_on_summary(self, part: Part) -> Array:
+        modes = np.empty(len(part.rows), np.int32)
+        for some, points in self.space.stream(part.rows, part.name):
+            modes[some] = self._look_up(points)
+        if len(rows := np.flatnonzero(modes < 0)):
+            modes[rows] = self._find_ends(self.space.enter(part.rows.take(rows, axis=0)))
+        return modes
+
     def known(self, points: Array) -> Array:
         found = self._basins.find(points)
         return found if self.settings.flat else np.maximum(found, self._modes.capture(points))
@@ -181,10 +189,9 @@ def _unknown(model: Partitioned, part: Part) -> Array:
 
 def _modes_of(model: Partitioned, part: Part, answers: Array | None) -> Array:
     """Rows outside the known basins climb here on the summary, unless their modes are given."""
-    points = part.points(model.space)
     if answers is None:
-        return model._find_ends(points)
-    modes = model.known(points)
+        return model.climb_on_summary(part)
+    modes = model.known(part.points(model.space))
     modes[modes < 0] = answers
     return modes
 

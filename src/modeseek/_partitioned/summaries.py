@@ -9,7 +9,7 @@ import numpy as np
 from .._loops.jit import Array
 from .._pipeline.space import Space
 from .._support import checks
-from .._support.cells import collapse, fingerprints, merge_cells
+from .._support.cells import CellMeans, collapse, fingerprints, merge_cells
 
 SAMPLE = 12_000  # distinct rows
 MOST_CELLS = 3_000_000
@@ -28,11 +28,12 @@ class Part(NamedTuple):
             else np.empty((0, len(space.scale)))
         )
 
-    def counted(self, points: Array) -> tuple[Array, Array | None]:
-        """Those of the points that have weight, and their weights."""
-        if self.weights is None or self.weights.all():
-            return points, self.weights
-        return points[self.weights > 0], self.weights[self.weights > 0]
+    def counted(self, points: Array, some: slice = slice(None)) -> tuple[Array, Array | None]:
+        """Those of some rows' points that have weight, and their weights."""
+        weights = None if self.weights is None else self.weights[some]
+        if weights is None or weights.all():
+            return points, weights
+        return points[weights > 0], weights[weights > 0]
 
 
 def part_of(name: str, rows: Any, weights: Any = None) -> Part:
@@ -99,9 +100,12 @@ def cell_scale(accuracy: float) -> float:
 
 
 def summary_of(part: Part, space: Space, scale: float) -> Summary | None:
-    points, weights = part.counted(part.points(space))
-    means, totals, _ = merge_cells(points, weights, scale)
-    return Summary(means, totals, len(points), scale) if len(means) <= MOST_CELLS else None
+    cells, rows = CellMeans(scale, len(space.scale)), 0
+    for some, points in space.stream(part.rows, part.name):
+        rows += len(cells.add(*part.counted(points, some)))
+        if cells.index.count > MOST_CELLS:
+            return None
+    return Summary(*cells.result(), rows, scale)
 
 
 def add_summaries(summaries: list[Summary | None]) -> Summary | None:

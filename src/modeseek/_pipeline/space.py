@@ -1,6 +1,7 @@
 """Between the user's coordinates and the engines', in which the bandwidth is 1."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._support.threads import chunks, run
 from .geometry import EARTH_RADIUS, flatten, local_frame, on_sphere, project, to_degrees, unflatten
 
 METRICS = ("euclidean", "cosine", "haversine")
+_PIECE = 15_000  # rows; arrays of a number for each are then too small to need fresh pages
 _LIMIT = 1e140  # bandwidths; squared distances stay finite
 
 
@@ -60,12 +62,14 @@ class Space:
         columns = 3 if metric == "haversine" else rows.shape[1]
         return cls(metric, np.zeros(columns), np.full(columns, angle), 1 / angle)
 
-    def enter(self, rows: Array, threads: int = 1, name: str = "X") -> Array:
+    def enter(
+        self, rows: Array, threads: int = 1, name: str = "X", out: Array | None = None
+    ) -> Array:
         """Rows in bandwidths. This is also where their values are checked."""
         given = rows if self.metric == "euclidean" else on_sphere(rows, self.metric, name)
         if self.frame is not None:
             given = flatten(given, self.frame)
-        points = np.empty_like(given)
+        points = np.empty_like(given) if out is None else out
 
         def fill(some: slice) -> bool:
             return rescale(given[some], width(given), self.origin, self.scale, _LIMIT, points[some])
@@ -74,6 +78,16 @@ class Space:
             checks.finite(name, rows)
             raise ValueError(f"bandwidth is too small: {name} spans over {_LIMIT:g} bandwidths")
         return points
+
+    def stream(self, rows: Array, name: str = "X") -> Iterator[tuple[slice, Array]]:
+        """``enter`` by pieces that stay in the cache. Each overwrites the one before."""
+        buffer = np.empty((min(len(rows), _PIECE), len(self.scale)))
+        for some in chunks(len(rows), _PIECE):
+            try:
+                yield some, self.enter(rows[some], out=buffer[: some.stop - some.start])
+            except ValueError:
+                self.enter(rows, name=name)  # Its message counts from the first row.
+                raise
 
     def leave(self, points: Array) -> Array:
         if self.metric == "euclidean":

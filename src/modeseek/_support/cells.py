@@ -11,6 +11,7 @@ import numpy as np
 from .._loops import hashing
 from .._loops.jit import Array
 from .threads import ROWS, chunks, run, slabs
+from .tree import enlarged
 
 NO_WEIGHTS = np.empty(0)
 _LOOK_ONLY = np.empty(0, np.intp)
@@ -153,9 +154,32 @@ def collapse(rows: Array, weights: Array | None, threads: int = 1) -> tuple[Arra
     return rows.take(first, axis=0), tally(ids, weights, len(first), threads), ids
 
 
+class CellMeans:
+    """The weight and the mean of the points in each cell, from any number of batches."""
+
+    def __init__(self, scale: float, columns: int) -> None:
+        self.index = Index(scale)
+        self._corners, self._sums = np.empty((0, columns)), np.empty((0, columns + 1))
+
+    def add(self, points: Array, weights: Array | None) -> Array:
+        """Return each point's cell."""
+        (ids, first), count = self.index.add(points), self.index.count
+        if count > len(self._sums):
+            room = count + len(self._sums)
+            self._corners, self._sums = enlarged(self._corners, room), enlarged(self._sums, room)
+        new = slice(count - len(first), count)
+        self._corners[new], self._sums[new] = points.take(first, axis=0), 0
+        weights = part(weights, slice(None))
+        hashing.tally_offsets(ids, points, width(points), weights, self._corners, self._sums)
+        return ids
+
+    def result(self) -> tuple[Array, Array]:
+        corners, sums = self._corners[: self.index.count], self._sums[: self.index.count]
+        return corners + sums[:, :-1] / sums[:, -1:], sums[:, -1].copy()
+
+
 def merge_cells(points: Array, weights: Array | None, scale: float) -> tuple[Array, Array, Array]:
     """As ``collapse``, but the points of each cell become one, at their mean."""
-    _, ids, first = partition(points, scale)
-    corners, sums = points.take(first, axis=0), np.zeros((len(first), points.shape[1] + 1))
-    hashing.tally_offsets(ids, points, part(weights, slice(None)), corners, sums)
-    return corners + sums[:, :-1] / sums[:, -1:], sums[:, -1].copy(), ids
+    cells = CellMeans(scale, points.shape[1])
+    ids = cells.add(points, weights)
+    return *cells.result(), ids

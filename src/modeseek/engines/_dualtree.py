@@ -169,7 +169,7 @@ class DualTreeEngine(Engine):
         # At least the mean squared distance of the points, weighted as in the sum.
         square = 2 * (math.log(problem.total) - result.log_weight) + 4
         distance = np.sqrt(square)
-        rounding = unit * (square * (problem.columns + 5) / 2 + 2 * radius * distance + 8)
+        rounding = unit * (square * (problem.columns + 5) / 2 + 2 * radius * distance + 96)
         rounding += scaling * distance
         weight, moment = results[:, sums.WEIGHT_ERROR], results[:, sums.MOMENT_ERROR]
         left = np.maximum(1 - weight - rounding, 0)
