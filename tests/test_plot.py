@@ -34,6 +34,21 @@ def test_a_million_rows_are_sampled_but_a_small_cluster_shows(ax, rng):
     assert (drawn[:, 0] == 50).sum() == 5
 
 
+def test_a_direction_is_drawn_amid_its_cluster(ax, rng):
+    x = (np.eye(50)[np.arange(600) % 3] * 7 + rng.normal(size=(600, 50))) * rng.uniform(
+        1, 9, (600, 1)
+    )
+    model = MeanShift(0.3, metric="cosine").fit(x)
+    points, modes = (
+        dots.get_offsets()
+        for dots in plot.clusters(x, model.labels_, model.cluster_centers_, ax=ax).collections
+    )
+    for mode in modes:
+        offsets = points[np.linalg.norm(points - mode, axis=1) < 0.45] - mode
+        assert len(offsets) > 190
+        assert np.linalg.norm(offsets.mean(axis=0)) < 0.02
+
+
 def test_names_stay_text(ax):
     frame = pd.DataFrame(blobs(50)[0], columns=[r"$\oops$", "cost in $ or $"])
     assert plot.clusters(frame, np.zeros(50, int), ax=ax).get_xlabel() == r"$\oops$"

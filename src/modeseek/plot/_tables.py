@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, colors, ticker
+from matplotlib import colormaps, colors, patheffects, ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .._loops.jit import Array
+from .._pipeline.geometry import project
 from .._support import checks
+from ..engines._contract import lengths
 from ._axes import given_or_current
 
 _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
@@ -19,6 +21,7 @@ _NOISE = (0.75, 0.75, 0.75)
 
 
 def _name_axes(ax: Axes, names: Sequence[str]) -> None:
+    ax.locator_params(axis="x", nbins=6)  # Leave room for long numbers, such as longitudes.
     for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
         axis.set_label_text(
             name if len(name) <= 60 else name[:59] + "…", parse_math=False, usetex=False
@@ -57,6 +60,14 @@ def _projection(points: Array, labels: Array) -> Array:
     return np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1] / scale[:, None]
 
 
+def _directions(points: Array, labels: Array, modes: Array) -> tuple[Array, Array]:
+    """A cap of the sphere projects around its mean, which is shorter than its mode."""
+    points, known = project(points, 1.0), (labels >= 0) & (labels < len(modes))
+    cosines = np.einsum("nj,nj->n", points[known], modes[labels[known]])
+    sums, counts = (np.bincount(labels[known], w, len(modes)) for w in (cosines, None))
+    return points, modes * np.where(counts, sums / np.maximum(counts, 1), 1)[:, None]
+
+
 def clusters(
     X: ArrayLike,
     labels: ArrayLike,
@@ -67,8 +78,9 @@ def clusters(
 ) -> Axes:
     """Draw rows in their clusters' colours, and the modes.
 
-    One column is drawn as histograms, and more than two are projected on their principal axes.
-    Of many rows a sample is drawn, which shows every small cluster.
+    One column is drawn as histograms, and more than two are projected on their principal axes,
+    as directions if the centres are unit vectors. Of many rows a sample is drawn, which shows
+    every small cluster.
 
     Parameters
     ----------
@@ -99,10 +111,10 @@ def clusters(
     else:
         points = checks.finite("X", rows[shown])
         if columns > 2:
-            axes, titles = (
-                _projection(points, labels[shown]),
-                ["first principal axis", "second principal axis"],
-            )
+            if len(modes) and np.allclose(lengths(modes), 1, rtol=0, atol=1e-9):
+                points, modes = _directions(points, labels[shown], modes)
+            axes = _projection(points, labels[shown])
+            titles = ["first principal axis", "second principal axis"]
             points, modes = points @ axes, modes @ axes
         size = float(np.clip(20_000 / len(shown), 2, 25))
         ax.scatter(
@@ -125,7 +137,8 @@ def clusters(
         clip_on=columns > 1,
     )
     for number, mode in enumerate(modes if few else []):
-        ax.annotate(str(number), tuple(mode), xytext=(5, 5), textcoords="offset points", fontsize=9)
+        text = ax.annotate(str(number), tuple(mode), (5, 5), textcoords="offset points", size=9)
+        text.set_path_effects([patheffects.withStroke(linewidth=2, foreground="w")])
     _name_axes(ax, titles)
     return ax
 
