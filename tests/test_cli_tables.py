@@ -47,7 +47,9 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_rows_pass_through_unchanged(run):
-    table = 'name,x,,x y,name\n"a, ""b""",1.50,=1+1,007,#1\n"two\nlines",1e0,,é,NULL\n#c,+9,  ,,\n'
+    table = (
+        'name,x,,x y,name\n"a, ""b""",1.50,=1+1,007,#1\n"two\n \nlines",1e0,,é,NULL\n#c,+9,  ,,\n'
+    )
     status, rows, summary = run(table, "--columns", " X ")
     assert status == 0
     assert [row[:-1] for row in rows] == list(csv.reader(io.StringIO(table)))
@@ -72,6 +74,7 @@ def test_rows_pass_through_unchanged(run):
         ('"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1], []),
         (CLEAN.replace("\n", "\n\n"), []),
         (CLEAN.replace("\n", "\n,,\n"), []),
+        (CLEAN.replace("\n", "\n  \n") + "\t", []),
         ("Survey of 2024\n\n" + CLEAN, []),
         ("Survey of 2024,,\n,,\n" + CLEAN, []),
         ("sep=;\n" + CLEAN.replace(",", ";"), []),
@@ -152,6 +155,11 @@ def test_weights_and_an_earlier_result(run):
     _, rows, summary = run("x,w,cluster\n0,1,500\n0.1,1,0\n9,5,7\n", "--weights", "W")
     assert [row[-1] for row in rows] == ["cluster_2", "1", "1", "0"]
     assert "Not used: cluster" in summary
+
+
+def test_a_row_of_totals_is_pointed_out(run):
+    assert "total" not in run(CLEAN)[2]
+    assert "if it is a total" in run(CLEAN + "Total,42.25,-56.75\n")[2]
 
 
 def test_a_measurement_may_be_named_like_a_result(run):

@@ -35,9 +35,7 @@ class Console(event.Listener):
         from tqdm import tqdm
 
         if not self._quiet:
-            tqdm.write(
-                "First run: compiling for this machine, which happens only once.", sys.stderr
-            )
+            tqdm.write("First run of this kind: compiling, so that the next is quick.", sys.stderr)
 
     def summary(self, *lines: str) -> None:
         if self._compiling and not sys.stderr.isatty():

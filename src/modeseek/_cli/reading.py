@@ -49,6 +49,12 @@ def chosen_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], li
     return chosen, weights
 
 
+def _ends_in_totals(values: Array) -> bool:
+    with np.errstate(all="ignore"):
+        sums = (np.isclose(c[:-1].sum(), c[-1], rtol=1e-4, atol=0) for c in values.T)
+        return len(values) > 3 and bool(values[-1].any()) and all(sums)
+
+
 def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> Input:
     chosen, weighted = chosen_columns(table, options)
     values, kept = columns.read(
@@ -69,6 +75,8 @@ def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> I
     unused = [name for j, name in enumerate(table.names) if j not in chosen + weighted]
     if unused and "columns" not in options:
         notes.append(f"Not used: {listed(unused, 40)}")
+    if _ends_in_totals(values):
+        notes.append("The last row is the sum of the others; if it is a total, remove it.")
     if not kept.all():
         notes.append(f"Skipped {counted(len(kept) - len(values), 'row')} with a missing value.")
     return Input(np.ascontiguousarray(values[:, : len(chosen)]), weights, kept, names, notes)

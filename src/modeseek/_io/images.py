@@ -33,7 +33,8 @@ class Image(NamedTuple):
 def read_image(name: str) -> Image:
     if not Path(name).is_file():
         raise ValueError("there is no such file")
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    for library in "tifffile", "imagecodecs":
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings(action="ignore"):
             return (_tiff if Path(name).suffix.lower() in (".tif", ".tiff") else _pillow)(name)

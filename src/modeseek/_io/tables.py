@@ -8,7 +8,6 @@ import csv
 import glob
 import io
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -153,13 +152,8 @@ def _workbook(database: Any, folder: Path, name: str, dialect: Dialect) -> Table
 def _text(database: Any, folder: Path, name: str, dialect: Dialect) -> Table:
     encoding = "utf-8-sig" if dialect.encoding.lower() in ("utf-8", "utf8") else dialect.encoding
     try:
-        with (
-            io.TextIOWrapper(
-                sys.stdin.buffer if name == "-" else open(name, "rb"), encoding
-            ) as source,
-            (folder / "table.csv").open("w", encoding="utf-8", newline="") as copy,
-        ):
-            shutil.copyfileobj(source, copy)
+        with io.TextIOWrapper(sys.stdin.buffer if name == "-" else open(name, "rb"), encoding) as f:
+            text = f.read()
     except LookupError as error:
         raise ValueError(f"--encoding {dialect.encoding} is not a known encoding") from error
     except UnicodeError as error:
@@ -167,6 +161,10 @@ def _text(database: Any, folder: Path, name: str, dialect: Dialect) -> Table:
             f"{name} is not {dialect.encoding} text; name its encoding with --encoding, "
             "such as utf-16 or cp1252"
         ) from error
+    if re.search(r"\n[ \t]+(\n|\Z)", text):  # To the sniffer, a line of spaces is a short row.
+        text = re.sub(r'(?m)("[^"]*")|^[ \t]+$', r"\1", text)
+    (folder / "table.csv").write_text(text, "utf-8", newline="")
+    del text
     return _delimited(database, folder / "table.csv", dialect)
 
 
