@@ -99,13 +99,28 @@ def test_two_cold_processes_share_a_cache(tmp_path):
     assert list(tmp_path.rglob("*.nbc"))
 
 
-@posix
-def test_nowhere_to_cache(tmp_path):
+@pytest.fixture
+def loops(tmp_path):
+    """The loops of a copy of the package in ``tmp_path``, not yet compiled."""
     copy = tmp_path / "modeseek"
     shutil.copytree(
         Path(modeseek.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
     )
-    blocked = copy / "_loops" / "__pycache__"
+    return copy / "_loops"
+
+
+def test_an_upgrade_that_changes_only_a_helper_takes_effect(tmp_path, loops):
+    code = "import modeseek; print(modeseek.mean_shift_step([[0]], [[0], [2]], 1)[0].round(2))"
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    assert python(code, env=environment).communicate()[0] == "[[0.24]]\n"  # 2 / (e² + 1)
+    with (loops / "elementary.py").open("a") as file:
+        file.write("\n@inline\ndef exp2(x):\n    return x * 0.0 + 1.0\n")
+    assert python(code, env=environment).communicate()[0] == "[[1.]]\n"
+
+
+@posix
+def test_nowhere_to_cache(tmp_path, loops):
+    blocked = loops / "__pycache__"
     blocked.touch()  # A file in a folder's place stops root too.
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     child = python(FIT, env={**os.environ, **places, "PYTHONPATH": str(tmp_path)})

@@ -1,6 +1,8 @@
 """How loops are compiled."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,10 +13,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counts and C wrappers a loop compiles in about half the time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Numba's cache outlives an upgrade, and does not notice a change in a helper from another file.
+_EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def loop(function: Function) -> Function:
     """Compile a function that Python calls: on first use, and cached on disk."""
+    function.__qualname__ += f"_{_EDITION:x}"  # It names the cache's files.
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # No folder is writable, so every process compiles for itself.
