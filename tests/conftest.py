@@ -5,8 +5,16 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 matplotlib.use("agg")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_library_thread():
+    """Idle BLAS and OpenMP threads spin, and starve the tests that run beside them."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

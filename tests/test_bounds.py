@@ -84,7 +84,7 @@ def test_loosened_rules_are_caught(tmp_path):
         text = text.replace(old, new)
     rules.write_text(text, encoding="utf-8")
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", __file__, "-k", "not loosened and (1 or 2)", "--tb=no"],
+        [sys.executable, "-m", "pytest", __file__, "-k", "clustered-1 or clustered-2", "--tb=no"],
         env={**os.environ, "PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,

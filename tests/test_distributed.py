@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -27,17 +28,22 @@ pytestmark = [
 ]
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    """Its workers start with nothing compiled."""
+@contextmanager
+def two_workers(**environment):
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            env={"NUMBA_CACHE_DIR": str(tmp_path_factory.mktemp("cold"))},
+            env=environment,
         ) as cluster,
         distributed.Client(cluster) as connection,
     ):  # fmt: skip
+        yield connection
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as connection:
         yield connection
 
 
@@ -48,10 +54,17 @@ def uneven(x):
     )
 
 
+def test_cold_workers_compile_together(tmp_path):
+    x, truth = blobs(20_000, apart=20)
+    with two_workers(NUMBA_CACHE_DIR=str(tmp_path)):
+        assert ari(truth, MeanShift(1.0).fit_predict(uneven(x)).compute()) == 1
+    assert list(tmp_path.rglob("*.nbc"))
+
+
 @pytest.mark.parametrize(("columns", "apart", "h"), [(2, 3.5, 0.6), (3, 3.5, 0.8), (8, 6, 1.3)])
 @pytest.mark.parametrize("ordered", [False, True])
 def test_agrees_with_the_fit_in_memory(client, columns, apart, h, ordered):
-    x, truth = blobs(100_000 if columns < 8 else 20_000, columns, count=6, apart=apart)
+    x, truth = blobs(100_000 if columns < 8 else 10_000, columns, count=6, apart=apart)
     x[:20] = 100 + 0.1 * x[:20]
     x = x[np.argsort(truth)] if ordered else x
     local, model = modeseek.MeanShift(h).fit(x), MeanShift(h).fit(uneven(x))

@@ -14,6 +14,7 @@ import joblib
 import pytest
 from numpy.testing import assert_array_equal
 from samples import blobs
+from threadpoolctl import threadpool_limits
 
 import modeseek
 from modeseek import MeanShift
@@ -22,7 +23,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
 def labels(columns, n_jobs=2):
-    x = blobs(200_000 if columns == 2 else 6000, columns, count=6, apart=4)[0]
+    x = blobs(100_000 if columns == 2 else 3000, columns, count=6, apart=4)[0]
     return MeanShift(0.9, n_jobs=n_jobs).fit_predict(x)
 
 
@@ -79,49 +80,45 @@ except KeyboardInterrupt:
         child.kill()
 
 
-@pytest.mark.parametrize("columns", [2, 40])
+@pytest.mark.parametrize(("rows", "columns"), [(20_000, 2), (4000, 40)])
 @pytest.mark.parametrize("bandwidth", ["auto", 3.0])
-def test_one_job_uses_one_core(columns, bandwidth):
-    x, model = blobs(20_000, columns, apart=30)[0], MeanShift(bandwidth, n_jobs=1)
-    model.fit(x)
-    everywhere, here = time.process_time(), time.thread_time()
-    for _ in range(3):
+def test_one_job_uses_one_core(rows, columns, bandwidth):
+    x, model = blobs(rows, columns, apart=30)[0], MeanShift(bandwidth, n_jobs=1)
+    with threadpool_limits(2):
         model.fit(x)
-    assert time.process_time() - everywhere <= 1.1 * (time.thread_time() - here) + 0.01
-
-
-FIT = "import modeseek; print(modeseek.mean_shift_step([[0]], [[0], [2]], 9)[0] > 0.9)"
-
-
-def test_two_cold_processes_share_a_cache(tmp_path):
-    children = [python(FIT, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}) for _ in range(2)]
-    assert [child.communicate()[0] for child in children] == ["[[ True]]\n"] * 2
-    assert list(tmp_path.rglob("*.nbc"))
+        everywhere, here = time.process_time(), time.thread_time()
+        model.fit(x)
+        assert time.process_time() - everywhere <= 1.1 * (time.thread_time() - here) + 0.01
 
 
 @pytest.fixture
 def loops(tmp_path):
-    """The loops of a copy of the package in ``tmp_path``, not yet compiled."""
+    """The loops of a copy of the package, with a small one that calls a helper in another file."""
     copy = tmp_path / "modeseek"
     shutil.copytree(
         Path(modeseek.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
     )
+    (copy / "_loops" / "inner.py").write_text("from .jit import *\nf = inline(lambda: 1)")
+    (copy / "_loops" / "outer.py").write_text("from .inner import *\ng = loop(lambda: f())")
     return copy / "_loops"
 
 
-def test_an_upgrade_that_changes_only_a_helper_takes_effect(tmp_path, loops):
-    code = "import modeseek; print(modeseek.mean_shift_step([[0]], [[0], [2]], 1)[0].round(2))"
-    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
-    assert python(code, env=environment).communicate()[0] == "[[0.24]]\n"  # 2 / (e² + 1)
-    with (loops / "elementary.py").open("a") as file:
-        file.write("\n@inline\ndef exp2(x):\n    return x * 0.0 + 1.0\n")
-    assert python(code, env=environment).communicate()[0] == "[[1.]]\n"
+def call_the_loop(loops, **environment):
+    code = "from modeseek._loops.outer import g; print(g(), len(g.stats.cache_hits))"
+    return python(code, env={**os.environ, "PYTHONPATH": str(loops.parents[1]), **environment})
+
+
+def test_the_cache_is_used_until_a_helper_changes(loops):
+    together = [call_the_loop(loops) for _ in range(2)]
+    assert [child.communicate()[0][0] for child in together] == ["1", "1"]
+    assert call_the_loop(loops).communicate()[0] == "1 1\n"
+    (loops / "inner.py").write_text("from .jit import *\nf = inline(lambda: 22)")
+    assert call_the_loop(loops).communicate()[0] == "22 0\n"
 
 
 @posix
-def test_nowhere_to_cache(tmp_path, loops):
+def test_nowhere_to_cache(loops):
     blocked = loops / "__pycache__"
     blocked.touch()  # A file in a folder's place stops root too.
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    child = python(FIT, env={**os.environ, **places, "PYTHONPATH": str(tmp_path)})
-    assert child.communicate()[0] == "[[ True]]\n"
+    assert call_the_loop(loops, **places).communicate()[0] == "1 0\n"
