@@ -1,5 +1,7 @@
 """The contract: every engine against the float64 oracle."""
 
+import itertools
+
 import numpy as np
 import oracle
 import pytest
@@ -35,6 +37,21 @@ def test_steps_and_densities(algorithm, columns, shape, rng):
     logs = oracle.step(queries, points, bandwidth, weights)[1]
     logs -= np.log(total) + np.log(np.sqrt(2 * np.pi) * bandwidth).sum()
     np.testing.assert_allclose(result.log_density, logs, atol=PROMISES[algorithm], rtol=1e-9)
+
+
+@pytest.mark.parametrize("algorithm", ["exact", "dualtree"])
+@pytest.mark.parametrize("columns", [4, 7, 16, 128, 190, 500])
+def test_rounding_between_two_equally_near_points(algorithm, columns, rng):
+    """Every error in a distance moves such a query, at any radius from its group's centre."""
+    for radius, distance in itertools.product([1, 2, 3, 3.9, 5, 9], [1, 7]):
+        around, apart = rng.normal(size=(2, 60, columns))
+        queries = radius * around / np.linalg.norm(around, axis=1, keepdims=True)
+        apart *= distance / np.linalg.norm(apart, axis=1, keepdims=True)
+        points = np.r_[queries + apart, queries - apart]
+        queries, points = np.r_[queries, -queries], np.r_[points, -points]
+        result = mean_shift_step(queries, points, 1.0, algorithm=algorithm, accuracy=0.1)
+        limit = 1e-4 if algorithm == "exact" else result.error_bound
+        assert (errors(result, queries, points) <= limit).all()
 
 
 @pytest.mark.parametrize("accuracy", [0.1, 1e-2, 1e-3, 1e-4])

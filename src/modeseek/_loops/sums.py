@@ -12,6 +12,7 @@ import numpy as np
 
 from .elementary import EXP2_FACTOR, exp2, maximum, minimum
 from .jit import Array, helper, inline, loop
+from .products import multiply, store_four
 from .simd import (
     LANES,
     Vec,
@@ -47,13 +48,16 @@ class Workspace(NamedTuple):
     weights: Array  # [slot]
     weighted: Array  # [column, slot]: w·x, in the plane
     kernel: Array  # [slot, lane]
+    products: Array  # [column, lane]: one buffer's share of the moments
     moments: Array  # [vector, column, lane]: Σ w·K·x
     mass: Array  # [query]: Σ w·K
     squares: Array  # [query]: Σ w·K·d², for the flat window
     exponent: Array  # [query]: the sums are multiplied by 2^exponent, so that none underflows
+    norms: Array  # [slot], and then [query]: squared distances from the centre
+    expand_within: float  # Queries with a norm below this take their distances from products.
 
 
-def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
+def workspace(columns: int, group_size: int, dtype: type, product_radius: float) -> Workspace:
     vectors, padded = -(-group_size // LANES), 2 + (columns + 1) // 4 * 4
     return Workspace(
         np.empty(columns),
@@ -63,10 +67,13 @@ def workspace(columns: int, group_size: int, dtype: type) -> Workspace:
         np.zeros(_PITCH, dtype),
         aligned((2, _PITCH), dtype),
         aligned((_PITCH, LANES), dtype),
+        aligned((padded, LANES), dtype),
         aligned((vectors, padded, LANES)),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES, dtype),
+        aligned((_PITCH + vectors * LANES,), dtype),
+        (product_radius * _UNIT) ** 2,
     )
 
 
@@ -87,9 +94,11 @@ def begin(work: Workspace, queries: Array, first: int, count: int) -> None:
     zero = zeros(work.mass, LANES)
     for v in range(-(-count // LANES)):
         for i in range(LANES):
-            q = first + min(v * LANES + i, count - 1)
+            q, norm = first + min(v * LANES + i, count - 1), 0.0
             for j in range(columns):
                 work.queries[v, j, i] = (queries[q, j] - centre(work, j)) * _UNIT
+                norm += np.float64(work.queries[v, j, i]) ** 2
+            work.norms[_PITCH + v * LANES + i] = norm
         for j in range(work.moments.shape[1]):
             store(work.moments, (v * work.moments.shape[1] + j) * LANES, zero)
         store(work.mass, v * LANES, zero)
@@ -134,13 +143,44 @@ def _add_in_plane(work: Workspace, v: int, filled: int) -> None:
     _accumulate(work.moments, 2 * v + 1, 1.0, second * EXP2_FACTOR)
 
 
+@inline
+def _by_differences(work: Workspace, v: int, filled: int) -> Vec:
+    """Store the squared distances of one vector of queries, and return the least."""
+    points, kernel, columns = work.points, work.kernel, work.queries.shape[1]
+    nearest = load(work.exponent, v * LANES, LANES)
+    for p in range(0, filled, 4):
+        a = b = c = d = zeros(points, LANES)
+        for j in range(columns):
+            q, at = load(work.queries, (v * columns + j) * LANES, LANES), j * _PITCH + p
+            da, db = q - item(points, at), q - item(points, at + 1)
+            dc, dd = q - item(points, at + 2), q - item(points, at + 3)
+            a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
+        store_four(kernel, p, (a, b, c, d))
+        nearest = minimum(nearest, minimum(minimum(a, b), minimum(c, d)))
+    return nearest
+
+
+@inline
+def _by_products(work: Workspace, v: int, filled: int) -> Vec:
+    """The same from |q|² + |p|² − 2 q·p: half the work, but q must be near the centre."""
+    kernel, columns = work.kernel, work.queries.shape[1]
+    multiply(kernel, filled, work.points, 1, _PITCH, work.queries[v], columns)
+    nearest = load(work.exponent, v * LANES, LANES)
+    own = load(work.norms, _PITCH + v * LANES, LANES)
+    for p in range(filled):
+        square = own + item(work.norms, p) - load(kernel, p * LANES, LANES) * 2.0
+        store(kernel, p * LANES, square)
+        nearest = minimum(nearest, square)
+    return nearest
+
+
 @helper
 def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     """Add the first ``filled`` points of the buffer to the totals of ``count`` queries."""
     if filled == 0:
         return
-    queries, points, kernel = work.queries, work.points, work.kernel
-    columns, padded = queries.shape[1], points.shape[0]
+    points, kernel = work.points, work.kernel
+    columns, padded = work.queries.shape[1], points.shape[0]
     for j in range(columns):  # Distances go four at a time: fill up with the last point.
         for p in range(filled, filled + 3):
             points[j, p] = points[j, filled - 1]
@@ -149,23 +189,22 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
     for p in range(0, filled if plane else 0, COPY):
         for at in p, _PITCH + p:
             store(work.weighted, at, load(points, at, COPY) * load(work.weights, p, COPY))
+    for p in range(0, filled if work.expand_within else 0, COPY):
+        norm = wide = zeros(work.mass, COPY)
+        for j in range(columns):
+            x = wide + load(points, j * _PITCH + p, COPY)
+            norm += x * x
+        store(work.norms, p, norm)
     for v in range(-(-count // LANES)):
-        before = nearest = load(work.exponent, v * LANES, LANES)
+        before = load(work.exponent, v * LANES, LANES)
         if plane and not any_less(_NEAR - before, 0.0):
             _add_in_plane(work, v, filled)
             continue
-        for p in range(0, filled, 4):
-            a = b = c = d = zero
-            for j in range(columns):
-                q, at = load(queries, (v * columns + j) * LANES, LANES), j * _PITCH + p
-                da, db = q - item(points, at), q - item(points, at + 1)
-                dc, dd = q - item(points, at + 2), q - item(points, at + 3)
-                a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
-            store(kernel, p * LANES, a)
-            store(kernel, (p + 1) * LANES, b)
-            store(kernel, (p + 2) * LANES, c)
-            store(kernel, (p + 3) * LANES, d)
-            nearest = minimum(nearest, minimum(minimum(a, b), minimum(c, d)))
+        room = work.expand_within - load(work.norms, _PITCH + v * LANES, LANES)
+        if work.expand_within and not any_less(room, 0.0):
+            nearest = _by_products(work, v, filled)
+        else:
+            nearest = _by_differences(work, v, filled)
 
         mass = squares = first = second = zero  # The first two moments come with the kernel.
         if flat:
@@ -189,16 +228,10 @@ def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
         _accumulate(work.mass, v, rescale, mass * factor)
         _accumulate(work.moments, v * padded, rescale, first * factor)
         _accumulate(work.moments, v * padded + 1, rescale, second * factor)
-        for j in range(2, columns, 4):
-            a = b = c = d = zero
-            for p in range(filled):
-                k, at = load(kernel, p * LANES, LANES), j * _PITCH + p
-                a, b = a + k * item(points, at), b + k * item(points, at + _PITCH)
-                c, d = c + k * item(points, at + 2 * _PITCH), d + k * item(points, at + 3 * _PITCH)
-            _accumulate(work.moments, v * padded + j, rescale, a * factor)
-            _accumulate(work.moments, v * padded + j + 1, rescale, b * factor)
-            _accumulate(work.moments, v * padded + j + 2, rescale, c * factor)
-            _accumulate(work.moments, v * padded + j + 3, rescale, d * factor)
+        multiply(work.products, columns - 2, points[2:], _PITCH, 1, kernel, filled)
+        for j in range(2, columns):
+            more = load(work.products, (j - 2) * LANES, LANES) * factor
+            _accumulate(work.moments, v * padded + j, rescale, more)
 
 
 @inline
@@ -220,11 +253,9 @@ def step(work: Workspace, query: int, column: int) -> float:
 def finish(work: Workspace, first: int, count: int, flat: bool, results: Array) -> None:
     """Write the group's steps and sums, and each query's distance from the centre."""
     for q in range(count):
-        square = 0.0
         for j in range(len(work.low)):
             results[first + q, j] = step(work, q, j)
-            square += work.queries[q // LANES, j, q % LANES] ** 2
-        results[first + q, RADIUS] = math.sqrt(square) / _UNIT
+        results[first + q, RADIUS] = math.sqrt(work.norms[_PITCH + q]) / _UNIT
         density = results[first + q, LOG_WEIGHT] = log_weight(work, q)
         if flat:
             density = math.log(max(work.mass[q] - work.squares[q] / _UNIT**2, 0.0))

@@ -170,6 +170,8 @@ class DualTreeEngine(Engine):
         square = 2 * (math.log(problem.total) - result.log_weight) + 4
         distance = np.sqrt(square)
         rounding = unit * (square * (problem.columns + 5) / 2 + 2 * radius * distance + 96)
+        by_products = radius < 1.001 * _groups.product_radius(problem, dtype)
+        rounding += by_products * unit * (problem.columns + 2) * radius * (radius + distance)
         rounding += scaling * distance
         weight, moment = results[:, sums.WEIGHT_ERROR], results[:, sums.MOMENT_ERROR]
         left = np.maximum(1 - weight - rounding, 0)

@@ -27,6 +27,15 @@ def precision(problem: Problem) -> type:
     return np.float32 if enough and not problem.flat else np.float64
 
 
+def product_radius(problem: Problem, dtype: type) -> float:
+    """How near its group's centre a query must be for dot products to give its distances."""
+    if problem.flat or problem.columns < 4:
+        return 0.0
+    # Their rounding, at worst about unit · columns · 5r(r + 5), may take a fifth of the accuracy.
+    room = min(problem.accuracy, 0.01) / (12.5 * float(np.finfo(dtype).eps) * problem.columns)
+    return min(math.sqrt(room + 6.25) - 2.5, 4.0)  # Farther out, a step could be off by 1e-4.
+
+
 def by_column(points: Array) -> Array:
     table = np.zeros((points.shape[1], len(points) + sums.COPY))
     table[:, : len(points)] = points.T
@@ -62,7 +71,7 @@ def sum_in_groups(
     results = np.empty((len(queries), problem.columns - sums.LOG_WEIGHT))
 
     def task(some: slice) -> None:
-        work = sums.workspace(problem.columns, size, dtype)
+        work = sums.workspace(problem.columns, size, dtype, product_radius(problem, dtype))
         summation(work, tree.rows, groups[some], boxes[some], tree.order, results)
 
     # Tasks last from a millisecond to a tenth of a second if nothing is pruned.
