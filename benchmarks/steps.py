@@ -127,7 +127,8 @@ def unprunable(data: Data) -> None:
         (tree, _), (pairs, _) = race(*(partial(step, algorithm=a) for a in ("dualtree", "exact")))
         return [columns, h, accuracy, ratio(tree / pairs)]
 
-    cases = (2, 5.0, 1e-6), (3, 100.0, 1e-9), (8, 3.0, 1e-4), (64, 4.0, 0.01), (64, 1.0, 0.01)
+    cases = [(2, 5.0, 1e-6), (2, 1.0, 1e-6), (3, 100.0, 1e-9), (8, 3.0, 1e-4)]
+    cases += [(64, 4.0, 0.01), (64, 1.0, 0.01)]
     show(["Columns", "h", "accuracy", "Cost against exact"], (row(*case) for case in cases))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from .._loops import rules, sums, walk
 from .._loops.jit import Array
-from .._loops.simd import LANES
 from .._loops.tree import add_up, summarise
 from .._support import checks
 from .._support.cells import partition
@@ -149,7 +148,9 @@ class DualTreeEngine(Engine):
         # overstates that the more, the more columns there are.
         width = 32.0 if problem.density_only else float(np.clip(3200 * problem.accuracy, 4, 32))
         width *= max(1, math.sqrt(columns) / 2) * (4 if dtype is np.float64 else 1)
-        size = max(LANES, self._size)
+        # A larger group shares the cost of the walk, and prunes as well if it is still narrow.
+        span = lengths(np.ptp(queries[:: 1 + len(queries) // 256], axis=0))
+        size = 128 if span * (128 / len(queries)) ** (1 / columns) < 1.5 else self._size
         results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation)
         result = _groups.as_sums(results, self._scale)
         with np.errstate(all="ignore"):
