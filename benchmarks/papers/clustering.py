@@ -57,16 +57,18 @@ SAMPLERS = {
 }  # fmt: skip
 
 
-def rfms(name: str, **changes) -> list:
+def rfms(name: str, seeds: int = 5, **changes) -> list:
     settings = {**PAPER[name].rfms_settings(), "n_jobs": 1, **changes}
-    return [RandomFeatureMeanShift(**settings, random_state=seed) for seed in range(5)]
+    return [RandomFeatureMeanShift(**settings, random_state=seed) for seed in range(seeds)]
+
+
+def nmis(data: Data, name: str, **changes) -> list[float]:
+    x, truth = data.scaled(name)
+    return [100 * SCORES["NMI"](truth, model.fit_predict(x)) for model in rfms(name, **changes)]
 
 
 def mean_nmi(data: Data, name: str, **changes) -> float:
-    x, truth = data.scaled(name)
-    return 100 * np.mean(
-        [SCORES["NMI"](truth, model.fit_predict(x)) for model in rfms(name, **changes)]
-    )
+    return np.mean(nmis(data, name, **changes))
 
 
 def measure(data: Data, name: str) -> list[dict]:
@@ -117,16 +119,25 @@ def tables(data: Data) -> str:
 
 def uci(data: Data) -> str:
     def row(name: str, count: int) -> list:
-        scores = (
-            mean_nmi(data, name, n_components=count, safeguard=safe) for safe in (True, False)
-        )
-        return [name, count, f"{100 * PAPER[name].rfms:.1f}", *(f"{score:.1f}" for score in scores)]
+        runs = (nmis(data, name, seeds=20, n_components=count, safeguard=s) for s in (True, False))
+        cells = (f"{np.mean(scores):.1f} ± {np.std(scores):.1f}" for scores in runs)
+        return [name, count, f"{100 * PAPER[name].rfms:.1f}", *cells]
 
-    cases = [(name, count) for name in ("wallrobot", "userknowledge") for count in (500, 2000)] + [
-        ("wireless", 750)
-    ]
+    cases = [(name, count) for name in ("wallrobot", "userknowledge") for count in (500, 2000)]
+    cases += [("wireless", 750), ("wireless", 3000)]
     header = ["Table", "D", "Paper's NMI", "With the safeguards", "Without"]
     return "\n".join(markdown(header, (row(*case) for case in cases)))
+
+
+def unbalance(data: Data) -> str:
+    x, truth = data.scaled("unbalance")
+
+    def cell(h: float, blurring: bool) -> str:
+        labels = MeanShift(h, blurring=blurring).fit_predict(x)
+        return f"{100 * SCORES['NMI'](truth, labels):.1f} ({labels.max() + 1} clusters)"
+
+    rows = ([h, cell(h, False), cell(h, True)] for h in (0.5, 0.4, 0.3))
+    return "\n".join(markdown(["h", "MS", "BMS"], rows))
 
 
 def ablations(data: Data) -> str:
