@@ -33,7 +33,8 @@ def large(data: Data) -> None:
         "with two threads": (ten_million, 2),
     }
     fits = [partial(fit, x, 0.1, threads) for x, threads in cases.values()]
-    results = race(*fits, seconds=25)
+    # Apart, since a virtual machine takes back memory that lies idle, and is slow to return it.
+    results = race(*fits[:-2], seconds=12) + race(*fits[-2:], seconds=20)
     show(
         ["Data", "Clusters", "Time", "Against the first", "Extra memory over the input's"],
         (

@@ -110,7 +110,8 @@ def partition(rows: Array, scale: float = 0.0, threads: int = 1) -> Cells:
         return index, np.concatenate(first)
 
     # Numbers follow the order of first appearance, however the rows are cut up.
-    pieces = chunks(len(rows), min(max(ROWS, -(-len(rows) // threads)), 1 << 22)) or [slice(0, 0)]
+    count = threads * (1 + len(rows) // (threads << 22))  # the same share for each thread
+    pieces = chunks(len(rows), max(ROWS, -(-len(rows) // count))) or [slice(0, 0)]
     (index, first), *others = run(number, pieces, threads)
     tables = []
     for other, other_first in others:
