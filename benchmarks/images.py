@@ -10,16 +10,26 @@ from skimage import io, segmentation, transform
 
 from modeseek import segment
 
+
+def quickshift(image: np.ndarray, **options) -> np.ndarray:
+    """At a quarter of the size: whole objects need a wide kernel, whose cost is its square."""
+    small = transform.rescale(image, 0.25, channel_axis=-1)
+    return transform.resize(segmentation.quickshift(small, **options), image.shape[:2], order=0)
+
+
 # Each peer's grid; the setting with the best covering on the tuning half is reported.
 PEERS = {
-    "felzenszwalb": [
+    segmentation.felzenszwalb: [
         {"scale": k, "sigma": s, "min_size": m}
         for k in (200, 400, 800)
         for s in (0.5, 1.0)
         for m in (200, 1000)
     ],
-    "quickshift": [
-        {"kernel_size": 5, "max_dist": d, "ratio": r} for d in (40, 70, 100) for r in (0.5, 1.0)
+    quickshift: [
+        {"kernel_size": k, "max_dist": d, "ratio": r}
+        for k in (5, 8, 12)
+        for d in (15, 20, 30, 45)
+        for r in (0.5, 1.0)
     ],
 }
 
@@ -43,14 +53,15 @@ def quality(data: Data) -> None:
 
 
 def peers(data: Data) -> None:
-    def row(name: str) -> list:
-        # quickshift takes seconds for an image, so it is tuned on fewer.
-        tuning = data.photos()[:: 10 if name == "quickshift" else 2]
+    def row(peer) -> list:
+        # quickshift is slow, so it is tuned on fewer images.
+        tuning = data.photos()[:: 4 if peer is quickshift else 2]
         best = max(
-            (partial(getattr(segmentation, name), **options) for options in PEERS[name]),
+            (partial(peer, **options) for options in PEERS[peer]),
             key=lambda function: mean_scores(function, tuning)[0],
         )
-        return cells(f"{name} {best.keywords}", best, data.photos()[1::2])
+        options = ", ".join(f"{name}={value}" for name, value in best.keywords.items())
+        return cells(f"`{peer.__name__}({options})`", best, data.photos()[1::2])
 
     show(["Method", *bsds.NAMES], map(row, PEERS))
 
