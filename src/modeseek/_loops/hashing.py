@@ -45,20 +45,16 @@ def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) 
 
 
 @loop
-def look_up(
-    rows: Array,
-    width: tuple[int, ...],
-    scale: float,
-    table: tuple[Array, Array],
-    values: Array,
-    found: Array,
-) -> None:
-    """Where ``found`` is negative and the row's cell is in the table, put that cell's value."""
+def sift(keys: Array, table: tuple[Array, Array], values: Array, rows: Array, found: Array) -> int:
+    """Give ``found[rows]`` each key's value, or -1. Move the rows with -1 to the front; count them."""
     slots, known = table
-    for i in range(len(rows)):
-        if item(found, i) < 0:
-            cell = slots[probe(slots, known, row_key(rows, i, width, scale))]
-            found[np.uint64(i)] = item(values, cell) if cell >= 0 else -1
+    left = np.uint64(0)
+    for i in range(len(keys)):
+        cell, row = slots[probe(slots, known, keys[i])], rows[i]
+        value = found[np.uint64(row)] = item(values, cell) if cell >= 0 else -1
+        rows[left] = row
+        left += np.uint64(value < 0)
+    return int(left)
 
 
 @loop

@@ -8,7 +8,6 @@ import itertools
 
 import numpy as np
 
-from .._loops import hashing
 from .._loops.jit import Array
 from .._support.cells import Index, partition, tally, translate
 from .._support.threads import ROWS, chunks, run
@@ -56,16 +55,15 @@ class BasinMap:
         """The mode of each point, or what ``otherwise`` says, or -1."""
         if self.empty:
             return otherwise(points) if otherwise else np.full(len(points), -1, np.int32)
-        (index, modes), found = self._levels[0], np.empty(len(points), np.int32)
-        for some in chunks(len(points), 1 << 14):
-            hashing.translate(index.find(points[some]), modes, found[some])
-        rows = np.flatnonzero(found < 0)
-        left, more = points.take(rows, axis=0), np.full(len(rows), -1, np.int32)
-        for index, modes in self._levels[1:]:
-            index.look_up(left, modes, more)
-        if otherwise:
-            more[more < 0] = otherwise(left[more < 0])
-        found[rows] = more
+        found = np.empty(len(points), np.int32)
+        for some in chunks(len(points), ROWS):
+            left = piece = points[some]
+            rows = np.arange(len(piece))
+            for index, modes in self._levels:
+                rows = index.sift(left, modes, rows, found[some])
+                left = piece.take(rows, axis=0)
+            if otherwise:
+                found[some][rows] = otherwise(left)
         return found
 
     def draw(self, points: Array, climber: Climber) -> tuple[Array, Array]:

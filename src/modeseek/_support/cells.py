@@ -78,10 +78,19 @@ class Index:
         hashing.number(keys, 0, self._slots, self._keys, self.count, _LOOK_ONLY, ids)
         return ids
 
-    def look_up(self, rows: Array, values: Array, found: Array | None = None) -> Array:
-        """The int32 value of each row's number, or -1. What is ``found`` already stays."""
-        found = np.full(len(rows), -1, np.int32) if found is None else found
-        hashing.look_up(rows, width(rows), self.scale, self.table, values, found)
+    def sift(self, points: Array, values: Array, rows: Array, found: Array) -> Array:
+        """Put the int32 value of each point's number, or -1, into ``found[rows]``.
+
+        Return the rows that got -1, in the place of ``rows``.
+        """
+        return rows[
+            : hashing.sift(fingerprints(points, self.scale), self.table, values, rows, found)
+        ]
+
+    def look_up(self, points: Array, values: Array) -> Array:
+        """The int32 value of each point's number, or -1."""
+        found = np.empty(len(points), np.int32)
+        self.sift(points, values, np.arange(len(points)), found)
         return found
 
     def __getstate__(self) -> tuple[float, Array]:
