@@ -46,7 +46,7 @@ def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) 
 
 @loop
 def sift(keys: Array, table: tuple[Array, Array], values: Array, rows: Array, found: Array) -> int:
-    """Give ``found[rows]`` each key's value, or -1. Move the rows with -1 to the front; count them."""
+    """Give ``found[rows]`` each key's value, or -1. Move rows with -1 to the front; count them."""
     slots, known = table
     left = np.uint64(0)
     for i in range(len(keys)):

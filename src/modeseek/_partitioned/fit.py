@@ -10,7 +10,7 @@ import numpy as np
 from .._bandwidth.resolve import resolve_bandwidth
 from .._loops.jit import Array
 from .._pipeline.ascent import Ascent
-from .._pipeline.basins import BasinMap
+from .._pipeline.basins import STAND_INS, BasinMap, stand_ins
 from .._pipeline.climb import Climber
 from .._pipeline.field import Field
 from .._pipeline.model import Clusters
@@ -22,7 +22,6 @@ from . import summaries
 from .engine import OverPartitions
 from .summaries import Part, Sample, add_in_a_tree
 
-_MAP_POINTS = 2_000_000  # the most stand-ins for rows near a border
 _BATCH = 200_000  # queries that travel together
 
 
@@ -92,13 +91,13 @@ class Partitioned(Ascent):
     def _map_finer(self, means: Array, rows: Array, side: float) -> None:
         """Draw the map again, from stand-ins for the rows: the more, the nearer to a border."""
         border = self._basins.find(means) < 0
-        copies = np.minimum(rows, np.where(border, _MAP_POINTS / max(border.sum(), 1), 3))
-        points = np.repeat(means, np.ceil(copies).astype(int), axis=0)
-        points += (
-            np.random.default_rng(self.settings.random_state).random(points.shape) - 0.5
-        ) * side
-        self._basins = BasinMap()
-        self._basins.draw(points, Climber(self.field, self.settings, self._modes))
+        copies = np.minimum(rows, np.where(border, STAND_INS / max(border.sum(), 1), 3))
+        points = stand_ins(means, copies, side, self.settings.random_state)
+        self._basins, climber = BasinMap(), Climber(self.field, self.settings, self._modes)
+        _, left = self._basins.draw(points, climber)
+        counts = np.ceil(copies)
+        owners = np.searchsorted(counts.cumsum(), left, side="right")
+        self._basins.refine(points.take(left, axis=0), (rows / counts)[owners], climber)
 
     def survey(self, parts: list[Any], sample: Sample) -> None:
         """Climb from a sample, to learn where the basins certainly are."""

@@ -20,6 +20,7 @@ _INNER, _MANY = 0.15, 3000  # the share of cells that go first, where there are 
 _LEVELS = 4
 _FEWEST_ROWS = 2000  # for which a level pays
 _CROWD = 3  # rows that make a cell worth its corners
+STAND_INS = 2_000_000  # the most, for rows near a border
 # The flat window's basins are ragged unless it holds thousands of points.
 _FLAT_SIDE, _FLAT_CROWD = 0.25, 32
 
@@ -31,6 +32,13 @@ def _without_mode(modes: Array, points: Array, threads: int) -> tuple[Array, Arr
 
     rows, picked = zip(*run(pick, chunks(len(modes), 8 * ROWS), threads), strict=True)
     return np.concatenate(rows), np.concatenate(picked)
+
+
+def stand_ins(middles: Array, copies: Array, side: float, seed: int) -> Array:
+    """Points spread over a cell around each middle, in the place of rows that are not at hand."""
+    points = np.repeat(middles, np.ceil(copies).astype(int), axis=0)
+    points += (np.random.default_rng(seed).random(points.shape) - 0.5) * side
+    return points
 
 
 class BasinMap:
@@ -70,7 +78,7 @@ class BasinMap:
         """Map the basins of these points. Return their modes, and the rows that have none yet."""
         columns, flat, threads = points.shape[1], climber.settings.flat, climber.settings.threads
         found, rows, left = None, None, points
-        scale = 1 / (_FLAT_SIDE if flat else _SIDE)
+        scale = _FINER ** len(self._levels) / (_FLAT_SIDE if flat else _SIDE)
         while columns <= 3 and len(left) >= _FEWEST_ROWS and len(self._levels) < _LEVELS:
             index, cells, first = partition(left, scale, threads)
             counts = tally(cells, None, len(first), threads)
@@ -99,6 +107,18 @@ class BasinMap:
         if found is None or rows is None:
             return np.empty(len(points), np.int32), np.arange(len(points))
         return found, rows
+
+    def refine(self, points: Array, rows: Array, climber: Climber) -> None:
+        """Add a level for points that have no mode, each of which stands for some rows."""
+        if self.empty or len(self._levels) == _LEVELS or not len(points):
+            return
+        scale = self._levels[-1][0].scale
+        _, cells, first = partition(points, scale)
+        # Enough stand-ins to crowd the finer cells, if there are as many rows.
+        enough = 2 * _CROWD * _FINER ** points.shape[1]
+        copies = np.minimum(tally(cells, rows, len(first)), min(enough, STAND_INS / len(first)))
+        middles = (np.floor(points.take(first, axis=0) * scale) + 0.5) / scale
+        self.draw(stand_ins(middles, copies, 1 / scale, climber.settings.random_state), climber)
 
     def _vote(self, cells: Array, scale: float, climber: Climber) -> Array:
         """The mode that all of a cell's corners reach, or -1."""
