@@ -15,7 +15,7 @@ def test_refining_settles_more_of_the_border_and_rightly(columns, rng):
     half[:, 2:] = 0
     mirrored = np.c_[-half[:, 1::-1], half[:, 2:]]
     estimator = MeanShift(1.0).fit(np.r_[half, mirrored])
-    model, rows = estimator._model, rng.uniform(-1, 1, (20_000, columns))
+    model, rows = estimator._model, rng.uniform(-3, 3, (20_000, columns))
     points = model.space.enter(rows)
     unknown = model._basins.find(points) < 0
 
