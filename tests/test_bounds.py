@@ -85,7 +85,7 @@ def test_loosened_rules_are_caught(tmp_path):
     rules.write_text(text, encoding="utf-8")
     run = subprocess.run(
         [sys.executable, "-m", "pytest", __file__, "-k", "clustered-1 or clustered-2", "--tb=no"],
-        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        env={**os.environ, "PYTHONPATH": str(tmp_path), "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,
     )
