@@ -91,13 +91,11 @@ class Partitioned(Ascent):
     def _map_finer(self, means: Array, rows: Array, side: float) -> None:
         """Draw the map again, from stand-ins for the rows: the more, the nearer to a border."""
         border = self._basins.find(means) < 0
-        copies = np.minimum(rows, np.where(border, STAND_INS / max(border.sum(), 1), 3))
-        points = stand_ins(means, copies, side, self.settings.random_state)
+        most = np.where(border, STAND_INS / max(border.sum(), 1), 3)
+        points, shares = stand_ins(means, rows, most, side, self.settings.random_state)
         self._basins, climber = BasinMap(), Climber(self.field, self.settings, self._modes)
         _, left = self._basins.draw(points, climber)
-        counts = np.ceil(copies)
-        owners = np.searchsorted(counts.cumsum(), left, side="right")
-        self._basins.refine(points.take(left, axis=0), (rows / counts)[owners], climber)
+        self._basins.refine(points.take(left, axis=0), shares[left], climber)
 
     def survey(self, parts: list[Any], sample: Sample) -> None:
         """Climb from a sample, to learn where the basins certainly are."""

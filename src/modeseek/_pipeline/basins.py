@@ -34,11 +34,17 @@ def _without_mode(modes: Array, points: Array, threads: int) -> tuple[Array, Arr
     return np.concatenate(rows), np.concatenate(picked)
 
 
-def stand_ins(middles: Array, copies: Array, side: float, seed: int) -> Array:
-    """Points spread over a cell around each middle, in the place of rows that are not at hand."""
-    points = np.repeat(middles, np.ceil(copies).astype(int), axis=0)
+def stand_ins(
+    middles: Array, rows: Array, most: Array | float, side: float, seed: int
+) -> tuple[Array, Array]:
+    """Up to ``most`` points spread over a cell around each middle, for its rows not at hand.
+
+    Return the points, and how many rows each stands for.
+    """
+    copies = np.ceil(np.minimum(rows, most)).astype(int)
+    points = np.repeat(middles, copies, axis=0)
     points += (np.random.default_rng(seed).random(points.shape) - 0.5) * side
-    return points
+    return points, np.repeat(rows / copies, copies)
 
 
 class BasinMap:
@@ -64,7 +70,7 @@ class BasinMap:
         if self.empty:
             return otherwise(points) if otherwise else np.full(len(points), -1, np.int32)
         found = np.empty(len(points), np.int32)
-        for some in chunks(len(points), ROWS):
+        for some in chunks(len(points)):
             left = piece = points[some]
             rows = np.arange(len(piece))
             for index, modes in self._levels:
@@ -78,8 +84,8 @@ class BasinMap:
         """Map the basins of these points. Return their modes, and the rows that have none yet."""
         columns, flat, threads = points.shape[1], climber.settings.flat, climber.settings.threads
         found, rows, left = None, None, points
-        scale = _FINER ** len(self._levels) / (_FLAT_SIDE if flat else _SIDE)
         while columns <= 3 and len(left) >= _FEWEST_ROWS and len(self._levels) < _LEVELS:
+            scale = _FINER ** len(self._levels) / (_FLAT_SIDE if flat else _SIDE)
             index, cells, first = partition(left, scale, threads)
             counts = tally(cells, None, len(first), threads)
             crowded = np.flatnonzero(counts >= (_FLAT_CROWD if flat else _CROWD))
@@ -103,7 +109,6 @@ class BasinMap:
                 found, rows = settled, unsettled
             else:
                 found[rows], rows = settled, rows[unsettled]
-            scale *= _FINER
         if found is None or rows is None:
             return np.empty(len(points), np.int32), np.arange(len(points))
         return found, rows
@@ -115,10 +120,11 @@ class BasinMap:
         scale = self._levels[-1][0].scale
         _, cells, first = partition(points, scale)
         # Enough stand-ins to crowd the finer cells, if there are as many rows.
-        enough = 2 * _CROWD * _FINER ** points.shape[1]
-        copies = np.minimum(tally(cells, rows, len(first)), min(enough, STAND_INS / len(first)))
+        most = min(2 * _CROWD * _FINER ** points.shape[1], STAND_INS / len(first))
         middles = (np.floor(points.take(first, axis=0) * scale) + 0.5) / scale
-        self.draw(stand_ins(middles, copies, 1 / scale, climber.settings.random_state), climber)
+        counts = tally(cells, rows, len(first))
+        finer, _ = stand_ins(middles, counts, most, 1 / scale, climber.settings.random_state)
+        self.draw(finer, climber)
 
     def _vote(self, cells: Array, scale: float, climber: Climber) -> Array:
         """The mode that all of a cell's corners reach, or -1."""
