@@ -1,9 +1,10 @@
 """scikit-learn's conventions, and the docstrings' examples."""
 
 import doctest
-import importlib
+import importlib.util
 import pickle
 import pkgutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ import modeseek
 from modeseek import KernelDensity, MeanShift, MeanShiftPP, RandomFeatureMeanShift, engines
 
 CLUSTERERS = [MeanShift, MeanShiftPP, RandomFeatureMeanShift]
+HAS_DASK = importlib.util.find_spec("dask") is not None
 
 
 @parametrize_with_checks(
@@ -100,11 +102,15 @@ def test_bad_places_and_directions(metric, x, bandwidth, cause):
         MeanShift(bandwidth, metric=metric).fit(x)
 
 
+@pytest.mark.extra
 def test_docstring_examples():
     attempted = 0
     for module in pkgutil.walk_packages(modeseek.__path__, "modeseek."):
-        if not module.name.endswith("__main__"):
-            result = doctest.testmod(importlib.import_module(module.name))
-            assert not result.failed, module.name
-            attempted += result.attempted
+        # Only modules with examples are imported: the others may need an extra.
+        source = Path(importlib.util.find_spec(module.name).origin).read_text("utf-8")
+        if ">>>" not in source or (module.name == "modeseek.distributed" and not HAS_DASK):
+            continue
+        result = doctest.testmod(importlib.import_module(module.name))
+        assert not result.failed, module.name
+        attempted += result.attempted
     assert attempted > 20

@@ -15,6 +15,7 @@ from modeseek import MeanShift, engines, mean_shift_step
 pytest.importorskip("numba_cuda")
 from numba import cuda
 
+pytestmark = pytest.mark.extra
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 on_device = pytest.mark.skipif(not cuda.is_available(), reason="run by test_under_the_simulator")
 without_device = pytest.mark.skipif(cuda.is_available(), reason="there is a device")

@@ -23,6 +23,7 @@ da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe"
 from modeseek.distributed import MeanShift  # noqa: E402
 
 pytestmark = [
+    pytest.mark.extra,
     pytest.mark.xdist_group("cluster"),
     pytest.mark.filterwarnings("ignore:Sending large graph"),
 ]
