@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from ._estimators.mean_shift import MeanShift as MeanShift
     from ._estimators.random_features import RandomFeatureMeanShift as RandomFeatureMeanShift
     from ._estimators.sketch import DensitySketch as DensitySketch
+    from ._estimators.step import Step as Step
     from ._estimators.step import mean_shift_step as mean_shift_step
+    from ._estimators.sweep import BandwidthSweep as BandwidthSweep
     from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
     from ._image.segment import mean_shift_filter as mean_shift_filter
     from ._image.segment import region_table as region_table
@@ -21,11 +23,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "BandwidthSweep": "_estimators.sweep",
     "DensitySketch": "_estimators.sketch",
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",
     "MeanShiftPP": "_estimators.grid",
     "RandomFeatureMeanShift": "_estimators.random_features",
+    "Step": "_estimators.step",
     "bandwidth_sweep": "_estimators.sweep",
     "mean_shift_filter": "_image.segment",
     "mean_shift_step": "_estimators.step",

@@ -1,0 +1,92 @@
+"""Small fitted estimators, and their answers, for the fixtures of what users have stored.
+
+``python tests/stored.py FOLDER`` writes them with the installed modeseek: pickles and, if it has
+``save``, model files. Fixtures are written once, by the commit that they are named after.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import modeseek
+
+# Not random, so that NumPy's generators are free to change.
+_TURNS = np.arange(120.0)[:, None] * [2.4, 1.7, 0.9, 3.3]
+WIDE = np.sin(_TURNS) + 6.0 * (np.arange(120) % 3)[:, None] * [1, -1, 0.5, 0] + 1
+ROWS, WEIGHTS = WIDE[:, :2].copy(), np.arange(120.0) % 4
+CROWD = np.sin(np.arange(2400.0)[:, None] * [2.4, 1.7]) + 6.0 * (np.arange(2400) % 2)[:, None]
+PLACES = (60, 25) + ROWS / 1000
+
+
+def _dask(model, rows):
+    import dask.array
+
+    model.fit(dask.array.from_array(rows, chunks=(50, -1)))
+    model.labels_ = model.labels_.compute()  # A pickled Dask graph ties a fixture to one Dask.
+    return model
+
+
+# Each gives a fitted estimator, and is paired with the rows near which it is asked.
+MODELS = {
+    "frame": (lambda: modeseek.MeanShift().fit(pd.DataFrame(ROWS, columns=["a", "b"])), ROWS),
+    "basins": (lambda: modeseek.MeanShift(1.0).fit(CROWD), CROWD[:120]),
+    "weights": (
+        lambda: modeseek.MeanShift(
+            [1, 2, 1, 1], algorithm=modeseek.engines.DualTree(0.001), min_cluster_size=2
+        ).fit(WIDE, sample_weight=WEIGHTS),
+        WIDE,
+    ),
+    "flat": (lambda: modeseek.MeanShift(2.5, kernel="epanechnikov").fit(ROWS), ROWS),
+    "cosine": (lambda: modeseek.MeanShift(0.2, metric="cosine").fit(WIDE), WIDE),
+    "haversine": (lambda: modeseek.MeanShift(100, metric="haversine").fit(PLACES), PLACES),
+    "blurring": (lambda: modeseek.MeanShift(1.0, blurring=True).fit(ROWS), ROWS),
+    "grid": (lambda: modeseek.MeanShiftPP(1.0).fit(ROWS), ROWS),
+    "rfms": (
+        lambda: modeseek.RandomFeatureMeanShift(
+            1.5, n_components=100, max_iter=20, blurring=True, gradient="analytic"
+        ).fit(ROWS),
+        ROWS,
+    ),
+    "density": (lambda: modeseek.KernelDensity().fit(ROWS, sample_weight=WEIGHTS), ROWS),
+    "sketch": (lambda: modeseek.DensitySketch(1.0, n_components=50).fit(ROWS), ROWS),
+    "compat": (lambda: modeseek.compat.MeanShift(bandwidth=3).fit(ROWS), ROWS),
+    "unfitted": (lambda: modeseek.MeanShift(2.0, tol=0.01), None),
+    "dask": (lambda: _dask(modeseek.distributed.MeanShift(1.0), ROWS), ROWS),
+}
+
+
+def answers(model, rows):
+    """Its fitted attributes, and what each method says of some rows and of places near them."""
+    found = {
+        name: np.asarray(value, str if name == "feature_names_in_" else None)
+        for name, value in vars(model).items()
+        if name.endswith("_") and name[0] != "_" and value is not None
+    }
+    if rows is None:
+        return found
+    queries = np.concatenate([rows[:10], rows[10:30] + 0.01 * rows.std(axis=0)])
+    if hasattr(model, "feature_names_in_"):
+        queries = pd.DataFrame(queries, columns=model.feature_names_in_)
+    if type(model).__module__ == "modeseek.distributed":
+        import dask.array
+
+        queries = dask.array.from_array(queries, chunks=(20, -1))
+    for method in "predict", "shift", "score_samples", "density":
+        if hasattr(model, method):
+            found[method] = np.asarray(getattr(model, method)(queries))
+    return found
+
+
+if __name__ == "__main__":
+    folder, expected = Path(sys.argv[1]), {}
+    for name in sys.argv[2:] or MODELS:
+        make, rows = MODELS[name]
+        model = make()
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model))
+        if hasattr(modeseek, "save"):
+            modeseek.save(model, folder / f"{name}.modeseek")
+        expected |= {f"{name}.{key}": value for key, value in answers(model, rows).items()}
+    np.savez_compressed(folder / "answers.npz", **expected)
