@@ -116,6 +116,40 @@ def test_the_cache_is_used_until_a_helper_changes(loops):
     assert call_the_loop(loops).communicate()[0] == "22 0\n"
 
 
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("nbi", lambda data: b""),
+        ("nbi", lambda data: data[:40]),
+        ("nbc", lambda data: b""),
+        ("nbc", lambda data: data[: len(data) // 2]),
+        ("nbc", lambda data: data[:200] + bytes(600) + data[800:]),
+    ],
+    ids=["empty index", "cut index", "empty code", "cut code", "overwritten code"],
+)
+def test_a_damaged_cache_is_made_again(loops, suffix, damage):
+    assert call_the_loop(loops).communicate()[0] == "1 0\n"
+    (file,) = loops.glob(f"__pycache__/outer*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [call_the_loop(loops).communicate()[0] for _ in range(2)] == ["1 0\n", "1 1\n"]
+
+
+@posix
+def test_a_full_cache_disk(loops):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); "
+    code = f"from modeseek._loops.outer import g; {full}print(g())"
+    child = python(code, env={**os.environ, "PYTHONPATH": str(loops.parents[1])})
+    assert child.communicate()[0] == "1\n"
+
+
+def test_compiling_for_a_generic_processor(tmp_path):
+    code = (
+        "from modeseek import mean_shift_step as f; print(f([[0]], [[0], [1]], 1).means.round(4))"
+    )
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python(code, env={**os.environ, **generic}).communicate()[0] == "[[0.3775]]\n"
+
+
 @posix
 def test_nowhere_to_cache(loops):
     blocked = loops / "__pycache__"

@@ -14,10 +14,10 @@ from sklearn import cluster
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._loops.jit import Array
 from ._support import checks
 from ._support.cells import partition, tally
 from ._support.neighbours import Windows, nearest, ranked_distances
+from ._types import Array
 from .engines._contract import lengths
 
 __all__ = ["MeanShift", "estimate_bandwidth", "get_bin_seeds", "mean_shift"]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._loops.jit import Array
 from .._pipeline.settings import Settings
 from .._support import checks
+from .._types import Array
 from .rules import RULES, rule_of_thumb
 from .sweep import sweep
 

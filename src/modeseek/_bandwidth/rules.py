@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._pipeline.geometry import EARTH_RADIUS, on_sphere
 from .._support import checks
+from .._types import Array
 
 RULES = ("scott", "silverman")
 

@@ -7,7 +7,7 @@ with weights -p·log p, which prefers the finer of two equally stable partitions
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 
 PER_OCTAVE = 5  # bandwidths
 DUST = 4  # A cluster needs this many distinct rows to count.

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._pipeline.geometry import EARTH_RADIUS, on_sphere
 from .._pipeline.settings import Settings
 from .._pipeline.variants import mean_shift_model
 from .._support import checks
 from .._support.cells import collapse, has_many_copies
-from .._support.progress import Progress, silent
+from .._support.progress import silent
+from .._types import Array, Progress
 from ..engines._contract import lengths
 from .rules import deviations
 from .stability import PER_OCTAVE, STRUCTURE, dust_limit, stabilities

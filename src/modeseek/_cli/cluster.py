@@ -10,10 +10,10 @@ from .._bandwidth.resolve import resolve_bandwidth
 from .._io import write_tables
 from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.tables import open_table
-from .._loops.jit import Array
 from .._pipeline.model import Clusters
 from .._pipeline.settings import Settings
 from .._pipeline.variants import mean_shift_model
+from .._types import Array
 from . import reading, report
 from .console import Console, counted, new_figure, save
 

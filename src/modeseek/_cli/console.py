@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numba.core import event
 
-from .._support.progress import Progress, progress_bar
+from .._support.progress import progress_bar
+from .._types import Progress
 
 
 class Console(event.Listener):

@@ -10,10 +10,10 @@ import numpy as np
 from .._io import write_tables
 from .._io.outputs import Outputs, keep_input
 from .._io.tables import open_table
-from .._loops.jit import Array
 from .._partitioned.fit import fit_partitions
 from .._partitioned.summaries import Part
 from .._pipeline.settings import Settings
+from .._types import Array
 from . import reading, report
 from .console import Console, counted
 

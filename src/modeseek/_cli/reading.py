@@ -8,8 +8,8 @@ import numpy as np
 
 from .._io import columns
 from .._io.tables import Dialect, Table
-from .._loops.jit import Array
 from .._support import checks
+from .._types import Array
 from .console import counted, listed
 
 _LATITUDE, _LONGITUDE = ("lat", "latitude"), ("lon", "lng", "long", "longitude")

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._io import write_tables
 from .._io.tables import Table
-from .._loops.jit import Array
 from .._pipeline.model import Clusters, Model
+from .._types import Array
 from .console import Console, as_flag, counted, listed
 
 

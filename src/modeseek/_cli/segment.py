@@ -9,7 +9,7 @@ import numpy as np
 from .._image.segment import mean_shift_filter, region_table, segment
 from .._io import images
 from .._io.outputs import PICTURES, Outputs, keep_input
-from .._loops.jit import Array
+from .._types import Array
 from .console import Console, counted, new_figure, save
 
 _TABLES = (".csv", ".tsv", ".parquet", ".xlsx")

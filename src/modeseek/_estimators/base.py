@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._loops.jit import Array
 from .._pipeline.model import Clusters, Model
 from .._support import checks
 from .._support.progress import progress_bar
+from .._types import Array
 
 
 def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.field import Field
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
 from .._support import checks
+from .._types import Array
 from .base import validated
 
 _FINEST = 1e-10  # rtol; float64 sums over many points are no better

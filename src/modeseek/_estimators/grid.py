@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.blurring import Blurring
 from .._pipeline.model import Model
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
+from .._types import Array
 from ..engines._grid import Grid
 from .base import Clusterer
 

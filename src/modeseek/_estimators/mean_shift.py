@@ -5,10 +5,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.model import Model
 from .._pipeline.settings import Settings
 from .._pipeline.variants import mean_shift_model
+from .._types import Array
 from .base import Clusterer
 
 

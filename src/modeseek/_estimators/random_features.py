@@ -5,11 +5,11 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.model import Model
 from .._pipeline.random_features import RandomFeatures, Recipe
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
+from .._types import Array
 from .base import Clusterer
 
 

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._loops.jit import Array
 from .._support import checks, features, guarantees
 from .._support.threads import chunks, thread_count
+from .._types import Array
 from .base import validated
 
 

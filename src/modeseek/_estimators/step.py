@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.field import Field
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
 from .._support import checks
+from .._types import Array
 from ..engines._contract import lengths
 
 

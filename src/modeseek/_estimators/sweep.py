@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
 from .._bandwidth.sweep import sweep
-from .._loops.jit import Array
 from .._pipeline.settings import Settings
 from .._pipeline.variants import mean_shift_model
 from .._support import checks
 from .._support.progress import progress_bar, silent
+from .._types import Array
 
 
 @dataclass(frozen=True, eq=False)

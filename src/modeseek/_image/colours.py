@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._pipeline.random_features import RandomFeatures, Recipe
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
@@ -10,6 +9,7 @@ from .._pipeline.variants import mean_shift_model
 from .._support.cells import Index, partition, tally, translate
 from .._support.progress import silent
 from .._support.threads import chunks
+from .._types import Array
 from .picture import Picture
 
 # Up to this many pixels every colour is kept. Beyond, and for random features, whose own error is

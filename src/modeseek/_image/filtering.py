@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops import pixels
-from .._loops.jit import Array
 from .._loops.pixels import ABSENT, RUN
 from .._loops.simd import aligned
 from .._support.threads import chunks, run
+from .._types import Array
 from .picture import Picture
 
 # The window's usual radius in a picture, and in a volume. One that is wider looks at blocks.

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from .._loops import regions
-from .._loops.jit import Array
 from .._loops.regions import Graph
 from .._support.cells import translate
+from .._types import Array
 from .filtering import Filtered
 from .picture import Picture
 

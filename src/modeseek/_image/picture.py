@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._loops import colour
-from .._loops.jit import Array
 from .._support import checks
 from .._support.threads import chunks, run
+from .._types import Array
 
 MOST_PIXELS = 200_000_000
 _TOP = 65_535  # Every depth goes through 16 bits, so that all give the same regions.

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._loops.jit import Array
 from .._pipeline.random_features import Recipe
 from .._pipeline.settings import Settings
 from .._support import checks
 from .._support.cells import tally, translate
 from .._support.threads import chunks, thread_count
+from .._types import Array
 from . import colours
 from .filtering import Filtered, default_radius, filter_picture
 from .merging import merged_regions, without_specks

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 from .tables import MISSING, Table
 
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")

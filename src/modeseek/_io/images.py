@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._image.picture import check_size
-from .._loops.jit import Array
+from .._types import Array
 
 LABEL_SUFFIXES = (".tif", ".tiff", ".png", ".npy")
 # How EXIF's orientations 2 to 8 are undone: whether to transpose, and then which axes to reverse.

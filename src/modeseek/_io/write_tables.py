@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 from . import columns
 from .tables import Table, connect, from_columns
 

@@ -2,7 +2,8 @@
 
 import math
 
-from .jit import Array, inline, loop
+from .._types import Array
+from .jit import inline, loop
 
 
 @inline

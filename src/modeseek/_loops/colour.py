@@ -1,7 +1,8 @@
 """From sRGB to CIELAB."""
 
+from .._types import Array
 from .elementary import maximum
-from .jit import Array, inline, loop
+from .jit import inline, loop
 from .simd import Vec, horner, if_less, item, load, store
 
 RUN = 16

@@ -1,6 +1,7 @@
 """Connected components of points that lie within a radius of each other."""
 
-from .jit import Array, inline, loop
+from .._types import Array
+from .jit import inline, loop
 from .paths import root
 
 

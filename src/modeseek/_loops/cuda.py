@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numba import cuda
 
-from .jit import Array
+from .._types import Array
 from .sums import WINDOW
 
 THREADS = 128

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .jit import Array, inline
+from .._types import Array
+from .jit import inline
 from .simd import (
     AVX512,
     Vec,

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._types import Array
 from .elementary import sine_and_cosine
 from .hashing import mix
-from .jit import Array, inline, loop
+from .jit import inline, loop
 from .simd import LANES, Vec, aligned, item, lane, like, load, store, zeros
 
 _LIMIT = 1e30  # Phases are noise long before this; it only keeps them finite in float32.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, inline, loop
+from .._types import Array
+from .jit import inline, loop
 from .simd import item
 
 

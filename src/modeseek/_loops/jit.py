@@ -1,14 +1,15 @@
 """How loops are compiled."""
 
+import contextlib
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .cache import SafeCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counts and C wrappers a loop compiles in about half the time.
@@ -20,10 +21,10 @@ _EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent
 def loop(function: Function) -> Function:
     """Compile a function that Python calls: on first use, and cached on disk."""
     function.__qualname__ += f"_{_EDITION:x}"  # It names the cache's files.
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # With no writable folder, every process compiles.
+        compiled._cache = SafeCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

@@ -10,8 +10,9 @@ import math
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from .._types import Array
 from .hashing import probe, row_key
-from .jit import Array, helper, inline, loop
+from .jit import helper, inline, loop
 from .simd import Vec, aligned, if_less, item, lane, like, load, store, total, zeros
 
 TAPS = 6

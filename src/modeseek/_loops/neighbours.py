@@ -2,8 +2,9 @@
 
 import math
 
+from .._types import Array
 from .elementary import maximum, minimum
-from .jit import Array, inline, loop
+from .jit import inline, loop
 from .simd import Vec, any_less, if_less, lane, load, store, total, zeros
 from .tree import Nodes, box_distances
 

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .jit import Array, inline, loop
+from .._types import Array
+from .jit import inline, loop
 from .simd import if_less, item, like, load, store, total, zeros
 
 RUN = 16  # pixels of a row at a time

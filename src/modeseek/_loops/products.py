@@ -1,6 +1,7 @@
 """A small matrix times a stack of vectors, with the sums held in registers."""
 
-from .jit import Array, inline
+from .._types import Array
+from .jit import inline
 from .simd import AVX512, LANES, Vec, item, load, store, zeros
 
 Four = tuple[Vec, Vec, Vec, Vec]

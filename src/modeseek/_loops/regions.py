@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._types import Array
 from .hashing import mix
-from .jit import Array, inline, loop
+from .jit import inline, loop
 from .paths import root
 
 

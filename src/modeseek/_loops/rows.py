@@ -1,6 +1,7 @@
 """Passes over a table. NumPy is slow at these when rows are short."""
 
-from .jit import Array, loop
+from .._types import Array
+from .jit import loop
 from .simd import item
 
 

@@ -7,7 +7,8 @@ lower bound on Σ w·K for every query of the group, so nothing underflows far f
 import math
 from typing import NamedTuple
 
-from .jit import Array, helper, inline, loop
+from .._types import Array
+from .jit import helper, inline, loop
 from .sums import WINDOW
 from .tree import Nodes, box_distances
 

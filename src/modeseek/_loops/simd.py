@@ -19,11 +19,13 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from .jit import Array
+from .._types import Array
 
 Vec = Any
 
-AVX512 = "+avx512dq" in (config.CPU_FEATURES or get_host_cpu_features())
+# The features that Numba compiles for. NUMBA_CPU_NAME=generic sets them to none, an empty text.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+AVX512 = "+avx512dq" in _FEATURES and "-avx512f" not in _FEATURES.split(",")
 # Two float32 registers, so that four accumulators keep the multiply-add units busy.
 LANES = 32 if AVX512 else 16
 _INDEX = ir.IntType(32)

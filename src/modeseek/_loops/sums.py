@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._types import Array
 from .elementary import EXP2_FACTOR, exp2, maximum, minimum
-from .jit import Array, helper, inline, loop
+from .jit import helper, inline, loop
 from .products import multiply, store_four
 from .simd import (
     LANES,

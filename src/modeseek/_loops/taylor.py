@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from .jit import Array, inline, loop
+from .._types import Array
+from .jit import inline, loop
 
 
 class Series(NamedTuple):

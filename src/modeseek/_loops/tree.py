@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
+from .._types import Array
 from .elementary import maximum, minimum
-from .jit import Array, helper, inline, loop
+from .jit import helper, inline, loop
 from .simd import item, load, store, total, zeros
 
 _GAP = 1.5  # bandwidths of empty space that are worth a cut

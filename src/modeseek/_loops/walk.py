@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
+from .._types import Array
 from . import rules, sums
-from .jit import Array, helper, inline, loop
+from .jit import helper, inline, loop
 from .rules import Rule
 from .sums import BUFFER, Workspace
 from .tree import Nodes, box_distances

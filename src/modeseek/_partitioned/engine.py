@@ -6,9 +6,9 @@ from typing import Any
 import dask
 import numpy as np
 
-from .._loops.jit import Array
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
+from .._types import Array
 from ..engines._choose import choose
 from ..engines._contract import Engine, Method, Problem, Sums
 from .summaries import Part, add_in_a_tree

@@ -8,7 +8,6 @@ import dask
 import numpy as np
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._loops.jit import Array
 from .._pipeline.ascent import Ascent
 from .._pipeline.basins import STAND_INS, BasinMap, stand_ins
 from .._pipeline.climb import Climber
@@ -17,7 +16,8 @@ from .._pipeline.model import Clusters
 from .._pipeline.settings import Settings
 from .._pipeline.space import Space
 from .._support.cells import partition, tally, translate
-from .._support.progress import Progress, silent
+from .._support.progress import silent
+from .._types import Array, Progress
 from . import summaries
 from .engine import OverPartitions
 from .summaries import Part, Sample, add_in_a_tree

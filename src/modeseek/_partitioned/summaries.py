@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import dask
 import numpy as np
 
-from .._loops.jit import Array
 from .._pipeline.space import Space
 from .._support import checks
 from .._support.cells import CellMeans, collapse, fingerprints, merge_cells
+from .._types import Array
 
 SAMPLE = 12_000  # distinct rows
 MOST_CELLS = 3_000_000

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.cells import collapse, has_many_copies, partition, tally, translate
-from .._support.progress import Progress
+from .._types import Array, Progress
 from ..engines._contract import lengths
 from .basins import BasinMap
 from .climb import Climber

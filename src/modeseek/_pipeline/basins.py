@@ -8,9 +8,9 @@ import itertools
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.cells import Index, partition, tally, translate
 from .._support.threads import ROWS, chunks, run
+from .._types import Array
 from .climb import Climber
 from .finish import Lookup
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.cells import collapse, merge_cells
-from .._support.progress import Progress
+from .._types import Array, Progress
 from ..engines._contract import lengths
 from .field import Field
 from .model import Model

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from .._loops import paths
-from .._loops.jit import Array
 from .._support.cells import Index
-from .._support.progress import Progress, silent
+from .._support.progress import silent
 from .._support.threads import chunks, run
 from .._support.tree import enlarged
+from .._types import Array, Progress
 from .field import Field
 from .finish import Finished, Lookup, finish
 from .modes import Modes

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.neighbours import nearest
+from .._types import Array
 from ..engines._choose import choose
 from ..engines._contract import Engine, Method, Problem, Sums, lengths
 from .geometry import project

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.threads import chunks
+from .._types import Array
 from ..engines._contract import lengths
 from .field import Field
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support import checks
+from .._types import Array
 from ..engines._contract import lengths
 
 EARTH_RADIUS = 6_371_008.8  # metres: the mean radius

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .._loops.components import link
-from .._loops.jit import Array
 from .._support.cells import partition
+from .._types import Array
 
 JOIN_RADIUS = math.sqrt(-2 * math.log(0.9))  # where the Gaussian kernel is 0.9
 

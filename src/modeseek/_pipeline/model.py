@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.cells import Index, tally, translate
 from .._support.neighbours import nearest
-from .._support.progress import Progress
 from .._support.threads import chunks, run
+from .._types import Array, Progress
 from .join import best_of_each, components
 from .settings import Settings
 from .space import Space

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._loops import paths
-from .._loops.jit import Array
+from .._types import Array
 from .finish import Finished
 from .join import best_of_each, components
 

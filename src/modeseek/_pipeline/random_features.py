@@ -9,11 +9,10 @@ import numpy as np
 
 from .._loops import fourier
 from .._loops.fourier import Pace, Waves
-from .._loops.jit import Array
 from .._support import checks, features
 from .._support.cells import fingerprints, partition, tally
-from .._support.progress import Progress
 from .._support.threads import run
+from .._types import Array, Progress
 from .model import Model
 from .settings import Settings
 from .space import Space

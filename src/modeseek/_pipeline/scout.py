@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 from ..engines._contract import lengths
 from .field import Field
 from .modes import Modes

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support import checks
 from .._support.threads import thread_count
+from .._types import Array
 from ..engines._choose import check_algorithm, check_device
 from ..engines._contract import Method, Problem
 from .space import METRICS, Space

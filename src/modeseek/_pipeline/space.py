@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._loops.rows import rescale
 from .._support import checks
 from .._support.cells import partition, width
 from .._support.features import log_integral
 from .._support.threads import chunks, run
+from .._types import Array
 from .geometry import EARTH_RADIUS, flatten, local_frame, on_sphere, project, to_degrees, unflatten
 
 METRICS = ("euclidean", "cosine", "haversine")

@@ -1,6 +1,6 @@
 """The model that a set of options calls for."""
 
-from .._loops.jit import Array
+from .._types import Array
 from .ascent import Ascent
 from .blurring import Blurring
 from .model import Model

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._loops import hashing
-from .._loops.jit import Array
+from .._types import Array
 from .threads import ROWS, chunks, run, slabs
 from .tree import enlarged
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._loops import fourier
 from .._loops.fourier import Waves
-from .._loops.jit import Array
 from .._loops.simd import LANES
+from .._types import Array
 from .cells import part
 from .threads import chunks, run
 

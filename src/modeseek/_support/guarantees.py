@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 from .threads import chunks
 
 _STEEPEST = math.exp(-0.5)  # the Gaussian kernel's slope

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._loops import neighbours
-from .._loops.jit import Array
 from .._loops.neighbours import FAR, WIDE
 from .._loops.simd import aligned
 from .._loops.tree import add_up
+from .._types import Array
 from .threads import chunks, run
 from .tree import build_tree
 

@@ -1,13 +1,18 @@
 """A progress bar on standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[float], None]  # called with the share of the work that is done
+from .._types import Progress
 
 
 def silent(share: float) -> None:
     pass
+
+
+def portion(progress: Progress, start: float, stop: float) -> Progress:
+    """The progress of a step that takes the work from ``start`` to ``stop``."""
+    return lambda share: progress(start + share * (stop - start))
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._loops.tree import Nodes, grow
+from .._types import Array
 
 
 class Tree(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._loops.jit import Array
+from .._types import Array
 from ._contract import Engine, Problem, Sums
 from ._dualtree import DualTreeEngine
 

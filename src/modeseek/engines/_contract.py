@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from .._loops.jit import Array
 from .._support.cells import collapse, has_many_copies
+from .._types import Array
 
 
 @dataclass(frozen=True, eq=False)

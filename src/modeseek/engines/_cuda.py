@@ -7,9 +7,9 @@ import numpy as np
 from numba import cuda
 
 from .._loops import cuda as kernels
-from .._loops.jit import Array
 from .._support import features
 from .._support.threads import chunks
+from .._types import Array
 from . import _groups
 from ._contract import Problem, Sums
 from ._exact import TwoPrecisions

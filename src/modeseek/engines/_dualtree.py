@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import rules, sums, walk
-from .._loops.jit import Array
 from .._loops.tree import add_up, summarise
 from .._support import checks
 from .._support.cells import partition
 from .._support.tree import build_tree
+from .._types import Array
 from . import _groups
 from ._contract import Engine, Method, Problem, Sums, lengths
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import sums
-from .._loops.jit import Array
 from .._loops.simd import LANES
+from .._types import Array
 from . import _groups
 from ._contract import Engine, Method, Problem, Sums
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .._loops.jit import Array
 from .._support import checks, features
+from .._types import Array
 from ._approximate import ApproximateEngine
 from ._contract import Engine, Method, Problem, gaussian_only, lengths
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import buckets
-from .._loops.jit import Array
 from .._support.cells import partition, tally
 from .._support.threads import chunks, run
+from .._types import Array
 from ._contract import Engine, Method, Problem, Sums
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from .._loops import sums
-from .._loops.jit import Array
 from .._support.threads import chunks, run
 from .._support.tree import build_tree
+from .._types import Array
 from ._contract import Problem, Sums
 
 # Called with a workspace, the sorted queries, some groups' ranges and boxes, the queries' original

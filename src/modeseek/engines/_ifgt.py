@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import taylor
-from .._loops.jit import Array
 from .._support.threads import chunks, run
+from .._types import Array
 from ._approximate import ApproximateEngine
 from ._contract import Engine, Method, Problem, gaussian_only, lengths
 

@@ -15,11 +15,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._loops import lattice
-from .._loops.jit import Array
 from .._loops.lattice import CELLS, NODES
 from .._loops.simd import LANES, aligned
 from .._support.cells import Cells, Index, part, partition, width
 from .._support.threads import chunks, run, slabs
+from .._types import Array
 from ._contract import Engine, Method, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
 from ._exact import ExactEngine

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._loops.jit import Array
 from .._support import checks
+from .._types import Array
 from ._axes import given_or_current
 
 _LONGEST = 600  # pixels drawn along a side, so that borders one pixel wide stay visible

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from .._loops.jit import Array
 from .._pipeline.geometry import project
 from .._support import checks
+from .._types import Array
 from ..engines._contract import lengths
 from ._axes import given_or_current
 
