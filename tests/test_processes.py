@@ -86,6 +86,7 @@ def test_one_job_uses_one_core(rows, columns, bandwidth):
     x, model = blobs(rows, columns, apart=30)[0], MeanShift(bandwidth, n_jobs=1)
     with threadpool_limits(2):
         model.fit(x)
+        time.sleep(0.5)  # BLAS threads spin for a while after they are started.
         everywhere, here = time.process_time(), time.thread_time()
         model.fit(x)
         assert time.process_time() - everywhere <= 1.1 * (time.thread_time() - here) + 0.01
@@ -143,9 +144,7 @@ def test_a_full_cache_disk(loops):
 
 
 def test_compiling_for_a_generic_processor(tmp_path):
-    code = (
-        "from modeseek import mean_shift_step as f; print(f([[0]], [[0], [1]], 1).means.round(4))"
-    )
+    code = "import modeseek; print(modeseek.mean_shift_step([[0]], [[0], [1]], 1).means.round(4))"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     assert python(code, env={**os.environ, **generic}).communicate()[0] == "[[0.3775]]\n"
 

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from modeseek import DensitySketch, RandomFeatureMeanShift
-from modeseek._pipeline.join import components
+from modeseek._stages.merge import join_nearby
 
 SAMPLERS = ["halton", "sobol", "monte-carlo", "orthogonal"]
 KERNELS = {
@@ -41,14 +41,15 @@ def test_each_step_is_algorithm_1(blurring, smoothing, rng):
 
 def drawn_directions(model, x):
     from modeseek._loops.hashing import mix
-    from modeseek._support.cells import fingerprints
+    from modeseek._support.cell_index import fingerprints
 
-    fitted, directions = model._model, []
-    keys = fingerprints(fitted.space.enter(x))
+    fitted, directions = model._fitted, []
+    keys = fingerprints(fitted.transform.transform(x))
     for step in range(model.max_iter):
-        pace = fitted._pace(fitted._waves(step), step)
-        first = mix.py_func(keys ^ pace.salt)
-        directions.append(pace.normals[np.c_[first, mix.py_func(first)] % len(pace.normals)])
+        assigner = fitted.modes.assigner
+        params = assigner.step_params(assigner.waves(step), step)
+        first = mix.py_func(keys ^ params.salt)
+        directions.append(params.normals[np.c_[first, mix.py_func(first)] % len(params.normals)])
     return np.array(directions)
 
 
@@ -117,7 +118,7 @@ def test_components(columns, seed):
         np.random.default_rng(seed).normal(size=(1500, columns))
         * [60, 3, 1.2, 0, 0, 0.4][columns - 1]
     )
-    assert ari(oracle.join(ends), components(ends)) == 1
+    assert ari(oracle.join(ends), join_nearby(ends)) == 1
 
 
 def test_sketches_merge(rng):

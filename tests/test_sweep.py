@@ -76,8 +76,8 @@ def test_the_flat_map_agrees_with_the_sphere(rng):
     flat, round_ = (
         MeanShift(700, metric="haversine", accuracy=a).fit(places) for a in (0.01, 1e-6)
     )
-    assert flat._model.space.frame is not None
-    assert round_._model.space.frame is None
+    assert flat._fitted.transform.frame is not None
+    assert round_._fitted.transform.frame is None
     assert ari(flat.labels_, round_.labels_) > 0.999
     np.testing.assert_allclose(flat.cluster_centers_, round_.cluster_centers_, atol=1e-4)
     np.testing.assert_allclose(flat.cluster_log_density_, round_.cluster_log_density_, atol=1e-3)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ._estimators.sketch import DensitySketch as DensitySketch
     from ._estimators.step import Step as Step
     from ._estimators.step import mean_shift_step as mean_shift_step
+    from ._estimators.stored import load as load
+    from ._estimators.stored import save as save
     from ._estimators.sweep import BandwidthSweep as BandwidthSweep
     from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
     from ._image.segment import mean_shift_filter as mean_shift_filter
@@ -31,9 +33,11 @@ _HOMES = {
     "RandomFeatureMeanShift": "_estimators.random_features",
     "Step": "_estimators.step",
     "bandwidth_sweep": "_estimators.sweep",
+    "load": "_estimators.stored",
     "mean_shift_filter": "_image.segment",
     "mean_shift_step": "_estimators.step",
     "region_table": "_image.segment",
+    "save": "_estimators.stored",
     "segment": "_image.segment",
 }
 _MODULES = ("compat", "distributed", "engines", "plot")

@@ -15,10 +15,11 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._support import checks
-from ._support.cells import partition, tally
+from ._support.arrays import lengths
+from ._support.cell_index import group_by_cell
 from ._support.neighbours import Windows, nearest, ranked_distances
+from ._support.tallies import tally
 from ._types import Array
-from .engines._contract import lengths
 
 __all__ = ["MeanShift", "estimate_bandwidth", "get_bin_seeds", "mean_shift"]
 
@@ -70,7 +71,7 @@ def _bin_seeds(X: Any, size: float, least: int) -> tuple[Any, Array | None]:
     if size == 0:
         return X, None
     bins = np.ascontiguousarray(np.round(np.asarray(X) / size), float)
-    _, ids, first = partition(bins)
+    _, ids, first = group_by_cell(bins)
     first = first[tally(ids, None, len(first)) >= least]
     if len(first) == len(bins):
         message = (
@@ -106,7 +107,7 @@ def _climb(windows: Windows, seeds: Array, bandwidth: float, max_iter: int) -> _
         if done.all():
             break
         at = means[~done]
-        at = at[partition(at, 2.0**40 / bandwidth).first]  # Paths that have met go on as one.
+        at = at[group_by_cell(at, 2.0**40 / bandwidth).first]  # Paths that have met go on as one.
     return _Ends(np.concatenate(ends), np.concatenate(counts), step, empty)
 
 
@@ -114,7 +115,7 @@ def _strongest(ends: _Ends, bandwidth: float, rivals: Array) -> tuple[Array, Arr
     """Going from the fullest window down, the ends with no earlier one within a bandwidth."""
     from scipy.spatial import KDTree
 
-    first = partition(ends.positions).first
+    first = group_by_cell(ends.positions).first
     order = first[np.lexsort([*ends.positions[first].T[::-1], ends.counts[first]])[::-1]]
     candidates = np.concatenate([rivals, ends.positions[order]])
     tree, beaten, kept = KDTree(candidates), np.zeros(len(candidates), bool), []

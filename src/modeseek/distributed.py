@@ -1,5 +1,6 @@
 """Mean shift on Dask arrays and data frames, which need not fit in any one machine's memory."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import dask.array
@@ -8,17 +9,20 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ._dask.assign import predict
+from ._dask.fit import fit_partitions
+from ._dask.partitions import part_of
 from ._estimators.base import publish
-from ._partitioned.fit import fit_partitions
-from ._partitioned.summaries import part_of
-from ._pipeline.settings import Settings
+from ._estimators.stored import Stored
+from ._stages.predictor import Predictor
+from ._stages.settings import Settings
 from ._support import checks
 from ._support.progress import progress_bar
 
 __all__ = ["MeanShift"]
 
 
-class MeanShift(ClusterMixin, BaseEstimator):
+class MeanShift(Stored, ClusterMixin, BaseEstimator):
     """:class:`modeseek.MeanShift` for Dask collections, on whichever scheduler is active.
 
     Parameters
@@ -43,6 +47,9 @@ random_state, verbose
     >>> MeanShift(1.0).fit(X).labels_.compute()
     array([0, 0, 0, 1, 1])
     """
+
+    _fitted: Predictor
+    _fitted_type = Predictor
 
     def __init__(
         self,
@@ -87,13 +94,9 @@ random_state, verbose
         """
         settings, parts = Settings.checked(**vars(self)), _partitions(X, sample_weight)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            self._model, clusters, bandwidth = fit_partitions(
-                parts, self.bandwidth, settings, progress
-            )
+            clustering, bandwidth = fit_partitions(parts, self.bandwidth, settings, progress)
         self.n_features_in_, self._columns = X.shape[1], _names(X)
-        publish(
-            self, self._model, clusters._replace(labels=_collection(clusters.labels, X)), bandwidth
-        )
+        publish(self, replace(clustering, labels=_collection(clustering.labels, X)), bandwidth)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -110,7 +113,7 @@ random_state, verbose
             raise ValueError(
                 f"X must have the columns of the fit: {self._columns or self.n_features_in_}"
             )
-        return _collection(self._model.label(parts), X)
+        return _collection(predict(self._fitted, parts), X)
 
 
 def _names(X: Any) -> list[Any]:

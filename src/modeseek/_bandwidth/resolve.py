@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from .._pipeline.settings import Settings
+from .._stages.dataset import Dataset
+from .._stages.settings import Settings
 from .._support import checks
 from .._types import Array
 from .rules import RULES, rule_of_thumb
 from .sweep import sweep
 
 
-def resolve_bandwidth(
-    bandwidth: Any, rows: Array, weights: Array | None, settings: Settings
-) -> float | Array:
+def resolve_bandwidth(bandwidth: Any, data: Dataset, settings: Settings) -> float | Array:
+    rows, weights = data.rows, data.weights
     if not isinstance(bandwidth, str):
         return checks.bandwidths(bandwidth, rows.shape[1])
     if bandwidth not in ("auto", *RULES):

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from .._pipeline.geometry import EARTH_RADIUS, on_sphere
+from .._stages.sphere import EARTH_RADIUS, on_sphere
 from .._support import checks
+from .._support.kernels import Kernel, radial
 from .._types import Array
 
 RULES = ("scott", "silverman")
@@ -31,18 +32,17 @@ def deviations(rows: Array, weights: Array | None) -> Array:
 
 
 def rule_of_thumb(
-    rule: str, rows: Array, weights: Array | None, metric: str, kernel: str
+    rule: str, rows: Array, weights: Array | None, metric: str, kernel: Kernel
 ) -> float | Array:
     """One bandwidth for each column; on a sphere, or for a single column, one number."""
     size, spherical = sample_size(weights, len(rows)), metric != "euclidean"
     spread = deviations(on_sphere(rows, metric) if spherical else checks.finite("X", rows), weights)
     spread *= math.sqrt(size / (size - 1)) if size > 1.5 else 1
-    dimensions = max(1, len(spread) - 1 if spherical else np.count_nonzero(spread))
+    dimensions = max(1, len(spread) - 1 if spherical else int(np.count_nonzero(spread)))
     factor = (size * ((dimensions + 2) / 4 if rule == "silverman" else 1)) ** (
         -1 / (dimensions + 4)
     )
-    if kernel == "epanechnikov":  # The window with the Gaussian's variance.
-        factor *= math.sqrt(dimensions + 4)
+    factor *= radial(kernel).width_for_unit_variance(dimensions)
     if spherical:
         angle = math.sqrt(np.square(spread).sum() / dimensions) * factor
         return angle * (EARTH_RADIUS if metric == "haversine" else 1) or 1.0

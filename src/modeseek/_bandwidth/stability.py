@@ -10,7 +10,7 @@ import numpy as np
 from .._types import Array
 
 PER_OCTAVE = 5  # bandwidths
-DUST = 4  # A cluster needs this many distinct rows to count.
+MIN_COUNTED_SIZE = 4  # A cluster needs this many distinct rows to count.
 # These were fitted on the public tables, on seeds 0 to 69 of benchmarks/mixtures.py and on single
 # Gaussians. Changing any by a third moves the mean adjusted Rand index by about 0.01.
 _SAME = 0.75  # the Jaccard index below which two clusters are different ones
@@ -20,7 +20,7 @@ STRUCTURE = 0.35  # a stability that few samples of a single Gaussian reach
 
 
 def dust_limit(rows: int) -> int:
-    return min(DUST, max(2, rows // 4))
+    return min(MIN_COUNTED_SIZE, max(2, rows // 4))
 
 
 def _best_overlaps(

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._pipeline.geometry import EARTH_RADIUS, on_sphere
-from .._pipeline.settings import Settings
-from .._pipeline.variants import mean_shift_model
+from .._stages.dataset import Dataset
+from .._stages.finders import mean_shift_finder
+from .._stages.fit import fit
+from .._stages.settings import Settings
+from .._stages.sphere import EARTH_RADIUS, on_sphere
 from .._support import checks
-from .._support.cells import collapse, has_many_copies
+from .._support.arrays import lengths
+from .._support.duplicates import collapse, has_many_copies
+from .._support.kernels import radial
 from .._support.progress import silent
 from .._types import Array, Progress
-from ..engines._contract import lengths
 from .rules import deviations
 from .stability import PER_OCTAVE, STRUCTURE, dust_limit, stabilities
 
@@ -62,7 +65,7 @@ def sweep(
     results = []
     for k, scale in enumerate(scalings):
         top, dimensions = _extent((places[inliers] - places[inliers][0]) / scale, masses[inliers])
-        top *= math.sqrt(dimensions + 4) if settings.flat else 1
+        top *= radial(settings.kernel).width_for_unit_variance(dimensions)
         lowest = 0.0 if spherical else _grain(sample / scale)
         unit = scale if k else scale[0] * (EARTH_RADIUS if settings.metric == "haversine" else 1)
         partitions = _partitions(sample, masses, top * unit, lowest / top, settings)
@@ -97,7 +100,7 @@ def _sample(rows: Array, weights: Array | None, settings: Settings) -> tuple[Arr
     """Distinct rows in a fixed order, with weights, so that repeats and weights are the same."""
     if weights is not None:
         rows, weights = rows[weights > 0], weights[weights > 0]
-    quick = rows.shape[1] <= 3 and not settings.flat and not settings.blurring
+    quick = rows.shape[1] <= 3 and settings.kernel.separable and not settings.blurring
     size = _SAMPLE if quick else _SMALL_SAMPLE
     if len(rows) > size and has_many_copies(rows):
         rows, weights, _ = collapse(rows, weights, settings.threads)
@@ -152,9 +155,7 @@ def _partitions(
 
     def labels_at(level: int) -> Array:
         bandwidth = top * 2 ** (-level / PER_OCTAVE)
-        return (
-            mean_shift_model(rows, weights, bandwidth, settings).fit(rows, weights, silent).labels
-        )
+        return fit(Dataset(rows, weights), mean_shift_finder(bandwidth, settings)).labels
 
     def crumbled(labels: Array) -> bool:
         counts = np.bincount(labels)

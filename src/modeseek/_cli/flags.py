@@ -32,12 +32,14 @@ def _separator(text: str) -> str:
     return "\t" if text.lower() in ("tab", "\\t") else text
 
 
-def _table_flags(parser: argparse.ArgumentParser) -> None:
+def _table_flags(
+    parser: argparse.ArgumentParser, default_columns: str = "every column of numbers"
+) -> None:
     parser.add_argument(
         "table", metavar="TABLE", help="CSV, TSV, Parquet, xlsx or npy; - for standard input"
     )
     add = parser.add_argument_group("reading").add_argument
-    add("--columns", type=_names, metavar="A,B", help="default: every column of numbers")
+    add("--columns", type=_names, metavar="A,B", help=f"default: {default_columns}")
     add("--weights", metavar="COLUMN", help="a column of weights")
     add(
         "--missing",
@@ -86,6 +88,18 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     add("--max-iter", type=int, metavar="N", help="default: 1000")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
     add("--device", type=str.lower, help="cpu (the default) or cuda")
+    add = _writing_flags(parser)
+    add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
+
+
+def _predict_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="from --save-model, or modeseek.save")
+    _table_flags(parser, default_columns="those of the model, by name")
+    parser.add_argument("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    _writing_flags(parser)
+
+
+def _writing_flags(parser: argparse.ArgumentParser) -> Any:
     add = parser.add_argument_group("writing").add_argument
     add(
         "-o",
@@ -95,6 +109,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--centers", metavar="FILE", help="a table of the clusters")
     add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
+    return add
 
 
 def _sweep_flags(parser: argparse.ArgumentParser) -> None:
@@ -149,6 +164,7 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, flags, summary in [
         ("cluster", _cluster_flags, "add a cluster column to a table"),
+        ("predict", _predict_flags, "label a table with a saved model"),
         ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),
         ("segment", _segment_flags, "divide images into regions"),
     ]:

@@ -2,19 +2,20 @@
 
 import glob
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .._dask.fit import fit_partitions
+from .._dask.partitions import Part
 from .._io import write_tables
 from .._io.outputs import Outputs, keep_input
 from .._io.tables import open_table
-from .._partitioned.fit import fit_partitions
-from .._partitioned.summaries import Part
-from .._pipeline.settings import Settings
+from .._stages.settings import Settings
 from .._types import Array
-from . import reading, report
+from . import models, reading, report
 from .console import Console, counted
 
 _SUFFIXES = (".parquet", ".pq", ".csv", ".tsv")
@@ -30,10 +31,11 @@ def run(options: dict[str, Any], console: Console) -> None:
     if "output" not in options:
         raise ValueError("several files need -o FOLDER, where Parquet files are written")
     for file in files:
-        keep_input(file, options.get("centers"))
+        keep_input(file, options.get("centers"), options.get("save_model"))
     with Outputs() as outputs, _scheduler(options.get("scheduler"), settings.threads):
         folder = outputs.folder(options["output"])
         centers = outputs.optional(options.get("centers"), write_tables.SUFFIXES)
+        model = outputs.optional(options.get("save_model"), suffixes=None)
         # The first file settles the columns for all.
         first = next(filter(None, (_read(file, options) for file in files)), None)
         if first is None:
@@ -42,7 +44,7 @@ def run(options: dict[str, Any], console: Console) -> None:
         parts = [dask.delayed(_part)(file, options) for file in files]
         with console.progress("Clustering") as progress:
             bandwidth = options.get("bandwidth", "auto")
-            model, found, bandwidth = fit_partitions(parts, bandwidth, settings, progress)
+            found, bandwidth = fit_partitions(parts, bandwidth, settings, progress)
         targets = (
             folder / f"part-{i:05d}-{Path(file).stem}.parquet" for i, file in enumerate(files)
         )
@@ -53,10 +55,13 @@ def run(options: dict[str, Any], console: Console) -> None:
         rows, noise, skipped = np.sum(dask.compute(*writes), axis=0).tolist()
         if centers:
             report.write_centers(centers, first.names, found)
+        if model:  # Without the labels, which are as long as the data.
+            unlabelled = replace(found, labels=None)
+            models.save(model, "distributed.MeanShift", unlabelled, bandwidth, first.names, options)
     notes = [f"{counted(len(files), 'file')}.", *first.notes[: None if first.kept.all() else -1]]
     if skipped:
         notes.append(f"Skipped {counted(skipped, 'row')} with a missing value.")
-    report.summarise(console, notes, model, found, bandwidth, rows, noise)
+    report.summarise(console, notes, found, bandwidth, rows, noise)
 
 
 def _files(name: str) -> list[str]:

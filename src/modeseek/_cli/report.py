@@ -1,15 +1,52 @@
 """How the result of ``modeseek cluster`` is told, for one table or many."""
 
+import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._io import write_tables
+from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.tables import Table
-from .._pipeline.model import Clusters, Model
+from .._stages.clustering import Clustering
 from .._types import Array
-from .console import Console, as_flag, counted, listed
+from .console import Console, as_flag, counted, listed, new_figure, save
+from .reading import Input
+
+
+class Drafts(NamedTuple):
+    """Where the outputs are written until all of them are complete."""
+
+    output: Path
+    centers: Path | None
+    plot: Path | None
+    model: Path | None
+
+    @classmethod
+    def reserve(cls, outputs: Outputs, options: dict[str, Any], *inputs: str) -> "Drafts":
+        names = [options.get(flag) for flag in ("output", "centers", "plot", "save_model")]
+        for source in inputs:
+            keep_input(source, *names)
+        return cls(
+            outputs.draft(names[0], write_tables.SUFFIXES),
+            outputs.optional(names[1], write_tables.SUFFIXES),
+            outputs.optional(names[2], PICTURES),
+            outputs.optional(names[3], suffixes=None),
+        )
+
+
+def write(drafts: Drafts, table: Table, given: Input, found: Clustering) -> list[str]:
+    """Write the rows, the centres and the picture. Return the notes for the summary."""
+    notes = list(given.notes)
+    if (name := add_labels(table, found.labels, given.kept)) != "cluster":
+        notes.append(f"The table has a cluster column already, so the new one is {name}.")
+    write_tables.write(table, drafts.output)
+    if drafts.centers:
+        write_centers(drafts.centers, given.names, found)
+    if drafts.plot:
+        _draw(drafts.plot, given.rows, given.names, found)
+    return notes
 
 
 def add_labels(table: Table, labels: Array, kept: Array) -> str:
@@ -20,7 +57,7 @@ def add_labels(table: Table, labels: Array, kept: Array) -> str:
     return name
 
 
-def write_centers(path: Path, names: list[str], found: Clusters) -> None:
+def write_centers(path: Path, names: list[str], found: Clustering) -> None:
     cluster, size, density = (
         write_tables.unused_name(names, n) for n in ("cluster", "size", "log_density")
     )
@@ -31,20 +68,40 @@ def write_centers(path: Path, names: list[str], found: Clusters) -> None:
 def summarise(
     console: Console,
     notes: list[str],
-    model: Model,
-    found: Clusters,
+    found: Clustering,
     bandwidth: Any,
     rows: int,
     noise: int,
 ) -> None:
+    modes, settings = found.predictor.modes, found.predictor.settings
     console.summary(
         *notes,
         f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with bandwidth "
-        f"{as_flag(bandwidth)} and the {model.algorithm} engine.",
+        f"{as_flag(bandwidth)} and the {modes.algorithm} engine.",
         f"Sizes: {listed([f'{size:.10g}' for size in found.sizes[:13]]) or 'none'}",
         *([f"{counted(noise, 'row')} in smaller clusters: cluster -1."] if noise else []),
     )
-    if not model.converged:
+    if not modes.converged:
         console.warn(
-            f"some rows were still moving after {model.settings.max_iter} steps; raise --max-iter"
+            f"some rows were still moving after {settings.max_iter} steps; raise --max-iter"
         )
+
+
+def _draw(path: Path, rows: Array, names: list[str], found: Clustering) -> None:
+    from .. import plot
+    from .._stages.sphere import on_sphere
+
+    metric = found.predictor.settings.metric
+    figure, centers = new_figure(), found.centers
+    ax = figure.add_subplot(title=counted(len(centers), "cluster"))
+    if metric == "haversine":  # A map has north at the top.
+        rows, centers, names = rows[:, ::-1], centers[:, ::-1], names[::-1]
+        ax.set_aspect(1 / max(math.cos(math.radians(np.median(rows[:, 1]))), 0.05), "datalim")
+    plot.clusters(
+        on_sphere(rows, metric) if metric == "cosine" else rows,
+        found.labels,
+        centers,
+        names=names,
+        ax=ax,
+    )
+    save(figure, path)

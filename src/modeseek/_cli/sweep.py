@@ -8,7 +8,7 @@ from .._bandwidth.sweep import sweep
 from .._io import write_tables
 from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.tables import open_table
-from .._pipeline.settings import Settings
+from .._stages.settings import Settings
 from . import reading
 from .console import Console, as_flag, counted, new_figure, save
 

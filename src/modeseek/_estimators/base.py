@@ -9,10 +9,15 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._pipeline.model import Clusters, Model
+from .._stages.clustering import Clustering
+from .._stages.dataset import Dataset
+from .._stages.fit import fit
+from .._stages.mode_set import ModeFinder
+from .._stages.predictor import Predictor
 from .._support import checks
 from .._support.progress import progress_bar
 from .._types import Array
+from .stored import Stored
 
 
 def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
@@ -24,36 +29,29 @@ def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
     return checks.table("X", validate_data(estimator, X, reset=reset, ensure_all_finite=False))
 
 
-def publish(estimator: Any, model: Model, clusters: Clusters, bandwidth: float | Array) -> None:
+def publish(estimator: Any, clustering: Clustering, bandwidth: float | Array) -> None:
     """Set a clusterer's fitted attributes."""
-    estimator.labels_, estimator.cluster_centers_ = clusters.labels, clusters.centers
-    estimator.cluster_sizes_, estimator.cluster_log_density_ = clusters.sizes, clusters.log_density
-    estimator.bandwidth_, estimator.algorithm_, estimator.n_iter_ = (
-        bandwidth,
-        model.algorithm,
-        model.n_iter,
-    )
-    if not model.converged:
+    predictor = clustering.predictor
+    vars(estimator).update(clustering.attributes(), bandwidth_=bandwidth, _fitted=predictor)
+    if not predictor.modes.converged:
         warnings.warn(
-            f"Some rows were still moving after max_iter={model.settings.max_iter} steps, so "
+            f"Some rows were still moving after max_iter={predictor.settings.max_iter} steps, so "
             "there may be too many clusters. Raise max_iter.",
             ConvergenceWarning,
             stacklevel=3,
         )
 
 
-class Clusterer(ClusterMixin, BaseEstimator):
+class Clusterer(Stored, ClusterMixin, BaseEstimator):
     verbose: bool
+    _fitted: Predictor
+    _fitted_type = Predictor
 
-    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
-        """The model to fit, and its bandwidth."""
+    def _make_finder(self, data: Dataset) -> ModeFinder:
         raise NotImplementedError
 
     def _describe(self, rows: Array) -> None:
         """Set any further attributes, after a fit."""
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
@@ -70,12 +68,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self
         """
         rows = validated(self, X, reset=True)
-        weights = checks.weights(sample_weight, len(rows))
-        model, bandwidth = self._make_model(rows, weights)
+        data = Dataset(rows, checks.weights(sample_weight, len(rows)))
+        finder = self._make_finder(data)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            clusters = model.fit(rows, weights, progress)
-        self._model = model
-        publish(self, model, clusters, bandwidth)
+            clustering = fit(data, finder, progress)
+        publish(self, clustering, finder.bandwidth)
         self._describe(rows)
         return self
 
@@ -98,7 +95,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
             For the rows that were fitted, ``labels_``.
         """
         rows = validated(self, X, reset=False)
-        return self._model.predict(rows)
+        return self._fitted.predict(rows)
 
     def shift(self, X: ArrayLike) -> Array:
         """Where each row's climb ends.
@@ -112,7 +109,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features)
         """
         rows = validated(self, X, reset=False)
-        return self._model.shift(rows)
+        return self._fitted.shift(rows)
 
     def trajectories(self, X: ArrayLike) -> list[Array]:
         """Every step of each row's climb.
@@ -127,4 +124,4 @@ class Clusterer(ClusterMixin, BaseEstimator):
             One path for each row, from the row to its end.
         """
         rows = validated(self, X, reset=False)
-        return self._model.trajectories(rows)
+        return self._fitted.trajectories(rows)

@@ -1,6 +1,5 @@
 """Kernel density estimation."""
 
-import math
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,17 +9,18 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._pipeline.field import Field
-from .._pipeline.settings import Settings
-from .._pipeline.space import Space
+from .._stages.dataset import Dataset
+from .._stages.density import Density
+from .._stages.settings import Settings
 from .._support import checks
 from .._types import Array
 from .base import validated
+from .stored import Stored
 
 _FINEST = 1e-10  # rtol; float64 sums over many points are no better
 
 
-class KernelDensity(DensityMixin, BaseEstimator):
+class KernelDensity(Stored, DensityMixin, BaseEstimator):
     """A kernel density estimate, with a guaranteed relative error even far into the tails.
 
     Parameters
@@ -51,6 +51,9 @@ class KernelDensity(DensityMixin, BaseEstimator):
     array([-9.190000e-01, -5.000919e+03])
     """
 
+    _fitted: Density
+    _fitted_type = Density
+
     def __init__(
         self,
         bandwidth: ArrayLike | str = "scott",
@@ -68,9 +71,6 @@ class KernelDensity(DensityMixin, BaseEstimator):
         self.rtol = rtol
         self.n_jobs = n_jobs
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_field")
-
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take in the points.
 
@@ -87,15 +87,10 @@ class KernelDensity(DensityMixin, BaseEstimator):
         settings = Settings.checked(**vars(self))
         rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
         rows = validated(self, X, reset=True)
-        weights = checks.weights(sample_weight, len(rows))
-        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
-        space = Space.around(rows, weights, bandwidth, self.metric, self.kernel)
-        points = space.enter(rows, settings.threads)
-        problem = replace(settings, accuracy=rtol).problem(
-            space, points, weights, density_only=True
-        )
-        self._field = Field(problem, settings.algorithm, len(rows), space.radius)
-        self._space, self.bandwidth_, self.algorithm_ = space, bandwidth, self._field.method._name
+        data = Dataset(rows, checks.weights(sample_weight, len(rows)))
+        bandwidth = resolve_bandwidth(self.bandwidth, data, settings)
+        self._fitted = Density.of(data, bandwidth, replace(settings, accuracy=rtol))
+        self.bandwidth_, self.algorithm_ = bandwidth, self._fitted.operator.config._name
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:
@@ -110,9 +105,7 @@ class KernelDensity(DensityMixin, BaseEstimator):
         ndarray of shape (n_samples,)
         """
         rows = validated(self, X, reset=False)
-        problem = self._field.problem
-        logs = self._field.sums(self._space.enter(rows, problem.threads)).log_density
-        return logs - math.log(problem.total) - self._space.log_volume(problem.kernel)
+        return self._fitted.log_density(rows)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The log-likelihood of the rows: the sum of ``score_samples``."""
@@ -131,8 +124,5 @@ class KernelDensity(DensityMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features)
         """
         check_is_fitted(self)
-        count, problem = checks.whole("n_samples", n_samples, 0), self._field.problem
-        rng = np.random.default_rng(checks.seed(random_state))
-        chances = None if problem.weights is None else problem.weights / problem.total
-        centres = problem.points[rng.choice(len(problem.points), count, p=chances)]
-        return self._space.leave(self._space.scatter(centres, problem.kernel, rng))
+        count = checks.whole("n_samples", n_samples, 0)
+        return self._fitted.sample(count, np.random.default_rng(checks.seed(random_state)))

@@ -1,17 +1,12 @@
 """The estimator for MeanShift++."""
 
-from dataclasses import replace
-
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._pipeline.blurring import Blurring
-from .._pipeline.model import Model
-from .._pipeline.settings import Settings
-from .._pipeline.space import Space
-from .._types import Array
-from ..engines._grid import Grid
+from .._stages.dataset import Dataset
+from .._stages.finders import GridMeanShift
+from .._stages.mode_set import ModeFinder
+from .._stages.settings import Settings
 from .base import Clusterer
 
 
@@ -52,8 +47,6 @@ class MeanShiftPP(Clusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
+    def _make_finder(self, data: Dataset) -> ModeFinder:
         settings = Settings.checked(**vars(self))
-        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
-        space = Space("euclidean", np.zeros(rows.shape[1]), np.full(rows.shape[1], bandwidth), None)
-        return Blurring(space, replace(settings, kernel="cells", algorithm=Grid())), bandwidth
+        return GridMeanShift(resolve_bandwidth(self.bandwidth, data, settings), settings)

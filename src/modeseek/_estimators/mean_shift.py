@@ -5,10 +5,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._pipeline.model import Model
-from .._pipeline.settings import Settings
-from .._pipeline.variants import mean_shift_model
-from .._types import Array
+from .._stages.dataset import Dataset
+from .._stages.finders import mean_shift_finder
+from .._stages.mode_set import ModeFinder
+from .._stages.settings import Settings
 from .base import Clusterer
 
 
@@ -113,7 +113,6 @@ class MeanShift(Clusterer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
+    def _make_finder(self, data: Dataset) -> ModeFinder:
         settings = Settings.checked(**vars(self))
-        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
-        return mean_shift_model(rows, weights, bandwidth, settings), bandwidth
+        return mean_shift_finder(resolve_bandwidth(self.bandwidth, data, settings), settings)

@@ -1,14 +1,14 @@
 """The estimator for Random Feature Mean Shift."""
 
-from typing import Any, cast
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._pipeline.model import Model
-from .._pipeline.random_features import RandomFeatures, Recipe
-from .._pipeline.settings import Settings
-from .._pipeline.space import Space
+from .._stages.dataset import Dataset
+from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams, fitted_ends
+from .._stages.mode_set import ModeFinder
+from .._stages.settings import Settings
 from .._types import Array
 from .base import Clusterer
 
@@ -95,12 +95,11 @@ class RandomFeatureMeanShift(Clusterer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _make_model(self, rows: Array, weights: Array | None) -> tuple[Model, float | Array]:
-        recipe = Recipe.checked(**vars(self))
+    def _make_finder(self, data: Dataset) -> ModeFinder:
+        params = RFMSParams.checked(**vars(self))
         settings = Settings.checked(**{**vars(self), "kernel": "gaussian"})
-        bandwidth = resolve_bandwidth(self.bandwidth, rows, weights, settings)
-        space = Space.around(rows, weights, bandwidth, "euclidean")
-        return RandomFeatures(space, settings, recipe), bandwidth
+        bandwidth = resolve_bandwidth(self.bandwidth, data, settings)
+        return RandomFeatureFinder(bandwidth, settings, params)
 
     def _describe(self, rows: Array) -> None:
-        self.shifted_points_ = cast(RandomFeatures, self._model).fitted_ends(rows)
+        self.shifted_points_ = fitted_ends(self._fitted, rows)

@@ -1,7 +1,7 @@
 """A density in a fixed number of complex values."""
 
 import math
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +9,27 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._support import checks, features, guarantees
+from .._support.spectra import SPECTRAL_KERNELS
 from .._support.threads import chunks, thread_count
-from .._types import Array
+from .._types import Array, State
 from .base import validated
+from .stored import Stored
 
 
-class DensitySketch(BaseEstimator):
+class _Sums(NamedTuple):
+    features: Array  # Σ w·exp(iω·x) over the rows seen
+    bandwidths: Array  # for each column
+    log_integral: float  # of the kernel, in the data's units
+
+    def to_state(self) -> State:
+        return self._asdict()
+
+    @classmethod
+    def from_state(cls, state: State) -> "_Sums":
+        return cls(**state)
+
+
+class DensitySketch(Stored, BaseEstimator):
     """A kernel density estimate as the sum of its points' random Fourier features.
 
     This is Φ of *Random Feature Mean-Shift*. Its size does not grow with the data, and sketches of
@@ -43,6 +58,9 @@ class DensitySketch(BaseEstimator):
     >>> left.merge(right).density([[0.0], [9.0]]).round(2)
     array([0.2, 0.2])
     """
+
+    _fitted: _Sums
+    _fitted_type = _Sums
 
     def __init__(
         self,
@@ -81,21 +99,24 @@ class DensitySketch(BaseEstimator):
         if reset:
             columns = rows.shape[1]
             scale = np.full(columns, checks.bandwidths(self.bandwidth, columns))
+            kernel = SPECTRAL_KERNELS[checks.choice("kernel", self.kernel, SPECTRAL_KERNELS)]
             unit = features.draw_frequencies(
-                checks.choice("kernel", self.kernel, features.KERNELS),
+                kernel,
                 checks.choice("sampler", self.sampler, features.SAMPLERS),
                 checks.whole("n_components", self.n_components, most=features.MOST),
                 columns,
                 checks.seed(self.random_state),
             )
-            self.frequencies_, self._scale = unit / scale, scale
-            self._log_volume = features.log_integral(self.kernel, columns) + np.log(scale).sum()
-            self._sums, self.total_weight_ = np.zeros(len(unit), complex), 0.0
+            self.frequencies_, self.total_weight_ = unit / scale, 0.0
+            log_integral = kernel.log_integral(columns) + float(np.log(scale).sum())
+            self._fitted = _Sums(np.zeros(len(unit), complex), scale, log_integral)
         # float64, because sketches that are to be merged cannot each have an origin of their own.
-        self._sums = self._sums + features.encode(
-            rows, weights, self.frequencies_, threads, np.float64
-        )
-        self.total_weight_ += float(len(rows) if weights is None else weights.sum())
+        sums = features.encode(rows, weights, self.frequencies_, threads, np.float64)
+        return self._add_sums(sums, float(len(rows) if weights is None else weights.sum()))
+
+    def _add_sums(self, sums: Array, weight: float) -> Self:
+        self._fitted = self._fitted._replace(features=self._fitted.features + sums)
+        self.total_weight_ += weight
         return self
 
     def merge(self, other: "DensitySketch") -> Self:
@@ -106,15 +127,13 @@ class DensitySketch(BaseEstimator):
             return self
         if not self.__sklearn_is_fitted__():
             self.fit(np.zeros((1, other.n_features_in_)))
-            self._sums, self.total_weight_ = np.zeros_like(self._sums), 0.0
+            self._add_sums(-self._fitted.features, -self.total_weight_)
         if not np.array_equal(self.frequencies_, other.frequencies_):
             raise ValueError(
                 "only sketches with the same bandwidth, n_components, kernel, sampler, "
                 "random_state and number of columns can be merged"
             )
-        self._sums = self._sums + other._sums
-        self.total_weight_ += other.total_weight_
-        return self
+        return self._add_sums(other._fitted.features, other.total_weight_)
 
     def transform(self, X: ArrayLike) -> Array:
         """The feature map φ (equation 3): ``np.vdot`` of two rows' features estimates their kernel.
@@ -173,14 +192,14 @@ class DensitySketch(BaseEstimator):
         """
         terms = self._bound_terms(delta, diameter)
         return guarantees.density_bound(len(self.frequencies_), *terms) * math.exp(
-            -self._log_volume
+            -self._fitted.log_integral
         )
 
     def components_needed(self, error: float, delta: float = 0.05, *, diameter: float = 0.0) -> int:
         """The least ``n_components`` whose ``error_bound`` is at most ``error``."""
         terms = self._bound_terms(delta, diameter)
         return guarantees.features_needed(
-            checks.positive("error", error) * math.exp(self._log_volume), *terms
+            checks.positive("error", error) * math.exp(self._fitted.log_integral), *terms
         )
 
     def _bound_terms(self, delta: float, diameter: float) -> tuple[float, int, float]:
@@ -189,8 +208,8 @@ class DensitySketch(BaseEstimator):
             self._need_gaussian()
         return (
             checks.positive("delta", delta, below=1),
-            len(self._scale),
-            diameter / self._scale.min(),
+            len(self._fitted.bandwidths),
+            diameter / self._fitted.bandwidths.min(),
         )
 
     def _need_gaussian(self) -> None:
@@ -216,10 +235,10 @@ class DensitySketch(BaseEstimator):
             In the data's units; infinite where the theorem's conditions do not hold.
         """
         self._need_gaussian()
-        at, points, scale = self._rows(modes), self._rows(X), self._scale
+        at, points, scale = self._rows(modes), self._rows(X), self._fitted.bandwidths
         weights = checks.weights(1.0 if sample_weight is None else sample_weight, len(points))
         assert weights is not None
-        weights *= math.exp(-self._log_volume) / weights.sum()
+        weights *= math.exp(-self._fitted.log_integral) / weights.sum()
         gradients, hessians = guarantees.gaussian_derivatives(at / scale, points / scale, weights)
         # A mode that is given only roughly has a gradient of its own, which counts too.
         residual = np.linalg.norm(
@@ -236,7 +255,7 @@ class DensitySketch(BaseEstimator):
         return features.evaluate(rows, self._waves(), self._threads())
 
     def _waves(self) -> features.Waves:
-        mean = self._sums / self.total_weight_ * math.exp(-self._log_volume)
+        mean = self._fitted.features / self.total_weight_ * math.exp(-self._fitted.log_integral)
         return features.waves(self.frequencies_, mean, np.float64)
 
     def _rows(self, X: ArrayLike) -> Array:

@@ -7,15 +7,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
-from .._pipeline.field import Field
-from .._pipeline.settings import Settings
-from .._pipeline.space import Space
+from .._stages.dataset import Dataset
+from .._stages.operator import MeanShiftOperator
+from .._stages.settings import Settings
+from .._stages.transform import Transform
 from .._support import checks
+from .._support.arrays import lengths
 from .._types import Array
-from ..engines._contract import lengths
 
 
 class Step(NamedTuple):
+    """What :func:`mean_shift_step` returns.
+
+    Attributes
+    ----------
+    means : ndarray of shape (n_queries, n_features)
+        A query whose flat window is empty stays where it is.
+    log_density : ndarray of shape (n_queries,)
+        The log of the kernel density estimate at each query.
+    error_bound : ndarray of shape (n_queries,) or None
+        How far each mean can be from the true one, in bandwidths. Only "dualtree" proves one.
+    """
+
     means: Array
     log_density: Array
     error_bound: Array | None
@@ -47,12 +60,7 @@ def mean_shift_step(
 
     Returns
     -------
-    means : ndarray of shape (n_queries, n_features)
-        A query whose flat window is empty stays where it is.
-    log_density : ndarray of shape (n_queries,)
-        The log of the kernel density estimate at each query.
-    error_bound : ndarray of shape (n_queries,) or None
-        How far each mean can be from the true one, in bandwidths. Only "dualtree" proves one.
+    Step
 
     Examples
     --------
@@ -67,20 +75,21 @@ def mean_shift_step(
     rows, starts = checks.table("points", points), checks.table("queries", queries)
     if starts.shape[1] != rows.shape[1]:
         raise ValueError(f"queries have {starts.shape[1]} columns, but points have {rows.shape[1]}")
-    weights = checks.weights(sample_weight, len(rows))
-    widths = resolve_bandwidth(bandwidth, rows, weights, settings)
-    space = Space.around(rows, weights, widths, metric, kernel)
-    scaled = space.enter(rows, settings.threads, "points")
-    at = scaled if starts is rows else space.enter(starts, settings.threads, "queries")
-    problem = settings.problem(space, scaled, weights)
-    result = Field(problem, settings.algorithm, len(at), space.radius).sums(at)
-    if space.radius is None:
-        means = result.steps * space.scale
+    data = Dataset(rows, checks.weights(sample_weight, len(rows)))
+    widths = resolve_bandwidth(bandwidth, data, settings)
+    transform = Transform.around(data, widths, metric, settings.kernel)
+    scaled = transform.transform(rows, settings.threads, "points")
+    at = scaled if starts is rows else transform.transform(starts, settings.threads, "queries")
+    problem = settings.problem(transform, scaled, data.weights)
+    operator = MeanShiftOperator.build(problem, settings.algorithm, len(at), transform.radius)
+    result = operator.sums(at)
+    if transform.radius is None:
+        means = result.steps * transform.scale
         means += starts
     else:
-        means = space.leave(at + result.steps)
+        means = transform.inverse_transform(at + result.steps)
     bound = result.error_bound
     if bound is not None:  # Writing the means down rounds them once more.
-        bound = bound + lengths(means / space.extent) * np.finfo(float).eps / 2
-    normaliser = math.log(problem.total) + space.log_volume(kernel)
+        bound = bound + lengths(means / transform.extent) * np.finfo(float).eps / 2
+    normaliser = math.log(problem.total) + transform.log_integral(settings.kernel)
     return Step(means, result.log_density - normaliser, bound)

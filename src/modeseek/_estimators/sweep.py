@@ -9,15 +9,32 @@ from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
 from .._bandwidth.sweep import sweep
-from .._pipeline.settings import Settings
-from .._pipeline.variants import mean_shift_model
+from .._stages.dataset import Dataset
+from .._stages.finders import mean_shift_finder
+from .._stages.fit import fit
+from .._stages.settings import Settings
+from .._storage import version0
 from .._support import checks
-from .._support.progress import progress_bar, silent
+from .._support.progress import progress_bar
 from .._types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class BandwidthSweep:
+    """What :func:`bandwidth_sweep` returns.
+
+    Attributes
+    ----------
+    bandwidths : ndarray of shape (n_bandwidths,) or (n_bandwidths, n_features)
+        Ascending, five to an octave. There is one for each column if their units differ.
+    n_clusters : ndarray of shape (n_bandwidths,)
+        In the sample.
+    stability : ndarray of shape (n_bandwidths,)
+        Higher is better. Below 0.35 a partition is taken for noise.
+    best : float or ndarray of shape (n_features,)
+        One of ``bandwidths``.
+    """
+
     bandwidths: Array
     n_clusters: Array
     stability: Array
@@ -29,9 +46,11 @@ class BandwidthSweep:
         return self._labels(self.best if bandwidth is None else bandwidth)
 
 
-def _labels(rows: Array, weights: Array | None, settings: Settings, bandwidth: Any) -> Array:
-    widths = resolve_bandwidth(bandwidth, rows, weights, settings)
-    return mean_shift_model(rows, weights, widths, settings).fit(rows, weights, silent).labels
+def _labels(rows: Array, weights: Array | None, options: Any, bandwidth: Any) -> Array:
+    """Pickled sweeps refer to this function, with their ``Settings`` as a state."""
+    data, settings = Dataset(rows, weights), Settings.from_state(version0.settings_state(options))
+    widths = resolve_bandwidth(bandwidth, data, settings)
+    return fit(data, mean_shift_finder(widths, settings)).labels
 
 
 def bandwidth_sweep(
@@ -57,18 +76,7 @@ def bandwidth_sweep(
 
     Returns
     -------
-    An object with these members.
-
-    bandwidths : ndarray of shape (n_bandwidths,) or (n_bandwidths, n_features)
-        Ascending, five to an octave. There is one for each column if their units differ.
-    n_clusters : ndarray of shape (n_bandwidths,)
-        In the sample.
-    stability : ndarray of shape (n_bandwidths,)
-        Higher is better. Below 0.35 a partition is taken for noise.
-    best : float or ndarray of shape (n_features,)
-        One of ``bandwidths``.
-    labels(bandwidth) : method
-        Every row's cluster at that bandwidth.
+    BandwidthSweep
 
     Examples
     --------
@@ -84,4 +92,4 @@ def bandwidth_sweep(
     weights = checks.weights(sample_weight, len(rows))
     with progress_bar("Sweep", checks.flag("verbose", verbose)) as progress:
         result = sweep(rows, weights, settings, progress)
-    return BandwidthSweep(*result, partial(_labels, rows, weights, settings))
+    return BandwidthSweep(*result, partial(_labels, rows, weights, settings.to_state()))

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from .._pipeline.random_features import RandomFeatures, Recipe
-from .._pipeline.settings import Settings
-from .._pipeline.space import Space
-from .._pipeline.variants import mean_shift_model
-from .._support.cells import Index, partition, tally, translate
+from .._stages.dataset import Dataset
+from .._stages.finders import mean_shift_finder
+from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams
+from .._stages.fit import fit
+from .._stages.settings import Settings
+from .._support.cell_index import CellIndex, group_by_cell
 from .._support.progress import silent
+from .._support.tallies import tally, translate
 from .._support.threads import chunks
 from .._types import Array
 from .picture import Picture
@@ -20,7 +22,7 @@ _EXACT_PIXELS, _CELLS_PER_BANDWIDTH = 2_000_000, 10
 def _palette(picture: Picture, scale: float) -> tuple[Array, Array, Array]:
     """The colours, how many pixels have each, and each pixel's, or -1."""
     planes = picture.planes.reshape(len(picture.planes), -1)
-    index, ids, colours = Index(scale), np.empty(planes.shape[1], np.int32), []
+    index, ids, colours = CellIndex(scale), np.empty(planes.shape[1], np.int32), []
     for pixels in chunks(len(ids)):
         rows = np.ascontiguousarray(planes[:, pixels].T, float)
         ids[pixels], new = index.add(rows)
@@ -41,21 +43,21 @@ def by_mean_shift(picture: Picture, bandwidth: float, settings: Settings) -> Arr
     """Each pixel's class of colours, or -1."""
     exact = picture.planes[0].size <= _EXACT_PIXELS
     colours, counts, ids = _palette(picture, 0 if exact else _CELLS_PER_BANDWIDTH / bandwidth)
-    model = mean_shift_model(colours, counts, bandwidth, settings)
-    return _paint(picture, ids, model.fit(colours, counts, silent).labels)
+    clustering = fit(Dataset(colours, counts), mean_shift_finder(bandwidth, settings))
+    return _paint(picture, ids, clustering.labels)
 
 
 def by_random_features(
-    picture: Picture, bandwidth: float, cube: float, recipe: Recipe, settings: Settings
+    picture: Picture, bandwidth: float, cube: float, params: RFMSParams, settings: Settings
 ) -> Array:
     """Each pixel's cube of colour space after blurring, or -1."""
     colours, counts, ids = _palette(picture, _CELLS_PER_BANDWIDTH / bandwidth)
-    space = Space.around(colours, counts, bandwidth, "euclidean")
-    ends = space.leave(
-        RandomFeatures(space, settings, recipe).move(space.enter(colours), counts, silent)
-    )
+    finder = RandomFeatureFinder(bandwidth, settings, params)
+    transform = finder.make_transform(Dataset(colours, counts))
+    moved, _ = finder.move(transform.transform(colours), counts, transform, silent)
+    ends = transform.inverse_transform(moved)
     # Greys have a and b near 0, which is made a cube's middle so that no face cuts through them.
     offset = np.array([0, 0.5, 0.5]) if picture.lab else 0.5
-    _, cubes, first = partition(ends / cube + offset, 1.0)
+    _, cubes, first = group_by_cell(ends / cube + offset, 1.0)
     rank = np.argsort(np.argsort(-tally(cubes, counts, len(first)), kind="stable"))
     return _paint(picture, ids, rank[cubes])

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._loops import regions
 from .._loops.regions import Graph
-from .._support.cells import translate
+from .._support.tallies import translate
 from .._types import Array
 from .filtering import Filtered
 from .picture import Picture

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._pipeline.random_features import Recipe
-from .._pipeline.settings import Settings
+from .._stages.finders.random_features import RFMSParams
+from .._stages.settings import Settings
 from .._support import checks
-from .._support.cells import tally, translate
+from .._support.tallies import tally, translate
 from .._support.threads import chunks, thread_count
 from .._types import Array
 from . import colours
@@ -117,7 +117,7 @@ def segment(
         else:
             options = {name: given.get(name, default) for name, default in _RFMS.items()}
             options["learning_rate"] = given.get("learning_rate", 0.32 * bandwidth**2)
-            recipe = Recipe.checked(
+            params = RFMSParams.checked(
                 **options,
                 gradient="zeroth-order",
                 sampler="halton",
@@ -128,7 +128,7 @@ def segment(
                 **options, blurring=True, n_jobs=n_jobs, random_state=random_state
             )
             cube = checks.positive("cube_size", options["cube_size"])
-            labels = colours.by_random_features(picture, bandwidth, cube, recipe, settings)
+            labels = colours.by_random_features(picture, bandwidth, cube, params, settings)
         if least is not None:
             labels = without_specks(labels, picture.planes / np.float32(_RANGE["joint"]), least)
     labels += 1

@@ -19,14 +19,16 @@ class Outputs(ExitStack):
         self._drafts: dict[Path | None, Path] = {}
         return self
 
-    def draft(self, name: str | Path | None, suffixes: Collection[str]) -> Path:
+    def draft(self, name: str | Path | None, suffixes: Collection[str] | None) -> Path:
         """Where to write in place of ``name``; None or "-" is standard output, in the first format.
+
+        With ``suffixes`` None, any name will do.
 
         Ask before the work starts, so that a name that cannot be written costs nothing.
         """
         target = None if name in (None, "-") else Path(os.path.realpath(str(name)))
-        suffix = Path(str(name)).suffix.lower() if target else next(iter(suffixes))
-        if suffix not in suffixes:
+        suffix = Path(str(name)).suffix.lower() if target else next(iter(suffixes or [""]))
+        if suffixes is not None and suffix not in suffixes:
             raise ValueError(f"cannot write {name}: its name must end in {', '.join(suffixes)}")
         if target in self._drafts:
             raise ValueError(f"{name} is named for two outputs")
@@ -55,7 +57,7 @@ class Outputs(ExitStack):
         self._drafts[target] = Path(self.enter_context(folder)) / f"draft{suffix}"
         return self._drafts[target]
 
-    def optional(self, name: str | None, suffixes: Collection[str]) -> Path | None:
+    def optional(self, name: str | None, suffixes: Collection[str] | None) -> Path | None:
         return None if name is None else self.draft(name, suffixes)
 
     def __exit__(self, kind: Any, *details: Any) -> None:

@@ -22,11 +22,8 @@ class _CheckedFiles(IndexDataCacheFile):
     def _load_data(self, name: str) -> Any:
         # Damaged machine code would abort the process, so it is checked before it is loaded.
         stored = Path(self._data_path(name)).read_bytes()
-        return (
-            super()._load_data(name)
-            if stored[-4:] == _checksum(stored[:-4]) and stored[4:]
-            else None
-        )
+        intact = len(stored) > 4 and stored[-4:] == _checksum(stored[:-4])
+        return super()._load_data(name) if intact else None
 
     def _load_index(self) -> dict[Any, str]:
         try:

@@ -2,7 +2,7 @@
 
 from .._types import Array
 from .jit import inline, loop
-from .paths import root
+from .union_find import root
 
 
 @inline

@@ -9,7 +9,7 @@ import numpy as np
 from numba import cuda
 
 from .._types import Array
-from .sums import WINDOW
+from .sums import FLAT, WINDOW
 
 THREADS = 128
 MOST_COLUMNS = 1024
@@ -27,12 +27,13 @@ def _tile(columns: int) -> int:
 
 
 @functools.cache
-def pair_sums(columns: int, dtype: type, flat: bool) -> Any:
+def pair_sums(columns: int, dtype: type, profile: int) -> Any:
     """A kernel for Σ w·K·(x - q), Σ w·K, Σ w·K·d² and the exponent that they are scaled by.
 
     Coordinates are [row, 2, column], a value and its rounding error, whose differences are good
     to 48 bits in float32. The grid's second axis cuts up the points; each cut has its own results.
     """
+    flat = profile == FLAT
     (sharers, own), real = layout(columns), numba.from_dtype(np.dtype(dtype))
     width = sharers * own
     tile, zero, half, edge = _tile(width), dtype(0), dtype(0.5), dtype(WINDOW)
@@ -83,7 +84,8 @@ def pair_sums(columns: int, dtype: type, flat: bool) -> Any:
                         for j in range(own):
                             moments[j], run[j] = moments[j] * shrink, run[j] * shrink
                     value = weights[first + p] * dtype(math.exp(half * (nearest - square)))
-                run_mass, run_squares = run_mass + value, run_squares + value * square
+                run_mass += value
+                run_squares += value * square if flat else zero
                 for j in range(own):
                     c = j * sharers + mine
                     run[j] += value * (

@@ -25,7 +25,7 @@ class Waves(NamedTuple):
     amplitudes: Array
 
 
-class Pace(NamedTuple):
+class StepParams(NamedTuple):
     """The constants of one step of Algorithm 1."""
 
     probe: Array  # μ along each column; empty for the analytic gradient
@@ -130,7 +130,7 @@ def evaluate(queries: Array, waves: Waves, scratch: Array, values: Array, gradie
 
 
 @loop
-def ascend(points: Array, keys: Array, waves: Waves, pace: Pace, scratch: Array) -> None:
+def ascend(points: Array, keys: Array, waves: Waves, params: StepParams, scratch: Array) -> None:
     """Move each point by one step of equation 6, in place.
 
     A point's random direction comes from its key, so its path does not depend on the other rows,
@@ -140,22 +140,22 @@ def ascend(points: Array, keys: Array, waves: Waves, pace: Pace, scratch: Array)
     lanes, direction, half_probe = scratch[0], scratch[1], scratch[2]
     for first in range(0, len(points), LANES):
         count = _transpose(points, first, lanes)
-        if len(pace.probe):
+        if len(params.probe):
             for i in range(count):
-                state = keys[first + i] ^ pace.salt
+                state = keys[first + i] ^ params.salt
                 for j in range(columns):
                     state = mix(state)
-                    direction[j, i] = pace.normals[state & np.uint64(len(pace.normals) - 1)]
-                    half_probe[j, i] = 0.5 * pace.probe[j] * direction[j, i]
+                    direction[j, i] = params.normals[state & np.uint64(len(params.normals) - 1)]
+                    half_probe[j, i] = 0.5 * params.probe[j] * direction[j, i]
             value, difference = _value_and_difference(waves, lanes, half_probe)
         else:
             value = _value_and_gradient(waves, lanes, direction)
             difference = like(value, 1.0)
         for i in range(count):
-            factor, length = lane(difference, i) / max(lane(value, i), pace.floor), 0.0
+            factor, length = lane(difference, i) / max(lane(value, i), params.floor), 0.0
             for j in range(columns):
-                length += (factor * pace.rate[j] * direction[j, i]) ** 2
-            if length > pace.cap**2:
-                factor *= pace.cap / math.sqrt(length)
+                length += (factor * params.rate[j] * direction[j, i]) ** 2
+            if length > params.cap**2:
+                factor *= params.cap / math.sqrt(length)
             for j in range(columns if math.isfinite(factor) else 0):
-                points[first + i, j] += factor * pace.rate[j] * direction[j, i]
+                points[first + i, j] += factor * params.rate[j] * direction[j, i]

@@ -26,12 +26,15 @@ def probe(slots: Array, known: Array, key: np.uint64) -> np.uint64:
 
 
 @inline
-def row_key(rows: Array, i: int, width: tuple[int, ...], scale: float) -> np.uint64:
+def row_key(rows: Array, i: int, static_n_features: tuple[int, ...], scale: float) -> np.uint64:
     """Hash ``floor(scale · row)``, or the row itself if ``scale`` is 0.
 
-    ``width`` has one entry per column, which unrolls the loop, or is longer than three.
+    ``static_n_features`` has one entry per column, which unrolls the loop, or is longer than three.
     """
-    columns, key = len(width) if len(width) <= 3 else rows.shape[1], np.uint64(0)
+    columns, key = (
+        len(static_n_features) if len(static_n_features) <= 3 else rows.shape[1],
+        np.uint64(0),
+    )
     for j in range(columns):
         x = item(rows, i * columns + j)
         bits = np.float64((np.floor(x * scale) if scale else x) + 0.0).view(np.uint64)  # 0 for -0
@@ -40,9 +43,9 @@ def row_key(rows: Array, i: int, width: tuple[int, ...], scale: float) -> np.uin
 
 
 @loop
-def fingerprint(rows: Array, width: tuple[int, ...], scale: float, keys: Array) -> None:
+def fingerprint(rows: Array, static_n_features: tuple[int, ...], scale: float, keys: Array) -> None:
     for i in range(len(rows)):
-        keys[i] = row_key(rows, i, width, scale)
+        keys[i] = row_key(rows, i, static_n_features, scale)
 
 
 @loop
@@ -88,10 +91,15 @@ def tally(ids: Array, weights: Array, sums: Array) -> None:
 
 @loop
 def tally_offsets(
-    ids: Array, points: Array, width: tuple[int, ...], weights: Array, corners: Array, sums: Array
+    ids: Array,
+    points: Array,
+    static_n_features: tuple[int, ...],
+    weights: Array,
+    corners: Array,
+    sums: Array,
 ) -> None:
     """As ``tally``, with the weighted offsets from each id's corner before the weight."""
-    columns = len(width) if len(width) <= 3 else points.shape[1]
+    columns = len(static_n_features) if len(static_n_features) <= 3 else points.shape[1]
     for i in range(len(ids)):
         cell, weight = np.uint64(ids[i]), weights[i] if len(weights) else 1.0
         for j in range(columns):

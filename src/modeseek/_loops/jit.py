@@ -1,6 +1,8 @@
 """How loops are compiled."""
 
 import contextlib
+import functools
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +16,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counts and C wrappers a loop compiles in about half the time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# Numba's cache outlives an upgrade, and does not notice a change in a helper from another file.
-_EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_RELATIVE_IMPORT = re.compile(r"^from \.(\w+) import", re.MULTILINE)
+
+
+@functools.cache
+def _edition(path: Path) -> int:
+    """A checksum of a file of loops and of those that it imports, as ``from .name import``.
+
+    Numba's cache outlives an upgrade, and does not notice a change in a helper from another file.
+    """
+    source = path.read_text("utf-8")
+    imported = [_edition(path.with_stem(name)) for name in _RELATIVE_IMPORT.findall(source)]
+    return zlib.crc32(f"{source}{imported}".encode())
 
 
 def loop(function: Function) -> Function:
     """Compile a function that Python calls: on first use, and cached on disk."""
-    function.__qualname__ += f"_{_EDITION:x}"  # It names the cache's files.
+    edition = _edition(Path(function.__code__.co_filename))
+    function.__qualname__ += f"_{edition:x}"  # It names the cache's files.
     compiled = numba.njit(**_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # With no writable folder, every process compiles.
         compiled._cache = SafeCache(function)

@@ -67,13 +67,18 @@ def _add(tile: Array, at: int, row: Vec) -> None:
 
 @helper
 def _sort_by_row(
-    points: Array, width: tuple[int, ...], tiles: Array, scale: float, ends: Array, order: Array
+    points: Array,
+    static_n_features: tuple[int, ...],
+    tiles: Array,
+    scale: float,
+    ends: Array,
+    order: Array,
 ) -> None:
     """A counting sort by tile, and then by cell along every axis but the last.
 
     ``tiles`` is overwritten with the keys.
     """
-    columns = len(width)
+    columns = len(static_n_features)
     for key in range(len(ends)):
         ends[key] = 0
     for i in range(len(tiles)):
@@ -93,7 +98,7 @@ def _sort_by_row(
 @helper
 def _spread_sorted(
     points: Array,
-    width: tuple[int, ...],
+    static_n_features: tuple[int, ...],
     weights: Array,
     order: Array,
     ends: Array,
@@ -103,7 +108,7 @@ def _spread_sorted(
     masses: Array,
 ) -> None:
     """Points come in runs that touch the same rows of nodes, whose sums stay in registers."""
-    columns, done = len(width), 0
+    columns, done = len(static_n_features), 0
     for key in range(len(ends) - 1):
         while done < ends[key]:
             count = min(ends[key] - done, RUN)
@@ -148,7 +153,7 @@ def _spread_sorted(
 @loop
 def spread(
     points: Array,
-    width: tuple[int, ...],
+    static_n_features: tuple[int, ...],
     weights: Array,
     tiles: Array,
     scale: float,
@@ -164,9 +169,17 @@ def spread(
     order, ends, taps = scratch
     for start in range(0, len(points), len(order)):
         stop = start + len(order)
-        _sort_by_row(points[start:stop], width, tiles[start:stop], scale, ends, order)
+        _sort_by_row(points[start:stop], static_n_features, tiles[start:stop], scale, ends, order)
         _spread_sorted(
-            points[start:stop], width, weights[start:stop], order, ends, scale, spline, taps, masses
+            points[start:stop],
+            static_n_features,
+            weights[start:stop],
+            order,
+            ends,
+            scale,
+            spline,
+            taps,
+            masses,
         )
 
 
@@ -234,7 +247,7 @@ def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec,
 @loop
 def interpolate(
     queries: Array,
-    width: tuple[int, ...],
+    static_n_features: tuple[int, ...],
     table: tuple[Array, Array],
     scale: float,
     spline: Array,
@@ -248,9 +261,9 @@ def interpolate(
     The limits are the least density that the lattice gets right, and the most that the nodes around
     a query may add up to, over its density: they tower over it in the kernel's tail.
     """
-    columns, doubtful = len(width), 0
+    columns, doubtful = len(static_n_features), 0
     for i in range(len(queries)):
-        tile = table[0][probe(table[0], table[1], row_key(queries, i, width, scale))]
+        tile = table[0][probe(table[0], table[1], row_key(queries, i, static_n_features, scale))]
         cell, fraction = _cell(item(queries, (i + 1) * columns - 1) * scale)
         last, last_slopes = _taps(spline, cell, fraction)
         at = max(tile, 0) * NODES**columns

@@ -25,10 +25,15 @@ class Window(NamedTuple):
 
 @inline
 def _step(
-    planes: Array, width: tuple[int, ...], at: int, window: Window, inside: Array, colour: Array
+    planes: Array,
+    static_n_features: tuple[int, ...],
+    at: int,
+    window: Window,
+    inside: Array,
+    colour: Array,
 ) -> tuple[float, float, float, float]:
     """Move ``colour`` to the window's mean; return the mean offset and its step squared."""
-    channels = len(width) if len(width) <= 3 else len(colour)
+    channels = len(static_n_features) if len(static_n_features) <= 3 else len(colour)
     plane = planes.size // len(colour)
     count = depth = row = column = zeros(inside, RUN)
     for run in range(len(window.starts)):
@@ -57,7 +62,7 @@ def _step(
 @loop
 def climb(
     planes: Array,
-    width: tuple[int, ...],
+    static_n_features: tuple[int, ...],
     margin: tuple[int, int, int],
     lines: tuple[int, int],
     window: Window,
@@ -90,7 +95,7 @@ def climb(
             owner = trail[0] = line * length + start
             passed = 1
             for _ in range(_MOST_STEPS):
-                dz, dy, dx, moved = _step(planes, width, at, window, inside, colour)
+                dz, dy, dx, moved = _step(planes, static_n_features, at, window, inside, colour)
                 iz, iy, ix = round(dz), round(dy), round(dx)
                 if moved + (iz * iz + iy * iy + ix * ix) / window.radius**2 < _SETTLED:
                     break

@@ -8,7 +8,7 @@ import numpy as np
 from .._types import Array
 from .hashing import mix
 from .jit import inline, loop
-from .paths import root
+from .union_find import root
 
 
 class Graph(NamedTuple):

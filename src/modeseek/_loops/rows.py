@@ -7,10 +7,15 @@ from .simd import item
 
 @loop
 def rescale(
-    rows: Array, width: tuple[int, ...], origin: Array, bandwidth: Array, limit: float, out: Array
+    rows: Array,
+    static_n_features: tuple[int, ...],
+    origin: Array,
+    bandwidth: Array,
+    limit: float,
+    out: Array,
 ) -> bool:
     """(rows - origin) / bandwidth. Return whether every result is below ``limit`` in size."""
-    within, columns = True, len(width) if len(width) <= 3 else len(origin)
+    within, columns = True, len(static_n_features) if len(static_n_features) <= 3 else len(origin)
     for i in range(len(rows)):
         for j in range(columns):
             x = out[i, j] = (item(rows, i * columns + j) - origin[j]) / bandwidth[j]

@@ -13,7 +13,7 @@ from .sums import WINDOW
 from .tree import Nodes, box_distances
 
 # Rules
-STEP, DENSITY, POSTER, FLAT = range(4)
+STEP, DENSITY, RELATIVE_L1, EXACT = range(4)
 # Verdicts
 OPEN, DROP, CENTROID, MIDPOINT = range(4)
 # Entries of a group's ledger
@@ -22,6 +22,7 @@ LOG_FLOOR, WEIGHT_SPENT, MOMENT_SPENT, REACH, LOG_GAP = range(5)
 
 class Rule(NamedTuple):
     kind: int
+    profile: int  # the kernel's
     tolerance: float
     total: float  # the weight of all points
 
@@ -82,8 +83,8 @@ def _density_rule(
 
 
 @inline
-def _poster_rule(ledger: Array, most: float, near: float, far: float) -> int:
-    """DT-MS: prune when ΔK is under the threshold from ``poster_gaps``."""
+def _relative_l1_rule(ledger: Array, most: float, near: float, far: float) -> int:
+    """DT-MS: prune when ΔK is under the threshold from ``relative_l1_thresholds``."""
     fraction = -math.expm1(0.5 * (near - far))
     if math.log(fraction) - 0.5 * near > ledger[LOG_GAP]:
         return OPEN
@@ -96,18 +97,18 @@ def judge(
     rule: Rule, ledger: Array, weight: float, variance: float, near: float, far: float
 ) -> int:
     """The verdict on a node whose squared distances from the group lie in [near, far]."""
-    if rule.kind == FLAT:  # Exact: a node lies outside every window, or inside every one.
+    if rule.kind == EXACT:  # A node lies outside every query's support, or inside every one.
         return DROP if near > WINDOW else CENTROID if far < 1 else OPEN
     most = weight * math.exp(-0.5 * near - ledger[LOG_FLOOR])
     if rule.kind == STEP:
         return _step_rule(rule, ledger, most, weight, variance, near)
     if rule.kind == DENSITY:
         return _density_rule(rule, ledger, most, weight, variance, near, far)
-    return _poster_rule(ledger, most, near, far)
+    return _relative_l1_rule(ledger, most, near, far)
 
 
 @loop
-def poster_gaps(
+def relative_l1_thresholds(
     nodes: Nodes, sums: Array, boxes: Array, tau: float, stack: Array, bounds: Array, gaps: Array
 ) -> None:
     """log min(τ·f_min·L/(N·U), τ·L/S) for each box of queries.

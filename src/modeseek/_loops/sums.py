@@ -37,6 +37,8 @@ _NEAR = 4.0  # Once a query has met a point with d² this small, its totals need
 # A point on the edge of the flat window counts as inside it, however the scaling rounded.
 WINDOW = 1 + 1e-11
 
+# The kernels' profiles
+GAUSSIAN, FLAT = range(2)
 # Columns of the results, after the step's own.
 LOG_WEIGHT, LOG_DENSITY, WEIGHT_ERROR, MOMENT_ERROR, RADIUS = range(-5, 0)
 
@@ -176,10 +178,11 @@ def _by_products(work: Workspace, v: int, filled: int) -> Vec:
 
 
 @helper
-def flush(work: Workspace, filled: int, count: int, flat: bool) -> None:
+def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
     """Add the first ``filled`` points of the buffer to the totals of ``count`` queries."""
     if filled == 0:
         return
+    flat = profile == FLAT
     points, kernel = work.points, work.kernel
     columns, padded = work.queries.shape[1], points.shape[0]
     for j in range(columns):  # Distances go four at a time: fill up with the last point.
@@ -251,14 +254,14 @@ def step(work: Workspace, query: int, column: int) -> float:
 
 
 @helper
-def finish(work: Workspace, first: int, count: int, flat: bool, results: Array) -> None:
+def write_results(work: Workspace, first: int, count: int, profile: int, results: Array) -> None:
     """Write the group's steps and sums, and each query's distance from the centre."""
     for q in range(count):
         for j in range(len(work.low)):
             results[first + q, j] = step(work, q, j)
         results[first + q, RADIUS] = math.sqrt(work.norms[_PITCH + q]) / _UNIT
         density = results[first + q, LOG_WEIGHT] = log_weight(work, q)
-        if flat:
+        if profile == FLAT:
             density = math.log(max(work.mass[q] - work.squares[q] / _UNIT**2, 0.0))
         results[first + q, LOG_DENSITY] = density
 
@@ -270,7 +273,7 @@ def all_pairs(
     groups: Array,
     by_column: Array,
     weights: Array,
-    flat: bool,
+    profile: int,
     results: Array,
 ) -> None:
     """Sum over every point, for the queries in each range of ``groups``."""
@@ -281,5 +284,5 @@ def all_pairs(
         for start in range(0, size, BUFFER):
             filled = min(BUFFER, size - start)
             copy_points(work, 0, by_column, weights, start, filled)
-            flush(work, filled, count, flat)
-        finish(work, first, count, flat, results)
+            flush(work, filled, count, profile)
+        write_results(work, first, count, profile, results)

@@ -9,14 +9,13 @@ from .._loops import fourier
 from .._loops.fourier import Waves
 from .._loops.simd import LANES
 from .._types import Array
-from .cells import part
+from .arrays import weights_for_loop
+from .spectra import SpectralKernel
 from .threads import chunks, run
 
 SAMPLERS = ("halton", "sobol", "monte-carlo", "orthogonal")
-KERNELS = ("gaussian", "laplacian", "cauchy", "matern32", "matern52")
 MOST = 1_000_000  # features
 REACH: dict[type, float] = {np.float32: 1e4, np.float64: 1e12}  # bandwidths
-_SMOOTHNESS = {"matern32": 1.5, "matern52": 2.5}
 
 
 def _uniforms(sampler: str, count: int, columns: int, rng: np.random.Generator) -> Array:
@@ -33,35 +32,16 @@ def _uniforms(sampler: str, count: int, columns: int, rng: np.random.Generator) 
         return sequence(columns, seed=rng).random(count)
 
 
-def draw_frequencies(kernel: str, sampler: str, count: int, columns: int, seed: int) -> Array:
+def draw_frequencies(
+    kernel: SpectralKernel, sampler: str, count: int, columns: int, seed: int
+) -> Array:
     """Frequencies in radians per bandwidth, from the kernel's spectrum: [feature, column]."""
-    from scipy import special
-
     rng = np.random.default_rng(seed)
-    # A Matérn frequency is a normal one times a random scale, which takes one more coordinate.
-    extra = kernel in _SMOOTHNESS and sampler != "orthogonal"
-    u = np.clip(_uniforms(sampler, count, columns + extra, rng), 1e-12, 1 - 1e-12)
-    if kernel == "laplacian":
-        return np.tan(np.pi * (u - 0.5))
-    if kernel == "cauchy":
-        return -np.sign(u - 0.5) * np.log1p(-2 * np.abs(u - 0.5))
-    normal = special.ndtri(u[:, :columns])
-    if kernel == "gaussian":
-        return normal
-    nu, quantile = _SMOOTHNESS[kernel], u[:, columns:] if extra else rng.random((count, 1))
-    return normal * np.sqrt(nu / special.gammaincinv(nu, quantile))
-
-
-def log_integral(kernel: str, columns: int) -> float:
-    """log ∫ k, for a kernel with k(0) = 1 and a unit bandwidth."""
-    if kernel in _SMOOTHNESS:
-        nu, half = _SMOOTHNESS[kernel], columns / 2
-        return half * math.log(2 * math.pi / nu) + math.lgamma(nu + half) - math.lgamma(nu)
-    if kernel == "epanechnikov":
-        return columns / 2 * math.log(math.pi) - math.lgamma(columns / 2 + 2)
-    per_column = {"gaussian": math.sqrt(2 * math.pi), "laplacian": 2.0, "cauchy": math.pi}
-    per_column["cells"] = 3.0  # MeanShift++ sums a cell and those on either side.
-    return columns * math.log(per_column[kernel])
+    # Orthogonal directions cannot share their draw with a scale.
+    shared = kernel.n_scales if sampler != "orthogonal" else 0
+    uniforms = np.clip(_uniforms(sampler, count, columns + shared, rng), 1e-12, 1 - 1e-12)
+    scales = uniforms[:, columns:] if shared else rng.random((count, kernel.n_scales))
+    return kernel.frequencies(uniforms[:, :columns], scales)
 
 
 def precision(points: Array) -> type:
@@ -86,7 +66,7 @@ def encode(
 
     def add(rows: slice) -> Array:
         sums, scratch = np.zeros((2, by_column.shape[1])), fourier.run_scratch(columns, dtype)
-        fourier.encode(points[rows], part(weights, rows), by_column, scratch, sums)
+        fourier.encode(points[rows], weights_for_loop(weights, rows), by_column, scratch, sums)
         return sums[0, :count] + 1j * sums[1, :count]
 
     parts = run(add, feature_chunks(len(points), frequencies), threads)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._loops.tree import Nodes, grow
 from .._types import Array
+from .arrays import enlarged
 
 
 class Tree(NamedTuple):
@@ -35,10 +36,3 @@ def build_tree(rows: Array, leaf_size: int, width: float = np.inf, snug: bool = 
             room *= 2
         node, count = grow(rows, order, nodes, node, count, leaf_size, float(width), gaps)
     return Tree(rows, order, Nodes(*(array[:count] for array in nodes)))
-
-
-def enlarged(array: Array, length: int) -> Array:
-    """A copy with zeros added along the first axis."""
-    larger = np.zeros((length, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger

@@ -1,29 +1,31 @@
-"""From ``algorithm`` to a method. ``auto`` takes the cheapest that meets the accuracy."""
+"""From ``algorithm`` to an engine. ``auto`` takes the cheapest that meets the accuracy."""
 
 import importlib.util
 import math
 from typing import Any
 
 from .._support import checks
-from ._contract import Method, Problem
+from .._types import State
+from ._contract import EngineConfig, Plan, Problem
 from ._dualtree import DualTree
 from ._exact import Exact
 from ._fourier import Fourier
+from ._grid import Grid
 from ._ifgt import IFGT
 from ._lattice import Lattice
 from ._lsh import LSH
 
 # In the order of how cheaply they can estimate their cost.
-METHODS = {
-    method._name: method for method in (Exact(), Lattice(), DualTree(), Fourier(), IFGT(), LSH())
+ENGINES = {
+    config._name: config for config in (Exact(), Lattice(), DualTree(), Fourier(), IFGT(), LSH())
 }
 
 
-def check_algorithm(algorithm: Any) -> Method | None:
-    """The method, or None for ``auto``."""
-    if isinstance(algorithm, Method):
+def check_algorithm(algorithm: Any) -> EngineConfig | None:
+    """The engine's options, or None for ``auto``."""
+    if isinstance(algorithm, EngineConfig):
         return algorithm
-    return METHODS.get(checks.choice("algorithm", algorithm, ["auto", *METHODS]))
+    return ENGINES.get(checks.choice("algorithm", algorithm, ["auto", *ENGINES]))
 
 
 def check_device(device: Any) -> str:
@@ -39,23 +41,30 @@ def check_device(device: Any) -> str:
     return device
 
 
-def _refusal(method: Method, problem: Problem) -> str | None:
-    if problem.device not in method._devices:
+def _refusal(config: EngineConfig, problem: Problem) -> str | None:
+    if problem.device not in config._devices:
         return f"it does not run on device={problem.device!r}"
-    return method._refusal(problem)
+    return config._refusal(problem)
 
 
-def choose(algorithm: Method | None, problem: Problem, queries: float) -> Method:
-    """The method for a problem on which about this many queries will be asked."""
+def choose(algorithm: EngineConfig | None, problem: Problem, queries: float) -> Plan:
+    """The engine for a problem on which about this many queries will be asked."""
     if algorithm is not None:
         if reason := _refusal(algorithm, problem):
             raise ValueError(f"algorithm={algorithm._name!r} cannot be used here: {reason}")
-        return algorithm
-    least, best = math.inf, METHODS["exact"]
-    for method in METHODS.values():
-        if (
-            not _refusal(method, problem)
-            and (cost := method._cost(problem, queries, least)) < least
-        ):
-            least, best = cost, method
+        return Plan(algorithm, math.nan, lambda: algorithm._prepare(problem))
+    best = ENGINES["exact"]._plan(problem, queries, math.inf)
+    for config in ENGINES.values():
+        if config is not best.config and not _refusal(config, problem):
+            plan = config._plan(problem, queries, best.cost)
+            best = plan if plan.cost < best.cost else best
     return best
+
+
+def config_to_state(config: EngineConfig) -> State:
+    return {"name": config._name, "options": dict(vars(config))}
+
+
+def config_from_state(state: State) -> EngineConfig:
+    kind = Grid if state["name"] == Grid._name else type(ENGINES[state["name"]])
+    return kind(**state["options"])

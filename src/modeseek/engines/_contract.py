@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
-import numpy as np
-
-from .._support.cells import collapse, has_many_copies
+from .._support.duplicates import collapse, has_many_copies
+from .._support.kernels import GAUSSIAN, Kernel
 from .._types import Array
 
 
@@ -16,7 +16,7 @@ from .._types import Array
 class Problem:
     points: Array
     weights: Array | None = None  # all positive
-    kernel: str = "gaussian"
+    kernel: Kernel = GAUSSIAN
     accuracy: float = 0.01  # allowed error of a step
     threads: int = 1
     seed: int = 0
@@ -25,16 +25,10 @@ class Problem:
     origin: Array | float = 0.0
     bandwidth: Array | float = 1.0
     device: str = "cpu"
-    # What an engine works out to estimate its cost, it keeps here for when it is chosen.
-    notes: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def columns(self) -> int:
         return self.points.shape[1]
-
-    @property
-    def flat(self) -> bool:
-        return self.kernel != "gaussian"
 
     @cached_property
     def total(self) -> float:
@@ -74,12 +68,18 @@ class Engine(ABC):
         return self
 
 
-class Method(ABC):
+class Plan(NamedTuple):
+    config: "EngineConfig"
+    cost: float
+    prepare: Callable[[], Engine]  # to be called once at most
+
+
+class EngineConfig(ABC):
     """An engine's options, and what it can say before it is prepared."""
 
     _name: ClassVar[str]
-    # Whether a query costs more where there are more points. If so, the driver goes to some
-    # trouble to save steps.
+    # Whether a query costs more where there are more points. If so, steps are expensive, and the
+    # climb uses more short cuts to save them.
     _pairwise: ClassVar[bool] = True
     _local: ClassVar[bool] = True  # whether the problem's points are all the points
     _devices: ClassVar[tuple[str, ...]] = ("cpu",)
@@ -95,13 +95,13 @@ class Method(ABC):
         """
         return math.inf
 
+    def _plan(self, problem: Problem, queries: float, limit: float) -> Plan:
+        """Override this instead of ``_cost`` to prepare from what the estimate has worked out."""
+        return Plan(self, self._cost(problem, queries, limit), lambda: self._prepare(problem))
+
     @abstractmethod
     def _prepare(self, problem: Problem) -> Engine: ...
 
 
-def lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("...j,...j->...", vectors, vectors))
-
-
 def gaussian_only(problem: Problem) -> str | None:
-    return "it needs the Gaussian kernel" if problem.flat else None
+    return None if problem.kernel.separable else "it needs the Gaussian kernel"

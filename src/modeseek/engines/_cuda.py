@@ -12,8 +12,8 @@ from .._support.threads import chunks
 from .._types import Array
 from . import _groups
 from ._contract import Problem, Sums
-from ._exact import TwoPrecisions
-from ._fourier import FourierEngine
+from ._precision import TwoPrecisions
+from ._sketched import FourierEngine
 
 _BLOCKS = 1024  # that fill a large card
 _CUT = 1024  # the fewest points worth a block of their own
@@ -60,7 +60,7 @@ class CudaExactEngine(TwoPrecisions):
             )
         fixed, rows = self._on_device[dtype], self._split(queries, dtype)
         kernel, sharers = (
-            kernels.pair_sums(columns, dtype, problem.flat),
+            kernels.pair_sums(columns, dtype, problem.kernel.profile),
             kernels.layout(columns)[0],
         )
         sums, exponents = np.empty((len(rows), rows.shape[2] + 2)), np.empty(len(rows))
@@ -72,7 +72,7 @@ class CudaExactEngine(TwoPrecisions):
             )
         mass = sums[:, -2]
         with np.errstate(divide="ignore"):
-            logs = np.log([mass, np.maximum(mass - sums[:, -1], 0) if problem.flat else mass])
+            logs = np.log([mass, np.maximum(mass - sums[:, -1], 0)])
         steps = sums[:, :columns] / np.where(mass > 0, mass, 1)[:, None]
         return Sums(steps, *(logs + exponents + np.log(self._scale)))
 

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._loops import rules, sums, walk
+from .._loops import rules, sums, traversal
 from .._loops.tree import add_up, summarise
 from .._support import checks
-from .._support.cells import partition
+from .._support.arrays import lengths
+from .._support.cell_index import group_by_cell
 from .._support.tree import build_tree
 from .._types import Array
 from . import _groups
-from ._contract import Engine, Method, Problem, Sums, lengths
+from ._contract import Engine, EngineConfig, Problem, Sums
 
 _PRUNING_SHARE = 0.8  # of the accuracy; rounding has the rest
 _USUAL_STEP = 1.5  # bandwidths; the error of a longer step may need a second pass
 
 
 @dataclass(frozen=True)
-class DualTree(Method):
+class DualTree(EngineConfig):
     """Prune with kd-trees, and bound the error of every step.
 
     Parameters
@@ -63,7 +64,7 @@ def _near_share(problem: Problem) -> float:
     pairs = np.random.default_rng(0).integers(rows, size=(2, 512))
     distances = lengths(problem.points[pairs[0]] - problem.points[pairs[1]])
     # Boxes are wider than their points, the more so with more columns.
-    reach = (1.5 if problem.flat else 5.0) + 0.5 * math.sqrt(columns)
+    reach = problem.kernel.pruning_reach + 0.5 * math.sqrt(columns)
     if columns > 3:
         reach += np.quantile(distances, 0.02)
     return float(np.mean(distances < reach))
@@ -72,14 +73,17 @@ def _near_share(problem: Problem) -> float:
 class DualTreeEngine(Engine):
     def __init__(self, problem: Problem, tau: float | None = None) -> None:
         self._problem = problem = problem.distinct()
-        self._tau, self._finishing = None if problem.flat else tau, False
+        # Beyond a kernel's support, points can be left out with no error at all.
+        self._prunes_exactly = math.isfinite(problem.kernel.support)
+        self._tau = None if self._prunes_exactly else tau
+        self._refining = False
         # Longer rows make boxes dearer and prune less, so their leaves are larger.
         self._size = 32 if problem.columns <= 4 else 64 if problem.columns <= 12 else 128
         tree = build_tree(problem.points, 32 if problem.columns <= 4 else sums.BUFFER)
         weights, self._scale = _groups.unit_weights(problem)
         weights, count = weights[tree.order], len(tree.nodes.child)
         self._nodes = tree.nodes
-        self._points = walk.Points(
+        self._points = traversal.Points(
             _groups.by_column(tree.rows),
             _groups.padded(weights),
             np.zeros((problem.columns, count + sums.COPY)),
@@ -95,12 +99,12 @@ class DualTreeEngine(Engine):
             add_up(tree.nodes, np.ascontiguousarray(parts * weights[:, None]), self._signed)
 
     def precise(self) -> Engine:
-        finisher = copy.copy(self)
-        finisher._tau, finisher._finishing = None, True
-        return finisher
+        refiner = copy.copy(self)
+        refiner._tau, refiner._refining = None, True
+        return refiner
 
     def evaluate(self, queries: Array) -> Sums:
-        _, ids, first = partition(queries, threads=self._problem.threads)
+        _, ids, first = group_by_cell(queries, threads=self._problem.threads)
         if len(first) == len(queries):
             return self._evaluate(queries)
         *rest, bound = self._evaluate(queries.take(first, axis=0))
@@ -110,8 +114,8 @@ class DualTreeEngine(Engine):
     def _evaluate(self, queries: Array) -> Sums:
         accuracy = self._problem.accuracy
         dtype = np.float64 if self._tau else _groups.precision(self._problem)
-        tolerance = min(1e-6, accuracy) if self._finishing else _PRUNING_SHARE * accuracy
-        result = self._walk(queries, dtype, tolerance, np.full(len(queries), _USUAL_STEP))
+        tolerance = min(1e-6, accuracy) if self._refining else _PRUNING_SHARE * accuracy
+        result = self._traverse(queries, dtype, tolerance, np.full(len(queries), _USUAL_STEP))
         # The rule had to guess the step's length and the rounding, so its work is checked. What
         # fails is done again in float64, first knowing the length, and then with no pruning.
         for retry in () if self._tau else (tolerance / 2, 0.0):
@@ -120,14 +124,14 @@ class DualTreeEngine(Engine):
             if not len(failed):
                 break
             reach = 1 + np.nan_to_num(lengths(result.steps[failed]))
-            result.amend(failed, self._walk(queries[failed], np.float64, retry, reach))
+            result.amend(failed, self._traverse(queries[failed], np.float64, retry, reach))
         return result
 
-    def _walk(self, queries: Array, dtype: type, tolerance: float, reach: Array) -> Sums:
+    def _traverse(self, queries: Array, dtype: type, tolerance: float, reach: Array) -> Sums:
         problem, columns, depth = self._problem, self._problem.columns, len(self._nodes.child) + 2
-        kind = rules.DENSITY if problem.density_only else rules.STEP
-        kind = rules.FLAT if problem.flat else rules.POSTER if self._tau else kind
-        rule = rules.Rule(kind, tolerance, self._points.mass[0])
+        rule = rules.Rule(
+            self._rule_kind(), problem.kernel.profile, tolerance, self._points.mass[0]
+        )
         if problem.density_only:
             reach = np.ones(len(queries))
 
@@ -135,14 +139,20 @@ class DualTreeEngine(Engine):
             work: sums.Workspace, rows: Array, groups: Array, boxes: Array, order: Array, out: Array
         ) -> None:
             stack, options = np.empty(depth, np.intp), np.empty((len(groups), 2))
-            scratch = walk.Scratch(stack, np.empty((depth, 2)), np.empty(5), np.empty(columns + 1))
+            scratch = traversal.Scratch(
+                stack, np.empty((depth, 2)), np.empty(5), np.empty(columns + 1)
+            )
             first, last = groups[0, 0], groups[-1, 1]
             options[:, 0] = np.maximum.reduceat(reach[order[first:last]], groups[:, 0] - first)
             if self._tau:
                 gaps, bounds = np.empty(len(groups)), np.empty((2, columns))
-                rules.poster_gaps(self._nodes, self._signed, boxes, self._tau, stack, bounds, gaps)
+                rules.relative_l1_thresholds(
+                    self._nodes, self._signed, boxes, self._tau, stack, bounds, gaps
+                )
                 options[:, 1] = gaps
-            walk.walk(work, scratch, rows, groups, options, self._nodes, self._points, rule, out)
+            traversal.traverse(
+                work, scratch, rows, groups, options, self._nodes, self._points, rule, out
+            )
 
         # Rounding grows with a query's distance from its group's centre, and the box's diagonal
         # overstates that the more, the more columns there are.
@@ -157,13 +167,20 @@ class DualTreeEngine(Engine):
             bound = self._bound(queries, result, results, dtype)
         return result._replace(error_bound=np.where(np.isnan(bound), np.inf, bound))
 
+    def _rule_kind(self) -> int:
+        if self._prunes_exactly:
+            return rules.EXACT
+        if self._tau:
+            return rules.RELATIVE_L1
+        return rules.DENSITY if self._problem.density_only else rules.STEP
+
     def _bound(self, queries: Array, result: Sums, results: Array, dtype: type) -> Array:
         """Pruning and rounding together, as derived in ``docs/error-bounds.md``."""
         problem, unit = self._problem, float(np.finfo(dtype).eps) / 2
         step, scaling = lengths(result.steps), 2.0**-51 * lengths(queries)
         radius = results[:, sums.RADIUS]
         adding = (sums.BUFFER + 8) * unit + 2.0**-52 * len(problem.points) / 32
-        if problem.flat:
+        if self._prunes_exactly:
             return (
                 np.zeros(len(step)) if problem.density_only else 2 * adding * (1 + radius) + scaling
             )

@@ -1,7 +1,5 @@
 """Every query against every point."""
 
-import math
-from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,16 +8,15 @@ from .._loops import sums
 from .._loops.simd import LANES
 from .._types import Array
 from . import _groups
-from ._contract import Engine, Method, Problem, Sums
+from ._contract import Engine, EngineConfig, Problem, Sums
+from ._precision import TwoPrecisions
 
-# With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths...
+# With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths.
 _WIDTH = 64.0
-# ...unless the mean kernel value is below e to this power: large squared distances lose digits.
-_FAR = -40.0
 
 
 @dataclass(frozen=True)
-class Exact(Method):
+class Exact(EngineConfig):
     """Add up every pair, in time proportional to queries × points and in linear memory.
 
     Examples
@@ -45,23 +42,6 @@ class Exact(Method):
         return ExactEngine(problem)
 
 
-class TwoPrecisions(Engine):
-    """Sums in float32, done again in float64 for the queries that are too far for it."""
-
-    _problem: Problem
-
-    @abstractmethod
-    def _sum(self, queries: Array, dtype: type) -> Sums: ...
-
-    def evaluate(self, queries: Array) -> Sums:
-        dtype = _groups.precision(self._problem)
-        result = self._sum(queries, dtype)
-        far = ~(result.log_weight > math.log(self._problem.total) + _FAR)
-        if dtype is np.float32 and far.any():
-            result.amend(far, self._sum(queries[far], np.float64))
-        return result
-
-
 class ExactEngine(TwoPrecisions):
     def __init__(self, problem: Problem) -> None:
         weights, self._scale = _groups.unit_weights(problem)
@@ -72,7 +52,9 @@ class ExactEngine(TwoPrecisions):
         problem = self._problem
 
         def summation(work: sums.Workspace, rows: Array, groups: Array, *rest: Array) -> None:
-            sums.all_pairs(work, rows, groups, self._points, self._weights, problem.flat, rest[-1])
+            sums.all_pairs(
+                work, rows, groups, self._points, self._weights, problem.kernel.profile, rest[-1]
+            )
 
         # Large groups share the cost of copying the points; small ones keep Ctrl-C prompt.
         vector_cost = LANES * len(problem.points) * _groups.pair_cost(problem)

@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-from .._support import checks, features
-from .._types import Array
-from ._approximate import ApproximateEngine
-from ._contract import Engine, Method, Problem, gaussian_only, lengths
-
-_SIGNAL = 4.0  # The sketch is believed where it stands this many deviations above its noise...
-_LONGEST_STEP = 2.0  # ...and where its step is no longer than this, as at any such density.
+from .._support import checks, features, spectra
+from ._contract import Engine, EngineConfig, Problem, gaussian_only
+from ._sketched import FourierEngine
 
 
 @dataclass(frozen=True)
-class Fourier(Method):
+class Fourier(EngineConfig):
     """Take steps on a sketch in random Fourier features, and exact ones where it is only noise.
 
     Its error is set by ``n_components``, not by ``accuracy``. Modes are finished exactly.
@@ -43,35 +39,10 @@ class Fourier(Method):
         count = checks.whole("n_components", self.n_components, most=features.MOST)
         sampler = checks.choice("sampler", self.sampler, features.SAMPLERS)
         frequencies = features.draw_frequencies(
-            "gaussian", sampler, count, problem.columns, problem.seed
+            spectra.GAUSSIAN, sampler, count, problem.columns, problem.seed
         )
         if problem.device == "cuda":
             from ._cuda import CudaFourierEngine
 
             return CudaFourierEngine(problem, frequencies)
         return FourierEngine(problem, frequencies)
-
-
-class FourierEngine(ApproximateEngine):
-    def __init__(self, problem: Problem, frequencies: Array) -> None:
-        super().__init__(problem)
-        self._dtype = features.precision(problem.points)
-        self._waves = features.waves(
-            frequencies, self._encode(frequencies) / problem.total, self._dtype
-        )
-        self._reach = features.REACH[self._dtype]
-
-    def _encode(self, frequencies: Array) -> Array:
-        problem = self._problem
-        return features.encode(
-            problem.points, problem.weights, frequencies, problem.threads, self._dtype
-        )
-
-    def _sketch(self, queries: Array) -> tuple[Array, Array]:
-        return features.evaluate(queries, self._waves, self._problem.threads)
-
-    def _estimate(self, queries: Array) -> tuple[Array, Array, Array]:
-        values, gradients = self._sketch(queries)
-        noisy = values < _SIGNAL * features.noise(self._waves)
-        noisy |= (lengths(gradients) > _LONGEST_STEP * values) | (lengths(queries) > self._reach)
-        return gradients * self._problem.total, values * self._problem.total, noisy

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import buckets
-from .._support.cells import partition, tally
+from .._support.cell_index import group_by_cell
+from .._support.tallies import tally
 from .._support.threads import chunks, run
 from .._types import Array
-from ._contract import Engine, Method, Problem, Sums
+from ._contract import Engine, EngineConfig, Problem, Sums
 
 
 @dataclass(frozen=True)
-class Grid(Method):
+class Grid(EngineConfig):
     """Not among the public engines, since it sums another kernel than they do."""
 
     _name = "meanshift++"
@@ -25,14 +26,14 @@ class GridEngine(Engine):
     def __init__(self, problem: Problem) -> None:
         points, self._threads = problem.points, problem.threads
         weights = np.ones(len(points)) if problem.weights is None else problem.weights
-        _, ids, first = partition(points, 1.0)
+        _, ids, first = group_by_cell(points, 1.0)
         cells = np.floor(points[first])
         values = [tally(ids, weights * column, len(first)) for column in (*points.T, 1)]
         order = np.lexsort(cells.T[::-1])
         self._cells, self._values = cells[order].T.copy(), np.column_stack(values)[order]
 
     def evaluate(self, queries: Array) -> Sums:
-        _, ids, first = partition(queries, 1.0)
+        _, ids, first = group_by_cell(queries, 1.0)
         wanted, sums = np.floor(queries[first]), np.zeros((len(first), queries.shape[1] + 1))
 
         def fill(rows: slice) -> None:

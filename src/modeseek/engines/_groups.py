@@ -24,12 +24,12 @@ def pair_cost(problem: Problem) -> float:
 def precision(problem: Problem) -> type:
     """float32 is good to 1e-4 bandwidths, but would move points across a flat window's edge."""
     enough = problem.accuracy >= (3e-4 if problem.density_only else 1e-3)
-    return np.float32 if enough and not problem.flat else np.float64
+    return np.float32 if enough and problem.kernel.differentiable else np.float64
 
 
 def product_radius(problem: Problem, dtype: type) -> float:
     """How near its group's centre a query must be for dot products to give its distances."""
-    if problem.flat or problem.columns < 4:
+    if not problem.kernel.differentiable or problem.columns < 4:
         return 0.0
     # Their rounding, at worst about unit · columns · 5r(r + 5), may take a fifth of the accuracy.
     room = min(problem.accuracy, 0.01) / (12.5 * float(np.finfo(dtype).eps) * problem.columns)

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import taylor
+from .._support.arrays import lengths
 from .._support.threads import chunks, run
 from .._types import Array
 from ._approximate import ApproximateEngine
-from ._contract import Engine, Method, Problem, gaussian_only, lengths
+from ._contract import Engine, EngineConfig, Problem, gaussian_only
 
 _MOST_COLUMNS, _MOST_TERMS = 8, 1000
 _MOST_WORK = 2e9  # points × clusters
 
 
 @dataclass(frozen=True)
-class IFGT(Method):
+class IFGT(EngineConfig):
     """Taylor series about farthest-point clusters, to the order that ``accuracy`` needs.
 
     Examples

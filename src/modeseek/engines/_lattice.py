@@ -5,22 +5,22 @@ and the same spline interpolates the result and its gradient. The spline's varia
 cumulant do not depend on where a point falls, so the convolution can take them out exactly.
 """
 
-import copy
 import functools
 import itertools
 import math
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._loops import lattice
 from .._loops.lattice import CELLS, NODES
 from .._loops.simd import LANES, aligned
-from .._support.cells import Cells, Index, part, partition, width
+from .._support.arrays import static_n_features, weights_for_loop
+from .._support.cell_index import CellIndex, Cells, group_by_cell
 from .._support.threads import chunks, run, slabs
 from .._types import Array
-from ._contract import Engine, Method, Problem, Sums, gaussian_only
+from ._contract import Engine, EngineConfig, Plan, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
 from ._exact import ExactEngine
 
@@ -32,12 +32,14 @@ _HANDFUL = 64  # points, whose modes may as well be exact to the last digits
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
 _MOST_BYTES = 4e9
 _BATCH = 1 << 14
+# For each row, query and tile, by the number of columns; fitted on blobs, on one Zen 5 core.
+_NANOSECONDS = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}
 
 Limits = tuple[float, float]  # see ``lattice.interpolate``
 
 
 @dataclass(frozen=True)
-class Lattice(Method):
+class Lattice(EngineConfig):
     """Convolve on a sparse lattice: linear time, for the Gaussian kernel and up to three columns.
 
     Examples
@@ -57,26 +59,25 @@ class Lattice(Method):
             return f"it cannot be more accurate than {_FINEST:g}"
         return gaussian_only(problem)
 
-    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
-        if problem.density_only:  # It cannot guarantee a tolerance.
-            return math.inf
-        per_row, per_query, per_tile = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}[
-            problem.columns
-        ]
+    def _plan(self, problem: Problem, queries: float, limit: float) -> Plan:
+        per_row, per_query, per_tile = _NANOSECONDS[problem.columns]
         cost = 2e5 + per_row * len(problem.points) + per_query * queries
-        if cost > limit:
-            return cost
-        if _bytes(problem) > min(max(2.5e8, 4 * problem.points.nbytes), _MOST_BYTES):
-            return math.inf
-        return cost + per_tile * len(_tiles(problem).first)
+        if problem.density_only or cost > limit:  # It cannot guarantee a density's tolerance.
+            return super()._plan(problem, queries, limit)
+        tiles = _tiles(problem)
+        allowed_bytes = min(max(2.5e8, 4 * problem.points.nbytes), _MOST_BYTES)
+        if _bytes(problem, tiles) > allowed_bytes:
+            return super()._plan(problem, queries, limit)
+        return Plan(self, cost + per_tile * len(tiles.first), lambda: LatticeEngine(problem, tiles))
 
     def _prepare(self, problem: Problem) -> Engine:
-        if _bytes(problem) > _MOST_BYTES:
+        tiles = _tiles(problem)
+        if _bytes(problem, tiles) > _MOST_BYTES:
             raise ValueError(
                 f"the points are too far apart for algorithm='lattice', which would need "
-                f"{_bytes(problem) / 1e9:.0f} GB; use 'auto' or a larger bandwidth"
+                f"{_bytes(problem, tiles) / 1e9:.0f} GB; use 'auto' or a larger bandwidth"
             )
-        return LatticeEngine(problem)
+        return LatticeEngine(problem, tiles)
 
 
 def _spacing(accuracy: float) -> float:
@@ -85,14 +86,11 @@ def _spacing(accuracy: float) -> float:
 
 
 def _tiles(problem: Problem) -> Cells:
-    if "tiles" not in problem.notes:
-        scale = 1 / (CELLS * _spacing(problem.accuracy))
-        problem.notes["tiles"] = partition(problem.points, scale, problem.threads)
-    return problem.notes["tiles"]
+    return group_by_cell(problem.points, 1 / (CELLS * _spacing(problem.accuracy)), problem.threads)
 
 
-def _bytes(problem: Problem) -> float:
-    return 16.0 * len(_tiles(problem).first) * NODES**problem.columns
+def _bytes(problem: Problem, tiles: Cells) -> float:
+    return 16.0 * len(tiles.first) * NODES**problem.columns
 
 
 @functools.lru_cache(16)
@@ -126,11 +124,10 @@ def _steepest(tail: float, spacing: float, columns: int) -> float:
 class LatticeEngine(Engine):
     """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, tiles: Cells) -> None:
+        """It overwrites the tiles' ids."""
         self._problem, self._lock = problem, threading.Lock()
-        # The ids are overwritten, so no other thread may have them.
-        cells: Cells = problem.notes.pop("tiles", None) or _tiles(replace(problem))
-        self._sources, ids, first = cells
+        self._sources, ids, first = tiles
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
@@ -146,10 +143,10 @@ class LatticeEngine(Engine):
             batch = max(1 << 14, 8 * keys)
             scratch = np.empty(batch, np.int32), np.empty(keys + 1, np.int32), taps
             for rows in chunks(slab.stop - slab.start, max(1 << 21, batch)):
-                points, some = problem.points[slab][rows], part(shares, slab)[rows]
+                points, some = problem.points[slab][rows], weights_for_loop(shares, slab)[rows]
                 lattice.spread(
-                    points, width(points), some, ids[slab][rows], self._scale, lattice.SPLINE,
-                    scratch, masses,
+                    points, static_n_features(points), some, ids[slab][rows], self._scale,
+                    lattice.SPLINE, scratch, masses,
                 )  # fmt: skip
             return masses
 
@@ -164,7 +161,7 @@ class LatticeEngine(Engine):
             (self._floor, _steepest(tail, _spacing(problem.accuracy), problem.columns))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
-        self._ready = Index(self._scale), np.zeros((1, self._size), np.float32)
+        self._ready = CellIndex(self._scale), np.zeros((1, self._size), np.float32)
         self._convolve(problem.points[first])
 
     @functools.cached_property
@@ -191,7 +188,7 @@ class LatticeEngine(Engine):
         (offsets, most), columns = self._stencil[:2], self._problem.columns
         targets, fields = self._ready
         inside = inside[targets.find(inside) < 0]
-        inside, targets = inside[partition(inside, self._scale).first], copy.copy(targets)
+        inside, targets = inside[group_by_cell(inside, self._scale).first], targets.copy()
         for rows in chunks(len(inside), 4096):
             tiles = np.floor(inside[rows] * self._scale)
             middles = (tiles[:, None] + offsets + 0.5) / self._scale
@@ -257,8 +254,8 @@ class LatticeEngine(Engine):
 
         def fill(rows: slice) -> int:
             return lattice.interpolate(
-                queries[rows], width(queries), targets.table, self._scale, lattice.SPLINE,
-                fields, limits, steps[rows], density[rows],
+                queries[rows], static_n_features(queries), targets.table, self._scale,
+                lattice.SPLINE, fields, limits, steps[rows], density[rows],
             )  # fmt: skip
 
         if len(queries) <= _BATCH:

@@ -6,17 +6,18 @@ import numpy as np
 
 from .._loops import buckets
 from .._support import checks
+from .._support.arrays import lengths
 from .._support.threads import chunks, run
 from .._types import Array
 from ._approximate import ApproximateEngine
-from ._contract import Engine, Method, Problem, gaussian_only, lengths
+from ._contract import Engine, EngineConfig, Problem, gaussian_only
 
 _CUTS = (48, 32, 24, 16, 12, 8, 6, 4, 2, 0)
 _SAMPLE = 200
 
 
 @dataclass(frozen=True)
-class LSH(Method):
+class LSH(EngineConfig):
     """Add up only the points that share one of several random cells with the query.
 
     The cells are made as small as keeps the *mean* error of a step within ``accuracy``, on a

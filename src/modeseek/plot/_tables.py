@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from .._pipeline.geometry import project
 from .._support import checks
+from .._support.arrays import lengths, with_length
 from .._types import Array
-from ..engines._contract import lengths
 from ._axes import given_or_current
 
 _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
@@ -62,7 +61,7 @@ def _projection(points: Array, labels: Array) -> Array:
 
 def _directions(points: Array, labels: Array, modes: Array) -> tuple[Array, Array]:
     """A cap of the sphere projects around its mean, which is shorter than its mode."""
-    points, known = project(points, 1.0), (labels >= 0) & (labels < len(modes))
+    points, known = with_length(points, 1.0), (labels >= 0) & (labels < len(modes))
     cosines = np.einsum("nj,nj->n", points[known], modes[labels[known]])
     sums, counts = (np.bincount(labels[known], w, len(modes)) for w in (cosines, None))
     return points, modes * np.where(counts, sums / np.maximum(counts, 1), 1)[:, None]
@@ -183,7 +182,7 @@ def density(
     >>> X = [[0, 0], [0, 1], [8, 8], [9, 8]]
     >>> ax = plot.density(MeanShift(1.0).fit(X), X)
     """
-    rows, fitted = checks.finite("X", checks.table("X", X)), getattr(model, "_model", None)
+    rows, fitted = checks.finite("X", checks.table("X", X)), getattr(model, "_fitted", None)
     if fitted is None:
         raise ValueError("model must be one of modeseek's clusterers, and fitted")
     if rows.shape[1] != 2 or model.n_features_in_ != 2:
@@ -191,8 +190,8 @@ def density(
     low, high = np.quantile(
         rows[:: max(1, len(rows) // 100_000)], [0.001, 0.999], axis=0, method="nearest"
     )
-    margin = 0.05 * (high - low) + fitted.space.extent
-    if fitted.space.metric == "haversine":
+    margin = 0.05 * (high - low) + fitted.transform.extent
+    if fitted.transform.metric == "haversine":
         margin = np.minimum(margin, np.minimum([90, 360] - high, low + np.array([90, 360])))
     grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
     logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])

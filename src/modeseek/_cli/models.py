@@ -1,0 +1,57 @@
+"""Model files, as ``modeseek.save`` writes them, but without the estimators and scikit-learn."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._stages.clustering import Clustering
+from .._stages.predictor import Predictor
+from .._storage import model_file
+from .._types import Array
+
+# The flags that are parameters of the estimator too. The rest of those get their defaults.
+_PARAMETERS = (
+    "bandwidth", "kernel", "metric", "algorithm", "accuracy", "blurring", "step_size",
+    "min_cluster_size", "tol", "max_iter", "device", "random_state",
+)  # fmt: skip
+
+
+def save(
+    path: Path,
+    estimator: str,
+    found: Clustering,
+    bandwidth: float | Array,
+    names: list[str],
+    options: dict[str, Any],
+) -> None:
+    state = {name: options[name] for name in _PARAMETERS if name in options}
+    state |= found.attributes() | {"bandwidth_": bandwidth, "n_features_in_": len(names)}
+    if estimator == "distributed.MeanShift":
+        state["_columns"] = names
+    else:
+        state["feature_names_in_"] = np.array(names, object)
+    state["_fitted"] = found.predictor.to_state()
+    model_file.write(path, estimator, state)
+
+
+def load(path: str, n_jobs: int | None) -> tuple[Clustering, list[str] | None]:
+    """The clusters, and the names of the columns if the model knows them."""
+    if not Path(path).is_file():
+        raise ValueError(f"there is no file {path}")
+    estimator, state = model_file.read(path)
+    if "cluster_sizes_" not in state:
+        kind = f"a {estimator}" if "n_features_in_" in state else "a model that was never fitted"
+        raise ValueError(f"{path} holds {kind}, which this command cannot label rows with")
+    with model_file.reading(path):
+        fitted = state["_fitted"]
+        # Each way of finding modes registers how its part of a model is read.
+        partitioned = fitted["modes"]["kind"] == "partitions"
+        importlib.import_module(
+            "modeseek._dask.assign" if partitioned else "modeseek._stages.finders"
+        )
+        fitted["settings"] |= {"n_jobs": n_jobs}
+        found = Clustering.from_attributes(state, Predictor.from_state(fitted))
+        names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
+    return found, names or None

@@ -1,0 +1,40 @@
+"""``modeseek predict``"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._io import write_tables
+from .._io.outputs import Outputs
+from .._io.tables import open_table
+from .._support import checks
+from . import models, reading, report
+from .console import Console, counted, listed
+
+
+def run(options: dict[str, Any], console: Console) -> None:
+    fitted, names = models.load(options["model"], checks.jobs(options.get("n_jobs")))
+    n_columns = fitted.centers.shape[1]
+    defaults = {"metric": fitted.predictor.settings.metric} | ({"columns": names} if names else {})
+    options = defaults | options
+    with Outputs() as outputs:
+        drafts = report.Drafts.reserve(outputs, options, options["table"], options["model"])
+        with open_table(options["table"], reading.dialect(options)) as table:
+            given = reading.read(table, options)
+            if len(given.names) != n_columns:
+                raise ValueError(
+                    f"the model takes {counted(n_columns, 'column')}, not {len(given.names)} "
+                    f"({listed(given.names)}); name them, in its order, with --columns"
+                )
+            write_tables.check_fits(table, drafts.output)
+            labels = fitted.predictor.predict(given.rows)
+            notes = report.write(drafts, table, given, replace(fitted, labels=labels))
+    in_clusters = labels[labels >= 0]
+    notes.append(
+        f"{counted(len(in_clusters), 'row')} in {len(np.unique(in_clusters)):,} of the model's "
+        f"{counted(len(fitted.sizes), 'cluster')}."
+    )
+    if unlabelled := len(labels) - len(in_clusters):
+        notes.append(f"{counted(unlabelled, 'row')} in none: cluster -1.")
+    console.summary(*notes)

@@ -1,0 +1,160 @@
+"""Give the rows of each partition their modes."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+
+from .._stages.climbing.capture_balls import CaptureBalls
+from .._stages.climbing.cell_corners import BasinMap
+from .._stages.climbing.climber import Climber
+from .._stages.finders.standard import StandardAssigner
+from .._stages.mode_set import ModeSet
+from .._stages.operator import MeanShiftOperator
+from .._stages.predictor import Predictor
+from .._stages.settings import Settings
+from .._stages.transform import Transform
+from .._support.arrays import enlarged, writable
+from .._support.cell_index import group_by_cell
+from .._types import Array, State
+from .engine import OverPartitions
+from .partitions import Part, delayed_labels
+
+_BATCH = 200_000  # queries that travel together
+
+
+class PartitionsAssigner(StandardAssigner):
+    """For data that has no summary. Its operator's own points are only a sample."""
+
+    kind = "partitions"
+
+    def _operator_to_state(self) -> State:
+        problem, engine = self.operator.problem, self.operator.config
+        assert isinstance(engine, OverPartitions)
+        return {"points": problem.points, "weights": problem.weights, "parts": engine.parts}
+
+    @staticmethod
+    def _operator_from_state(
+        state: State, transform: Transform, settings: Settings
+    ) -> MeanShiftOperator:
+        # A model file holds the partitions themselves, and a pickle the tasks that make them.
+        parts = [
+            dask.delayed(Part(*part), traverse=False) if isinstance(part, tuple) else part
+            for part in state["parts"]
+        ]
+        return operator_over(parts, state["points"], state["weights"], transform, settings)
+
+
+def operator_over(
+    parts: list[Any], sample: Array, weights: Array, transform: Transform, settings: Settings
+) -> MeanShiftOperator:
+    problem = settings.problem(transform, sample, weights)
+    return MeanShiftOperator(problem, OverPartitions(parts, transform, settings), transform.radius)
+
+
+def with_climbers_modes(modes: ModeSet, climber: Climber, basins: BasinMap) -> ModeSet:
+    """The same modes, followed by those that a climber has found since."""
+    found = climber.modes
+    assert isinstance(modes.assigner, StandardAssigner)
+    return replace(
+        modes,
+        positions=found.positions,
+        scores=found.log_density,
+        weights=enlarged(modes.weights, len(found)),
+        assigner=replace(modes.assigner, found=found, basins=basins),
+    )
+
+
+def assign_modes(
+    parts: list[Any], modes: ModeSet, transform: Transform, settings: Settings
+) -> tuple[ModeSet, list[Any]]:
+    """The modes, with any that the rows have led to, and each partition's rows' modes, delayed."""
+    if isinstance(modes.assigner, PartitionsAssigner):
+        return _climb_on_the_client(parts, modes, modes.assigner, transform)
+    summary = _Summary.from_state(modes.to_state(), transform, replace(settings, n_jobs=1))
+    shared = dask.delayed(summary, traverse=False)
+    return modes, [dask.delayed(_climb_on_summary)(shared, part) for part in parts]
+
+
+def predict(predictor: Predictor, parts: list[Any]) -> list[Any]:
+    """For each partition, its rows' clusters, delayed."""
+    fitted = predictor.modes
+    modes, row_modes = assign_modes(parts, fitted, predictor.transform, predictor.settings)
+    return delayed_labels(row_modes, predictor.mode_labels[fitted.numbers_for(modes.positions)])
+
+
+@dataclass(frozen=True, eq=False)
+class _Summary:
+    """What a worker needs for its rows to climb. It travels without its prepared engine."""
+
+    modes: ModeSet
+    transform: Transform
+    settings: Settings
+
+    @classmethod
+    def from_state(cls, modes: State, transform: Transform, settings: Settings) -> "_Summary":
+        return cls(ModeSet.from_state(writable(modes), transform, settings), transform, settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Summary.from_state, (self.modes.to_state(), self.transform, self.settings)
+
+
+def _climb_on_summary(summary: _Summary, part: Part) -> Array:
+    modes, transform = np.empty(len(part.rows), np.int32), summary.transform
+    for some, points in transform.stream(part.rows, part.name):
+        modes[some] = summary.modes.look_up(points)
+    if len(unknown := np.flatnonzero(modes < 0)):
+        modes[unknown] = summary.modes.modes_of(transform.transform(part.rows[unknown]))
+    return modes
+
+
+class _KnownPlaces(NamedTuple):
+    """Where a row's mode is known without a climb."""
+
+    transform: Transform
+    basins: BasinMap
+    balls: CaptureBalls | None
+
+    def look_up(self, points: Array) -> Array:
+        modes = self.basins.look_up(points)
+        return modes if self.balls is None else np.maximum(modes, self.balls.look_up(points))
+
+
+def _climb_on_the_client(
+    parts: list[Any], modes: ModeSet, assigner: PartitionsAssigner, transform: Transform
+) -> tuple[ModeSet, list[Any]]:
+    """Rows outside the known places come to the client a batch at a time. Only their modes stay."""
+    settings, basins = assigner.settings, assigner.basins
+    balls = CaptureBalls.around(assigner.found) if settings.uses("capture_balls") else None
+    known = dask.delayed(_KnownPlaces(transform, basins, balls), traverse=False)
+    unknown = [dask.delayed(_unknown_points)(known, part) for part in parts]
+    counts = dask.compute(*map(dask.delayed(len), unknown))
+    offsets = np.cumsum([0, *counts]).tolist()
+
+    climber, climbed = Climber(assigner.operator, settings, assigner.found), [np.empty(0, np.int32)]
+    for first in range(0, offsets[-1], _BATCH):
+        pieces = [
+            points[max(first - offset, 0) : first + _BATCH - offset]
+            for points, offset, count in zip(unknown, offsets, counts, strict=False)
+            if count and first - count < offset < first + _BATCH
+        ]
+        batch = np.concatenate(dask.compute(*pieces))
+        _, ids, distinct = group_by_cell(batch)
+        climbed.append(climber.assign_modes(batch[distinct], basins.path_lookup)[ids])
+    by_part = np.split(np.concatenate(climbed), offsets[1:-1])
+
+    modes = with_climbers_modes(modes, climber, basins)
+    tasks = [dask.delayed(_fill_in)(known, *pair) for pair in zip(parts, by_part, strict=True)]
+    return replace(modes, n_iter=max(modes.n_iter, climber.n_iter)), tasks
+
+
+def _unknown_points(known: _KnownPlaces, part: Part) -> Array:
+    points = part.points(known.transform)
+    return points[known.look_up(points) < 0]
+
+
+def _fill_in(known: _KnownPlaces, part: Part, climbed: Array) -> Array:
+    modes = known.look_up(part.points(known.transform))
+    modes[modes < 0] = climbed
+    return modes

@@ -1,0 +1,149 @@
+"""Find the modes once, on a summary or on a sample, and then label partition by partition."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import dask
+import numpy as np
+
+from .._bandwidth.resolve import resolve_bandwidth
+from .._stages.climbing import cell_corners
+from .._stages.climbing.climber import Climber
+from .._stages.clustering import Clustering
+from .._stages.dataset import Dataset
+from .._stages.finders.standard import StandardAssigner, StandardMeanShift
+from .._stages.fit import fit
+from .._stages.mode_set import ModeSet, RememberedRows
+from .._stages.settings import Settings
+from .._stages.transform import Transform
+from .._support.progress import silent
+from .._support.tallies import tally
+from .._types import Array, Progress
+from . import summaries
+from .assign import PartitionsAssigner, assign_modes, operator_over, with_climbers_modes
+from .finer_map import finer_map
+from .partitions import Part, Partitions, add_in_a_tree
+from .summaries import Sample, Summary
+
+_NO_ROWS = "X has no rows, or their weights are all zero"
+
+
+def fit_partitions(
+    parts: list[Any], bandwidth: Any, settings: Settings, progress: Progress = silent
+) -> tuple[Clustering, float | Array]:
+    """The clustering, whose labels are a list of delayed arrays, and the bandwidth."""
+    sample = _sample(parts) if isinstance(bandwidth, str) else None
+    if sample is None:
+        data = Partitions(_first_rows(parts), None, parts)
+    else:  # The rules of thumb need to know how many rows the sample stands for.
+        data = Partitions(
+            sample.rows, sample.weights * (sample.total / sample.weights.sum()), parts
+        )
+    bandwidth = resolve_bandwidth(bandwidth, data, settings)
+    progress(0.1)
+    return fit(data, PartitionedMeanShift(bandwidth, settings, sample), progress), bandwidth
+
+
+@dataclass(frozen=True, eq=False)
+class PartitionedMeanShift(StandardMeanShift):
+    """Either workers climb on a summary of the data, or the client climbs on the partitions."""
+
+    sample: Sample | None  # if one has been taken already
+
+    def make_transform(self, data: Dataset) -> Transform:
+        """No flat map, as rows that have not been seen may lie anywhere on the Earth."""
+        return Transform.around(data, self.bandwidth, self.settings.metric, self.settings.kernel)
+
+    def find_modes(
+        self, data: Dataset, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, list[Any]]:
+        assert isinstance(data, Partitions)
+        if (summary := self._summarise(data.parts, transform)) is not None:
+            modes = self._modes_of_summary(summary, transform)
+        else:
+            modes = self._modes_of_sample(data.parts, transform)
+        progress(0.5)
+        modes, row_modes = assign_modes(data.parts, modes, transform, self.settings)
+        return _weighed(modes, row_modes, data.parts)
+
+    def _summarise(self, parts: list[Any], transform: Transform) -> Summary | None:
+        """The means of small cells, if a few million of them can stand for the rows."""
+        if len(transform.scale) > cell_corners.MOST_COLUMNS:
+            return None
+        if not self.settings.kernel.differentiable:
+            return None
+        scale = summaries.cell_scale(self.settings.accuracy)
+        each = [dask.delayed(summaries.summary_of)(part, transform, scale) for part in parts]
+        return add_in_a_tree(summaries.add_summaries, each).compute()
+
+    def _modes_of_summary(self, summary: Summary, transform: Transform) -> ModeSet:
+        means, weights = np.array(summary.points), np.array(summary.weights)
+        modes, _ = self.climb(means, weights, transform, silent)
+        if summary.rows <= 2 * len(means):
+            return modes
+        assigner = modes.assigner
+        assert isinstance(assigner, StandardAssigner)
+        climber = Climber(assigner.operator, self.settings, assigner.found)
+        counts = weights * (summary.rows / weights.sum())
+        basins = finer_map(assigner.basins, means, counts, 1 / summary.scale, climber)
+        return with_climbers_modes(modes, climber, basins)
+
+    def _modes_of_sample(self, parts: list[Any], transform: Transform) -> ModeSet:
+        """Climb from a sample, to learn where the basins certainly are."""
+        sample = self.sample or _sample(parts)
+        points = transform.transform(sample.rows)
+        operator = operator_over(parts, points, sample.weights, transform, self.settings)
+        climber = Climber(operator, self.settings)
+        basins = cell_corners.build_basin_map(points, climber).basins
+        if not basins.levels:
+            climber.assign_modes(points, weight_ratio=sample.heaviest / sample.weights.mean())
+        found = climber.modes
+        return ModeSet(
+            positions=found.positions,
+            scores=found.log_density,
+            weights=np.zeros(len(found)),
+            assigner=PartitionsAssigner(operator, self.settings, found, basins),
+            remembered=RememberedRows.of(points[:0], np.empty(0, np.int32)),
+            algorithm=operator.config._name,
+            n_iter=climber.n_iter,
+        )
+
+
+def _weighed(modes: ModeSet, row_modes: list[Any], parts: list[Any]) -> tuple[ModeSet, list[Any]]:
+    """The modes with their rows' weights, and the rows' modes as the workers keep them."""
+    count, assigner = len(modes.positions), modes.assigner
+    assert isinstance(assigner, StandardAssigner)
+    # A byte or two for each row stays with the workers, which saves reading everything again.
+    pairs = zip(row_modes, parts, strict=True)
+    kept = dask.persist(*(dask.delayed(_weigh)(count, *pair) for pair in pairs))
+    weights = add_in_a_tree(sum, [pair[1] for pair in kept]).compute()
+    converged = bool(assigner.found.converged[weights > 0].all())
+    return replace(modes, weights=weights, converged=converged), [pair[0] for pair in kept]
+
+
+def _weigh(n_modes: int, modes: Array, part: Part) -> tuple[Array, Array]:
+    """The rows' modes in the smallest type, and each mode's weight or number of rows."""
+    weights = tally(np.require(modes, requirements="W"), part.weights, n_modes)
+    compact = modes.astype(np.min_scalar_type(-n_modes - 1))
+    return compact, weights.astype(np.intp) if part.weights is None else weights
+
+
+def _sample(parts: list[Any]) -> Sample:
+    samples = [dask.delayed(summaries.sample_of)(part) for part in parts]
+    sample = add_in_a_tree(summaries.add_samples, samples).compute()
+    if not len(sample.rows):
+        raise ValueError(_NO_ROWS)
+    return sample
+
+
+def _first_rows(parts: list[Any]) -> Array:
+    """Enough to place the origin, without a pass over everything."""
+    for part in parts:
+        if len(rows := dask.delayed(_some_rows)(part).compute()):
+            return rows
+    raise ValueError(_NO_ROWS)
+
+
+def _some_rows(part: Part) -> Array:
+    rows = part.counted(part.rows)[0]
+    return np.array(rows[:: max(1, len(rows) // 100)])

@@ -1,0 +1,74 @@
+"""The short cut ``capture_balls``: a path that comes near enough to a known mode stops there."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._loops import paths
+from ..._support.tallies import best_of_each
+from ..._types import Array
+from .found_modes import FoundModes
+
+_MOST_BALLS = 128  # Every path is tested against each; beyond these, clusters are small and cheap.
+_WEAKEST_CONTRACTION = 0.98  # Around a mode that attracts more slowly, a ball would be tiny.
+# A cluster that is expected to have this many points in a sample is taken not to be missed by it.
+# The true number is three or more times the estimate, since a mode must overcome the slope of its
+# neighbour's density and not only its height.
+_UNMISSABLE = 4.0
+_MARGIN = 1.2  # bandwidths between a ball and the nearest sampled point of another cluster
+_NO_GROUP = -2  # for the balls that only pad the arrays; -1 is that of unconverged modes
+
+
+class CaptureBalls(NamedTuple):
+    """Balls inside the basins of the densest modes, padded with radius 0 to fill whole vectors."""
+
+    centres: Array  # [column, ball]
+    radii: Array
+    modes: Array
+
+    @classmethod
+    def around(cls, found: FoundModes) -> "CaptureBalls":
+        """Where steps contract by λ, a second cluster, however heavy, leaves the basin's border
+        more than about (1 - λ)/2 away."""
+        best = np.flatnonzero(found.converged)
+        if len(best):
+            best = best[best_of_each(found.groups[best], found.log_density[best])]
+        best = best[found.contraction[best] < _WEAKEST_CONTRACTION]
+        best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
+        padded = np.resize(best, -(-len(best) // paths.WIDE) * paths.WIDE)
+        radii = np.maximum(0.5 * np.minimum(1 - found.contraction, 1), found.surveyed_radii)[padded]
+        radii[len(best) :] = 0
+        return cls(found.positions[padded].T.copy(), radii, padded.astype(np.int32))
+
+    def look_up(self, positions: Array) -> Array:
+        """The mode in whose ball each position lies, or -1."""
+        modes = np.empty(len(positions), np.int32)
+        paths.capture(positions, self.centres, self.radii, self.modes, modes)
+        return modes
+
+
+def widened(found: FoundModes, sample: Array, modes: Array, weight_ratio: float) -> FoundModes:
+    """Grow the balls as far as a random sample of the points, with their modes, shows to be safe.
+
+    A ball stays well short of any other cluster in the sample. A cluster that the sample has
+    missed cannot lie in it either: to keep a mode of its own it would have to outweigh this
+    cluster's density there, and would then have been too large to miss. ``weight_ratio`` is the
+    heaviest point's weight over the mean.
+    """
+    balls, groups = CaptureBalls.around(found), found.groups
+    ball_groups = np.where(balls.radii > 0, groups[balls.modes], _NO_GROUP)
+    members, member_squares = np.zeros((2, len(ball_groups)))
+    stranger_squares = np.full(len(ball_groups), np.inf)
+    paths.survey(
+        np.concatenate([sample, found.positions]), np.append(groups[modes], groups),
+        balls.centres, ball_groups.astype(float), members, member_squares, stranger_squares,
+    )  # fmt: skip
+    members = np.maximum(members, 1)
+    # By Jensen's inequality the density at a distance r is about members·exp(-(r² + variance)/2).
+    dense_square = 2 * np.log(members / (_UNMISSABLE * weight_ratio)) - member_squares / members
+    to_stranger = np.sqrt(stranger_squares)
+    clear = np.maximum(to_stranger / 2, to_stranger - _MARGIN)
+    radii = np.minimum(np.sqrt(np.maximum(dense_square, 0)), clear)
+    group_radii = np.bincount(ball_groups - _NO_GROUP, radii, len(found) - _NO_GROUP)
+    return replace(found, surveyed_radii=np.where(groups >= 0, group_radii[groups - _NO_GROUP], 0))

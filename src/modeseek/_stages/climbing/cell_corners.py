@@ -1,0 +1,141 @@
+"""The short cut ``cell_corners``: a map of the basins, for up to three columns.
+
+Where a cell of a grid holds many rows, its corners climb in their place. If all reach one mode, so
+do its rows, and so does any path that enters it. The other cells lie on a border, and are cut finer
+at the next level.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._support.cell_index import CellIndex, group_by_cell
+from ..._support.tallies import tally, translate
+from ..._support.threads import ROWS, chunks, run
+from ..._types import Array, State
+from .climber import Climber
+from .refine import Lookup
+
+MOST_COLUMNS = 3
+# These set only the speed, and were timed on the tables of benchmarks/headline.py.
+SUBDIVISION = 4  # along each axis, from one level to the next
+MOST_LEVELS = 4
+_FEWEST_ROWS = 2000  # for which a level pays
+_DENSEST_SHARE, _MANY_CELLS = 0.15, 3000  # the share of cells that go first, if there are many
+
+
+class Level(NamedTuple):
+    cells: CellIndex
+    modes: Array  # each cell's, or -1; one more -1 at the end answers for "no cell"
+
+
+@dataclass(frozen=True, eq=False)
+class BasinMap:
+    levels: tuple[Level, ...] = ()
+
+    @property
+    def path_lookup(self) -> Lookup | None:
+        """For paths to ask after every step: the coarsest level alone, which is quick."""
+        if not self.levels or self.levels[0].modes.max() < 0:
+            return None
+        cells, modes = self.levels[0]
+        return lambda positions: modes.take(cells.find(positions))
+
+    def look_up(self, points: Array, otherwise: Lookup | None = None) -> Array:
+        """The mode of each point, or what ``otherwise`` says, or -1."""
+        if not self.levels:
+            return otherwise(points) if otherwise else np.full(len(points), -1, np.int32)
+        found = np.empty(len(points), np.int32)
+        for chunk in chunks(len(points)):
+            unknown = points[chunk]
+            rows = np.arange(len(unknown))
+            for level in self.levels:
+                rows = level.cells.sift(unknown, level.modes, rows, found[chunk])
+                unknown = points[chunk].take(rows, axis=0)
+            if otherwise:
+                found[chunk][rows] = otherwise(unknown)
+        return found
+
+    def to_state(self) -> list[State]:
+        return [{"cells": cells.to_state(), "modes": modes} for cells, modes in self.levels]
+
+    @classmethod
+    def from_state(cls, state: list[State]) -> "BasinMap":
+        return cls(tuple(Level(CellIndex.from_state(s["cells"]), s["modes"]) for s in state))
+
+
+class MappedPoints(NamedTuple):
+    basins: BasinMap
+    modes: Array  # each point's, where it has one
+    unassigned: Array  # the other points' numbers
+
+
+def build_basin_map(
+    points: Array, climber: Climber, coarser: BasinMap | None = None
+) -> MappedPoints:
+    """Map the basins of these points, level by level, for as long as that pays."""
+    settings, basins = climber.settings, coarser or BasinMap()
+    kernel, threads = settings.kernel, settings.threads
+    usable = settings.uses("cell_corners") and points.shape[1] <= MOST_COLUMNS
+    mapped, remaining = None, points
+    while usable and len(remaining) >= _FEWEST_ROWS and len(basins.levels) < MOST_LEVELS:
+        scale = SUBDIVISION ** len(basins.levels) / kernel.basin_cell_side
+        index, point_cells, first = group_by_cell(remaining, scale, threads)
+        counts = tally(point_cells, None, len(first), threads)
+        crowded = np.flatnonzero(counts >= kernel.basin_cell_min_rows)
+        if counts[crowded].sum() < max(len(remaining) / 3, _FEWEST_ROWS):
+            break
+        crowded = crowded[np.argsort(-counts[crowded], kind="stable")]
+        low_corners = np.floor(remaining.take(first[crowded], axis=0) * scale)
+        basins = _with_level(basins, index, crowded, low_corners, climber)
+
+        modes = translate(point_cells, basins.levels[-1].modes, threads, out=point_cells)
+        unassigned, remaining = _without_mode(modes, remaining, threads)
+        if mapped is not None:  # These are numbered among the points that the last level left.
+            mapped.modes[mapped.unassigned] = modes
+            modes, unassigned = mapped.modes, mapped.unassigned[unassigned]
+        mapped = MappedPoints(basins, modes, unassigned)
+    return mapped or MappedPoints(basins, np.empty(len(points), np.int32), np.arange(len(points)))
+
+
+def _with_level(
+    basins: BasinMap, index: CellIndex, cells: Array, low_corners: Array, climber: Climber
+) -> BasinMap:
+    """Add a level, in which these cells, given densest first, get the mode of their corners."""
+    modes = np.full(index.count + 1, -1, np.int32)
+    # With the densest cells known, paths from the others soon stop.
+    in_two_parts = not basins.levels and len(cells) > _MANY_CELLS
+    densest = int(len(cells) * _DENSEST_SHARE) if in_two_parts else 0
+    for part in slice(densest), slice(densest, None):
+        if len(cells[part]):
+            known = BasinMap((*basins.levels, Level(index, modes.copy()))).path_lookup
+            modes[cells[part]] = _common_mode(low_corners[part], index.scale, climber, known)
+    # A cell cannot belong to one mode and hold another.
+    holding, groups = index.find(climber.modes.positions), climber.modes.groups
+    modes[holding[groups != groups[modes[holding]]]] = -1
+    return BasinMap((*basins.levels, Level(index, modes)))
+
+
+def _common_mode(low_corners: Array, scale: float, climber: Climber, known: Lookup | None) -> Array:
+    """The mode that all of a cell's corners reach, or -1."""
+    columns = low_corners.shape[1]
+    offsets = np.array(list(itertools.product((0.0, 1.0), repeat=columns)))
+    corners = (offsets[:, None] + low_corners).reshape(-1, columns)
+    _, ids, first = group_by_cell(corners)  # Adjacent cells share corners.
+    reached = climber.assign_modes(corners.take(first, axis=0) / scale, known)
+    modes = reached.take(ids).reshape(len(offsets), -1)
+    groups = climber.modes.groups.take(modes)
+    return np.where((groups == groups[0]).all(axis=0) & (groups[0] >= 0), modes[0], -1)
+
+
+def _without_mode(modes: Array, points: Array, threads: int) -> tuple[Array, Array]:
+    """The numbers of the points whose mode is -1, and those points."""
+
+    def pick(chunk: slice) -> tuple[Array, Array]:
+        rows = np.flatnonzero(modes[chunk] < 0) + chunk.start
+        return rows, points.take(rows, axis=0)
+
+    rows, picked = zip(*run(pick, chunks(len(modes), 8 * ROWS), threads), strict=True)
+    return np.concatenate(rows), np.concatenate(picked)

@@ -1,0 +1,188 @@
+"""Climb from many starts to their modes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._loops import paths
+from ..._support.cell_index import CellIndex
+from ..._support.progress import portion, silent
+from ..._support.threads import chunks, run
+from ..._types import Array, Progress
+from ..operator import MeanShiftOperator
+from ..settings import Settings
+from . import capture_balls, shared_paths
+from .capture_balls import CaptureBalls
+from .found_modes import FoundModes
+from .refine import Lookup, RefinedModes, refine_modes
+from .sampled_steps import SubsampleAssigner
+
+_NONE = np.empty(0, np.int32)
+# These set only the speed, and were timed on the tables of benchmarks/headline.py.
+_PATHS_PER_THREAD = 1 << 14
+_FIRST_BATCH, _LARGEST_BATCH = 512, 1 << 17
+_LARGEST_SURVEY = 50_000  # rows, after which the capture balls grow too little to pay
+_UNSHARED_CHEAP_STEPS = 10  # Young paths seldom meet, and a cheap step costs no more than a look.
+_PLAIN_MAX_ITER = 100  # Whoever allows no more steps than this wants them without extrapolation.
+
+
+class _Batch(NamedTuple):
+    paths: paths.Paths
+    n_moving: int  # when the steps ran out
+    n_steps: int
+
+
+class Climber:
+    """The working state of one call to a stage. Only its ``modes``, a value, outlives that."""
+
+    def __init__(
+        self, operator: MeanShiftOperator, settings: Settings, modes: FoundModes | None = None
+    ) -> None:
+        columns = operator.problem.columns
+        self.operator, self.settings = operator, settings
+        self.modes = FoundModes.none(columns) if modes is None else modes
+        self.n_iter = 0
+        self._subsamples = SubsampleAssigner(operator)
+        self._cell_scale = shared_paths.cells_per_bandwidth(settings, columns)
+        # Paths that stall in one cell are refined once.
+        self._stall_cells, self._stall_modes = CellIndex(self._cell_scale / 2, 64), _NONE
+
+    def assign_modes(
+        self,
+        starts: Array,
+        known: Lookup | None = None,
+        progress: Progress = silent,
+        weight_ratio: float | None = None,
+    ) -> Array:
+        """The number of each start's mode. A path stops where ``known`` gives it one.
+
+        Give ``weight_ratio``, the heaviest weight over the mean, only if the starts are the
+        density's own points: those that have climbed then serve as a sample of it.
+        """
+        if self.operator.config._pairwise:
+            return self._assign_in_growing_batches(starts, known, progress, weight_ratio)
+        return self._assign_on_threads(starts, known, progress)
+
+    def _assign_on_threads(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+        """When a step is cheap, each thread advances paths of its own."""
+        modes = np.empty(len(starts), np.int32)
+        _ = self.operator.engine  # It must be prepared before the threads ask for it.
+        for rows in chunks(len(starts), 16 * _PATHS_PER_THREAD):
+            count = rows.stop - rows.start
+            pairs_of_tasks = -(-count // (2 * _PATHS_PER_THREAD))
+            n_tasks = 1 if count < _PATHS_PER_THREAD else 2 * pairs_of_tasks
+            batches = run(
+                lambda some: self._advance_paths(some, known, silent),
+                np.array_split(starts[rows], n_tasks),
+                self.settings.threads,
+            )
+            modes[rows] = np.concatenate([self._modes_of_paths(batch, known) for batch in batches])
+            progress(rows.stop / len(starts))
+        return modes
+
+    def _assign_in_growing_batches(
+        self, starts: Array, known: Lookup | None, progress: Progress, weight_ratio: float | None
+    ) -> Array:
+        """When a step is expensive, rows go in random batches of growing size, so that later
+        batches reuse the modes already found."""
+        use_balls = self.settings.uses("capture_balls")
+        use_samples = self.settings.uses("sampled_steps")
+        reuse_modes = use_balls or use_samples
+        modes = np.full(len(starts), -1, np.int32)
+        order = np.random.default_rng(0).permutation(len(starts))
+        for batch in _growing(len(starts), _FIRST_BATCH if reuse_modes else _LARGEST_BATCH):
+            rows, earlier, stop_at = order[batch], order[: batch.start], known
+            if reuse_modes:
+                if weight_ratio and 0 < len(earlier) <= _LARGEST_SURVEY:
+                    sample = starts.take(earlier, axis=0)
+                    self.modes = capture_balls.widened(
+                        self.modes, sample, modes[earlier], weight_ratio
+                    )
+                balls = CaptureBalls.around(self.modes)
+            if use_balls:
+                modes[rows] = balls.look_up(starts.take(rows, axis=0))
+                rows, stop_at = rows[modes[rows] < 0], _either(known, balls.look_up)
+            if use_samples:
+                modes[rows] = self._subsamples.assign_modes(
+                    starts.take(rows, axis=0), self.modes.positions, balls
+                )
+                rows = rows[modes[rows] < 0]
+            if len(rows):
+                report = portion(progress, batch.start / len(starts), batch.stop / len(starts))
+                climbed = self._advance_paths(starts.take(rows, axis=0), stop_at, report)
+                modes[rows] = self._modes_of_paths(climbed, stop_at)
+        return modes
+
+    def _advance_paths(self, starts: Array, known: Lookup | None, progress: Progress) -> _Batch:
+        """Step until every path has stopped. It changes nothing, so threads may share it."""
+        settings, count = self.settings, len(starts)
+        state = paths.start(starts)
+        visited = shared_paths.VisitedCells(self._cell_scale, count)
+        share_from = 0 if self.operator.config._pairwise else _UNSHARED_CHEAP_STEPS
+        extrapolate = (
+            settings.uses("extrapolation")
+            and settings.step_size <= 1
+            and settings.max_iter > _PLAIN_MAX_ITER
+        )
+        n_moving = count
+        for step in range(settings.max_iter):
+            positions = state.positions[:n_moving]
+            paths.move(
+                state, self.operator.steps(positions), settings.step_size, settings.tol,
+                settings.kernel.differentiable, extrapolate and step % 2 == 1,
+            )  # fmt: skip
+            sharing = step >= share_from and settings.uses("shared_paths")
+            cells = visited.visit(positions, state.ids) if sharing else _NONE
+            known_modes = known(positions) if known else _NONE
+            n_moving = paths.retire(state, n_moving, known_modes, cells, visited.first_visitors)
+            progress(1 - n_moving / count)
+            if not n_moving:
+                break
+        return _Batch(state, n_moving, step + 1)
+
+    def _modes_of_paths(self, batch: _Batch, known: Lookup | None) -> Array:
+        state, n_moving, n_steps = batch
+        self.n_iter = max(self.n_iter, n_steps)
+        modes = state.outcomes
+        stalled = np.flatnonzero(modes == paths.STALLED)
+        modes[stalled] = self._modes_of_stalls(state.ends[stalled], known)
+        if n_moving:  # Out of steps: where each has got to stands for its mode.
+            positions = state.positions[:n_moving]
+            log_density = self.operator.sums(positions).log_density
+            unconverged = RefinedModes(
+                positions, log_density, np.ones(n_moving), np.zeros(n_moving, bool)
+            )
+            modes[state.ids[:n_moving]] = self._add_modes(unconverged)
+        return modes.take(shared_paths.final_leaders(state.leaders))
+
+    def _modes_of_stalls(self, stalls: Array, known: Lookup | None) -> Array:
+        cells, new = self._stall_cells.add(stalls)
+        if len(new):
+            tol, max_iter = self.settings.tol, self.settings.max_iter
+            refined = refine_modes(self.operator, stalls[new], tol, max_iter, known)
+            modes = known(refined.positions) if known else np.full(len(new), -1, np.int32)
+            if (unknown := modes < 0).any():
+                modes[unknown] = self._add_modes(RefinedModes(*(a[unknown] for a in refined)))
+            self._stall_modes = np.concatenate([self._stall_modes, modes])
+        return self._stall_modes[cells]
+
+    def _add_modes(self, more: RefinedModes) -> Array:
+        """Return their numbers."""
+        before = len(self.modes)
+        self.modes = self.modes.with_more(more)
+        return np.arange(before, len(self.modes), dtype=np.int32)
+
+
+def _either(first: Lookup | None, second: Lookup) -> Lookup:
+    if first is None:
+        return second
+    return lambda positions: np.maximum(first(positions), second(positions))
+
+
+def _growing(count: int, size: int) -> list[slice]:
+    batches, start = [], 0
+    while start < count:
+        batches.append(slice(start, min(start + size, count)))
+        start += size
+        size = min(8 * size, _LARGEST_BATCH)
+    return batches

@@ -1,0 +1,60 @@
+"""The modes that climbs have found so far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..._types import Array, State
+from ..merge import join_nearby
+from .refine import RefinedModes
+
+
+@dataclass(frozen=True, eq=False)
+class FoundModes:
+    """Numbered as they are found. One mode may be found more than once."""
+
+    positions: Array
+    log_density: Array
+    contraction: Array  # see ``RefinedModes``
+    converged: Array  # False for the end of a path that ran out of steps
+    surveyed_radii: Array  # of capture balls, as far as ``capture_balls.widened`` allows
+
+    @classmethod
+    def none(cls, columns: int) -> "FoundModes":
+        empty = np.empty(0)
+        return cls(np.empty((0, columns)), empty, empty, np.empty(0, bool), empty)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def with_more(self, more: RefinedModes) -> "FoundModes":
+        return FoundModes(
+            np.concatenate([self.positions, more.positions]),
+            np.concatenate([self.log_density, more.log_density]),
+            np.concatenate([self.contraction, more.contraction]),
+            np.concatenate([self.converged, more.converged]),
+            np.concatenate([self.surveyed_radii, np.zeros(len(more.positions))]),
+        )
+
+    @cached_property
+    def groups(self) -> Array:
+        """Equal for modes that will be merged, and -1 for those that have not converged."""
+        groups = np.full(len(self), -1)
+        if self.converged.any():
+            groups[self.converged] = join_nearby(self.positions[self.converged])
+        return groups
+
+    def to_state(self) -> State:
+        return {
+            "positions": self.positions,
+            "log_density": self.log_density,
+            "contraction": self.contraction,
+            "converged": self.converged,
+            "ball_radii": self.surveyed_radii,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "FoundModes":
+        names = "positions", "log_density", "contraction", "converged", "ball_radii"
+        return cls(*(state[name] for name in names))

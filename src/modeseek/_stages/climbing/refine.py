@@ -1,0 +1,122 @@
+"""From a stalled path to its mode.
+
+A path also stalls on plateaus and saddles. So the mean-shift map is linearised, and the point
+jumps to where T steps of the linear map lead: along an eigenvector with eigenvalue λ, the step
+times (1 - λᵀ)/(1 - λ). Near a mode T is infinite, which is Newton's method; elsewhere T is as
+large as a short jump allows, which follows the path that plain steps would take.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._support.arrays import lengths
+from ..._support.threads import chunks
+from ..._types import Array
+from ..operator import MeanShiftOperator
+
+Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
+
+_PROBE = 0.01  # for finite differences: large against rounding, small against the kernel
+_JUMP = 0.25  # bandwidths; the longest over which the linear map is trusted
+_DIRECTIONS = 6  # With more columns than this, only the slowest directions are looked at.
+_NOISE = 2e-6  # A step this short may be only rounding.
+_LEVEL = 2e-3  # An eigenvalue this near 1 may be 1.
+_HORIZONS = 3.0 ** np.arange(12)[:, None, None]  # the values of T that are tried
+
+
+class RefinedModes(NamedTuple):
+    positions: Array
+    log_density: Array
+    contraction: Array  # the largest eigenvalue: each step leaves this share of the way
+    converged: Array
+
+
+def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Array, Array]:
+    """Steps, log densities, an orthonormal basis [point, vector, column], and its Jacobian."""
+    count, columns = at.shape
+    # A few points' probes share a vector of the engine, so all directions cost no more than one.
+    if columns <= _DIRECTIONS or (columns < 32 and count <= 200):
+        offsets = _PROBE * np.eye(columns + 1, columns, -1)
+        result = operator.sums((at[:, None] + offsets).reshape(-1, columns), precise=True)
+        steps = result.steps.reshape(count, columns + 1, columns)
+        jacobian = (steps[:, 1:] - steps[:, :1]) / _PROBE + np.eye(columns)
+        basis = np.broadcast_to(np.eye(columns), jacobian.shape)
+        return steps[:, 0], result.log_density[:: columns + 1], basis, jacobian
+
+    # Lanczos, from the step and a little of a fixed direction, in case there is no step.
+    result = operator.sums(at, precise=True)
+    basis, images = np.zeros((2, count, _DIRECTIONS, columns))
+    vector = result.steps + 1e-6 * np.sin(np.arange(1.0, columns + 1) ** 2) / np.sqrt(columns)
+    rows = np.arange(count)
+    for k in range(_DIRECTIONS):
+        unit = basis[rows, k] = vector / lengths(vector)[:, None]
+        moved = operator.sums(at[rows] + _PROBE * unit, precise=True).steps
+        vector = images[rows, k] = (moved - result.steps[rows]) / _PROBE + unit
+        vector -= np.einsum("pk,pkj->pj", np.einsum("pkj,pj->pk", basis[rows], vector), basis[rows])
+        more = lengths(vector) > 0.1 / np.sqrt(columns) * _JUMP
+        rows, vector = rows[more], vector[more]
+        if not len(rows):
+            break
+    return result.steps, result.log_density, basis, np.einsum("pkj,plj->pkl", basis, images)
+
+
+def _jumps(steps: Array, basis: Array, jacobian: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(0.5 * (jacobian + jacobian.transpose(0, 2, 1)))
+    directions = np.einsum("pkl,pkj->plj", vectors, basis)
+    along, top = np.einsum("plj,pj->pl", directions, steps), values[:, -1]
+    gain = 1 / np.maximum(1 - values, 1e-9)
+    # Where the density is level to within rounding, there is nowhere to go.
+    level = (np.abs(values - 1) < _LEVEL) & (np.abs(along) < _NOISE)
+    gain[level] = 1
+    if (bounded := (lengths(gain * along) > _JUMP) | (top > 1 + _LEVEL)).any():
+        # Exactly on a saddle, leave it towards the side with the larger coordinates.
+        stuck = (top > 1 + _LEVEL) & (np.abs(along[:, -1]) < _NOISE)
+        way = directions[stuck, -1]
+        along[stuck, -1] = _NOISE * np.sign(way[np.arange(len(way)), np.abs(way).argmax(axis=1)])
+        rate = np.log(np.maximum(values[bounded], 1e-9)) + 1e-12
+        trials = np.expm1(np.minimum(_HORIZONS * rate, 50)) / np.expm1(rate)
+        trials[:, level[bounded]] = 1
+        longest = np.maximum((lengths(trials * along[bounded]) <= _JUMP).sum(axis=0) - 1, 0)
+        gain[bounded] = trials[longest, np.arange(len(rate))]
+        # The next horizon is too long, but the way to it can be followed up to the limit.
+        further = trials[np.minimum(longest + 1, len(trials) - 1), np.arange(len(rate))]
+        near, far = lengths(gain[bounded] * along[bounded]), lengths(further * along[bounded])
+        share = np.clip((_JUMP - near) / np.maximum(far - near, 1e-300), 0, 1)
+        gain[bounded] += share[:, None] * (further - gain[bounded])
+    return steps + np.einsum("pl,plj->pj", (gain - 1) * along, directions), top
+
+
+def refine_modes(
+    operator: MeanShiftOperator,
+    stalls: Array,
+    tol: float,
+    max_iter: int,
+    known: Lookup | None = None,
+) -> RefinedModes:
+    """The modes of stalled paths. A path that leaves for a basin that is ``known`` stops there."""
+    count, columns = stalls.shape
+    result = RefinedModes(stalls.copy(), np.empty(count), np.ones(count), np.ones(count, bool))
+    if not operator.problem.kernel.differentiable:  # Its steps reach a fixed point by themselves.
+        return result._replace(log_density=operator.sums(stalls).log_density)
+    close = min(max(tol / 4, 1e-5), 1e-3)
+    for block in chunks(count, (1 << 18) // columns):
+        rows, last = np.arange(block.start, block.stop), np.zeros((1, columns))
+        jump_share = np.ones(len(rows))
+        for _ in range(max(max_iter, 100)):
+            at = result.positions[rows]
+            steps, result.log_density[rows], basis, jacobian = _linearise(operator, at)
+            jumps, result.contraction[rows] = _jumps(steps, basis, jacobian)
+            # A jump that turns back has overshot a shallow mode: close in on it by halves.
+            jump_share[np.einsum("pj,pj->p", jumps, np.broadcast_to(last, jumps.shape)) < 0] *= 0.5
+            jumps *= np.minimum(1, jump_share * 2 * _JUMP / (lengths(jumps) + 1e-300))[:, None]
+            moved = result.positions[rows] = at + jumps
+            going = lengths(moved - at) > close
+            if known and (far := lengths(moved - stalls[rows]) > _JUMP).any():
+                going[far] &= known(moved[far]) < 0
+            rows, last, jump_share = rows[going], jumps[going], jump_share[going]
+            if not len(rows):
+                break
+        result.converged[rows] = False
+    return result

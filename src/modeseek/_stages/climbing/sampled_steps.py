@@ -1,0 +1,83 @@
+"""The short cut ``sampled_steps``: rows deep inside a large cluster step on a sample of the points.
+
+A row is assigned only if the sample has real weight around it, its first step lands near a known
+mode, and the next ones reach that mode's capture ball. Rows of small clusters have no such weight
+around them, and rows near a border do not head straight for a mode, so both take full steps.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..._support.arrays import lengths
+from ..._types import Array
+from ..operator import MeanShiftOperator
+from .capture_balls import CaptureBalls
+
+_THINNINGS = (64, 8)  # The samples hold one point in this many; the smaller is tried first.
+_SMALLEST_SAMPLE = 512  # that is worth preparing
+_LEAST_WEIGHT = 8.0  # of the kernel around a row, in sampled points
+_MOST_STEPS = 3
+_TRIAL_ROWS = 256  # that go first, to see whether a sample assigns enough rows to pay
+
+
+class SubsampleAssigner:
+    def __init__(self, operator: MeanShiftOperator) -> None:
+        self._operator = operator
+        self._samples: dict[int, MeanShiftOperator] = {}
+
+    def assign_modes(self, starts: Array, mode_positions: Array, balls: CaptureBalls) -> Array:
+        """Each start's mode, or -1."""
+        modes = np.full(len(starts), -1, np.int32)
+        if not self._operator.config._local or not len(balls.modes):
+            return modes
+        for thinning in _THINNINGS:
+            size = len(self._operator.problem.points) // thinning
+            if size < _SMALLEST_SAMPLE:
+                continue
+            unassigned = np.flatnonzero(modes < 0)
+            for rows in unassigned[:_TRIAL_ROWS], unassigned[_TRIAL_ROWS:]:
+                if not len(rows):
+                    break
+                sample = self._sample(size)
+                modes[rows] = _climb(sample, starts.take(rows, axis=0), mode_positions, balls)
+                if np.mean(modes[rows] >= 0) < 2 / thinning:
+                    break
+        return modes
+
+    def _sample(self, size: int) -> MeanShiftOperator:
+        """A stratified sample, in proportion to the weights."""
+        if size not in self._samples:
+            problem = self._operator.problem
+            draws = np.random.default_rng(problem.seed).random(size) + np.arange(size)
+            weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
+            cumulative = np.cumsum(weights)
+            chosen = np.searchsorted(cumulative[:-1], draws * (cumulative[-1] / size), side="right")
+            sample = replace(problem, points=problem.points[chosen], weights=None)
+            radius = self._operator.radius
+            self._samples[size] = MeanShiftOperator.build(sample, None, len(weights), radius)
+        return self._samples[size]
+
+
+def _climb(
+    sample: MeanShiftOperator, at: Array, mode_positions: Array, balls: CaptureBalls
+) -> Array:
+    modes, rows = np.full(len(at), -1, np.int32), np.arange(len(at))
+    for step in range(_MOST_STEPS):
+        result = sample.sums(at)
+        at = at + result.steps
+        if step == 0:
+            after_first_step = at
+        reached = balls.look_up(at)
+        supported = result.log_weight >= math.log(_LEAST_WEIGHT)
+        arrived = np.flatnonzero(supported & (reached >= 0))
+        if step > 0:
+            first_miss = after_first_step[rows[arrived]] - mode_positions[reached[arrived]]
+            arrived = arrived[lengths(first_miss) < 1]
+        modes[rows[arrived]] = reached[arrived]
+        going = supported & (reached < 0)
+        rows, at = rows[going], at[going]
+        if not len(rows):
+            break
+    return modes

@@ -1,0 +1,90 @@
+"""The last stage: from groups of modes to numbered clusters."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._support.tallies import best_of_each
+from .._types import Array, State
+from .dataset import Dataset
+from .mode_set import ModeSet
+from .predictor import Predictor
+from .settings import Settings
+from .transform import Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The result of a fit, in the user's coordinates."""
+
+    labels: Any  # an array; for partitions, a list of delayed ones
+    centers: Array
+    sizes: Array
+    log_density: Array  # at each centre
+    predictor: Predictor
+
+    def attributes(self) -> State:
+        """Under the names that an estimator has them by."""
+        return {
+            "labels_": self.labels,
+            "cluster_centers_": self.centers,
+            "cluster_sizes_": self.sizes,
+            "cluster_log_density_": self.log_density,
+            "algorithm_": self.predictor.modes.algorithm,
+            "n_iter_": self.predictor.modes.n_iter,
+        }
+
+    @classmethod
+    def from_attributes(cls, state: State, predictor: Predictor) -> "Clustering":
+        names = "labels_", "cluster_centers_", "cluster_sizes_", "cluster_log_density_"
+        labels, centers, sizes, log_density = (state[name] for name in names)
+        return cls(labels, centers, sizes, log_density, predictor)
+
+
+def build_clusters(
+    data: Dataset,
+    row_modes: Any,
+    modes: ModeSet,
+    groups: Array,
+    transform: Transform,
+    settings: Settings,
+) -> Clustering:
+    """Make a cluster of each group of the reached modes, unless it is too small."""
+    reached = modes.reached
+    sizes = np.bincount(groups, modes.weights[reached]).astype(modes.weights.dtype)
+    peaks = reached[best_of_each(groups, modes.scores[reached])]
+    centers = transform.inverse_transform(modes.positions[peaks])
+    order = _largest_first(sizes, centers, transform)
+    kept = order[_large_enough(sizes[order], settings.min_cluster_size)]
+
+    group_labels = np.full(len(sizes), -1, np.intp)
+    group_labels[kept] = np.arange(len(kept))
+    mode_labels = _label_every_mode(modes, group_labels[groups])
+    predictor = Predictor(transform, settings, modes, mode_labels)
+    log_density = modes.assigner.log_density_at_modes(modes, peaks)[kept]
+    log_density -= math.log(sizes.sum()) + modes.assigner.log_normaliser(transform, settings)
+    labels = data.relabel(row_modes, mode_labels, settings.threads)
+    return Clustering(labels, centers[kept], sizes[kept], log_density, predictor)
+
+
+def _largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:
+    """Ties go by the centres' coordinates. Both are rounded, so that noise decides no tie."""
+    coordinates = np.round(centers[:, :16] / np.ravel(transform.extent)[:16], 3)
+    return np.lexsort([*coordinates.T[::-1], -np.round(np.log(sizes), 10)])
+
+
+def _large_enough(sizes: Array, min_cluster_size: float) -> Array:
+    if min_cluster_size == 1:  # It keeps every cluster, though weights may be fractions.
+        return np.ones(len(sizes), bool)
+    return sizes >= min_cluster_size * (1 - 1e-12)
+
+
+def _label_every_mode(modes: ModeSet, reached_labels: Array) -> Array:
+    """A mode that no fitted row reached counts as the nearest that one did."""
+    labels = np.empty(len(modes.positions), np.intp)
+    labels[modes.reached] = reached_labels
+    if len(others := np.flatnonzero(modes.weights == 0)):
+        labels[others] = labels[modes.nearest_reached(modes.positions[others])]
+    return labels

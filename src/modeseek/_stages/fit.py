@@ -1,0 +1,16 @@
+"""The one entry point, for the estimators, the sweep, the command line, the images and Dask."""
+
+from .._support.progress import silent
+from .._types import Progress
+from .clustering import Clustering, build_clusters
+from .dataset import Dataset
+from .mode_set import ModeFinder
+
+
+def fit(data: Dataset, finder: ModeFinder, progress: Progress = silent) -> Clustering:
+    transform = finder.make_transform(data)
+    modes, row_modes = finder.find_modes(data, transform, progress)
+    groups = finder.merge_modes(modes)
+    clustering = build_clusters(data, row_modes, modes, groups, transform, finder.settings)
+    progress(1.0)
+    return clustering

@@ -1,0 +1,79 @@
+"""The mean-shift step at any place: an engine, and the geometry around it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._support.arrays import lengths, with_length
+from .._support.neighbours import nearest
+from .._types import Array, State
+from ..engines._choose import choose, config_from_state, config_to_state
+from ..engines._contract import Engine, EngineConfig, Problem, Sums
+from .settings import Settings
+from .transform import Transform
+
+
+@dataclass(frozen=True, eq=False)
+class MeanShiftOperator:
+    problem: Problem
+    config: EngineConfig
+    radius: float | None  # of the sphere that the points lie on, if any
+    prepared: Engine | None = None  # Without one, the first query prepares the engine.
+
+    @classmethod
+    def build(
+        cls, problem: Problem, algorithm: EngineConfig | None, queries: float, radius: float | None
+    ) -> "MeanShiftOperator":
+        """Choose the engine for about this many queries, and prepare it."""
+        plan = choose(algorithm, problem, queries)
+        return cls(problem, plan.config, radius, plan.prepare())
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self.prepared or self.config._prepare(self.problem)
+
+    @cached_property
+    def _precise_engine(self) -> Engine:
+        return self.engine.precise()
+
+    def sums(self, queries: Array, precise: bool = False) -> Sums:
+        engine = self._precise_engine if precise else self.engine
+        if self.radius is None:
+            return engine.evaluate(queries)
+        on_sphere = with_length(queries, self.radius)
+        result = engine.evaluate(on_sphere)
+        means = on_sphere + result.steps
+        length = lengths(means)
+        balanced = length < 1e-6 * self.radius  # The mean has no direction.
+        means[balanced], length[balanced] = on_sphere[balanced], self.radius
+        stretch = self.radius / length
+        bound = None if result.error_bound is None else result.error_bound * stretch
+        if bound is not None:  # Projection stretches most at the inner end of the error.
+            bound = bound / np.maximum(1 - bound / self.radius, 1e-3)
+        return result._replace(steps=means * stretch[:, None] - queries, error_bound=bound)
+
+    def steps(self, queries: Array, precise: bool = False) -> Array:
+        """Steps for climbing. A query outside the density's support steps to the nearest point."""
+        if self.radius is None and math.isinf(self.problem.kernel.support):
+            return (self._precise_engine if precise else self.engine).steps(queries)
+        result = self.sums(queries, precise)
+        if (outside := np.isneginf(result.log_weight)).any():
+            points = self.problem.points
+            result.steps[outside] = points[nearest(points, queries[outside])] - queries[outside]
+        return result.steps
+
+    def to_state(self) -> State:
+        return {
+            "points": self.problem.points,
+            "weights": self.problem.weights,
+            "engine": config_to_state(self.config),
+        }
+
+    @classmethod
+    def from_state(
+        cls, state: State, transform: Transform, settings: Settings, density_only: bool = False
+    ) -> "MeanShiftOperator":
+        problem = settings.problem(transform, state["points"], state["weights"], density_only)
+        return cls(problem, config_from_state(state["engine"]), transform.radius)

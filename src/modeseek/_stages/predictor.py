@@ -1,0 +1,62 @@
+"""What is kept of a fit, to answer for new rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._support.tallies import translate
+from .._types import Array, State
+from .mode_set import ModeSet
+from .settings import Settings
+from .transform import Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Its methods take and give the user's coordinates."""
+
+    transform: Transform
+    settings: Settings
+    modes: ModeSet
+    mode_labels: Array  # each mode's cluster, or -1
+
+    def predict(self, rows: Array) -> Array:
+        threads = self.settings.threads
+        row_modes = self.modes.modes_of(self._points(rows), threads)
+        return translate(row_modes, self.mode_labels, threads)
+
+    def log_density(self, rows: Array) -> Array:
+        """Up to a constant."""
+        return self.modes.assigner.log_density(self._points(rows))
+
+    def shift(self, rows: Array) -> Array:
+        return self.transform.inverse_transform(self.modes.assigner.end_points(self._points(rows)))
+
+    def trajectories(self, rows: Array) -> list[Array]:
+        points = self._points(rows)
+        owners, positions = [np.arange(len(points))], [points]
+        for moved, moved_to in self.modes.assigner.iter_steps(points):
+            owners.append(moved)
+            positions.append(moved_to.copy())
+        owner = np.concatenate(owners)
+        by_owner = np.concatenate(positions)[np.argsort(owner, kind="stable")]
+        path_ends = np.cumsum(np.bincount(owner))
+        return np.split(self.transform.inverse_transform(by_owner), path_ends[:-1])
+
+    def _points(self, rows: Array) -> Array:
+        return self.transform.transform(rows, self.settings.threads)
+
+    def to_state(self) -> State:
+        return {
+            "transform": self.transform.to_state(),
+            "settings": self.settings.to_state(),
+            "modes": self.modes.to_state(),
+            "mode_labels": self.mode_labels,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Predictor":
+        transform = Transform.from_state(state["transform"])
+        settings = Settings.from_state(state["settings"])
+        modes = ModeSet.from_state(state["modes"], transform, settings)
+        return cls(transform, settings, modes, state["mode_labels"])

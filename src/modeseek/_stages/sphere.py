@@ -1,0 +1,82 @@
+"""Directions, and places on the Earth."""
+
+import math
+
+import numpy as np
+
+from .._support import checks
+from .._support.arrays import lengths, with_length
+from .._types import Array
+
+EARTH_RADIUS = 6_371_008.8  # metres: the mean radius
+
+
+def on_sphere(rows: Array, metric: str, name: str = "X") -> Array:
+    """Unit vectors for directions, or for latitudes and longitudes."""
+    checks.finite(name, rows)
+    if metric == "cosine":
+        if rows.shape[1] < 2:
+            raise ValueError("metric='cosine' needs at least two columns; got n_features = 1")
+        largest = np.abs(rows).max(axis=1, keepdims=True)
+        if not largest.all():
+            raise ValueError(
+                f"row {largest.argmin()} of {name} is all zeros, so it has no direction "
+                "for metric='cosine'"
+            )
+        return with_length(rows / largest, 1.0)
+    if rows.shape[1] != 2:
+        raise ValueError(
+            f"metric='haversine' takes two columns, latitude and longitude; got {rows.shape[1]}"
+        )
+    for column, (what, limit) in enumerate([("latitude", 90), ("longitude", 360)]):
+        if (beyond := np.abs(rows[:, column]) > limit).any():
+            raise ValueError(
+                f"{what} {rows[beyond.argmax(), column]:g} is beyond ±{limit}: metric='haversine' "
+                "takes latitude and then longitude, in degrees"
+            )
+    latitude, longitude = np.radians(rows.T)
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+def to_degrees(points: Array) -> Array:
+    x, y, z = points.T
+    return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+
+
+def local_frame(places: Array, widest: float) -> Array | None:
+    """North, east and up at the middle of some places, if all lie within this angle of it."""
+    if places.shape[1] != 2 or not np.isfinite(places).all():
+        return None
+    latitude, east = places[:, 0], (places[:, 1] - places[0, 1] + 180) % 360 - 180
+    south, north = latitude.min(), latitude.max()
+    ring = math.cos(math.radians(max(south, -north, 0)))
+    if math.radians(math.hypot(north - south, np.ptp(east) * ring)) > 2 * widest:
+        return None
+    a, b = (
+        math.radians((south + north) / 2),
+        math.radians(places[0, 1] + (east.min() + east.max()) / 2),
+    )
+    return np.array(
+        [
+            [-math.sin(a) * math.cos(b), -math.sin(a) * math.sin(b), math.cos(a)],
+            [-math.sin(b), math.cos(b), 0],
+            [math.cos(a) * math.cos(b), math.cos(a) * math.sin(b), math.sin(a)],
+        ]
+    )
+
+
+def flatten(directions: Array, frame: Array) -> Array:
+    """The azimuthal equidistant projection, in metres."""
+    north, east, up = (np.einsum("nj,j->n", directions, axis) for axis in frame)
+    sine = np.maximum(np.sqrt(north**2 + east**2), 1e-300)
+    stretch = EARTH_RADIUS * np.arctan2(sine, up) / sine
+    return np.column_stack([north * stretch, east * stretch])
+
+
+def unflatten(metres: Array, frame: Array) -> Array:
+    angles = lengths(metres) / EARTH_RADIUS
+    local = np.column_stack(
+        [metres * np.sinc(angles / np.pi)[:, None] / EARTH_RADIUS, np.cos(angles)]
+    )
+    return np.einsum("nk,kj->nj", local, frame)

@@ -1,0 +1,154 @@
+"""Between the user's coordinates and the engines', in which the bandwidth is 1."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._loops.rows import rescale
+from .._support import checks
+from .._support.arrays import static_n_features, with_length, without_zero_weights
+from .._support.cell_index import group_by_cell
+from .._support.kernels import Kernel, RadialKernel, radial
+from .._support.threads import chunks, run
+from .._types import Array, State
+from .dataset import Dataset
+from .sphere import EARTH_RADIUS, flatten, local_frame, on_sphere, to_degrees, unflatten
+
+METRICS = ("euclidean", "cosine", "haversine")
+_PIECE = 15_000  # rows; small enough that temporary arrays reuse memory that is already mapped
+_LIMIT = 1e140  # bandwidths; squared distances stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """A shift and a scaling, which for cosine and haversine follow a map to the unit sphere."""
+
+    metric: str
+    origin: Array
+    scale: Array
+    radius: float | None  # of the sphere, in bandwidths
+    frame: Array | None = None  # of a flat map that stands in for the sphere
+
+    @classmethod
+    def around(
+        cls,
+        data: Dataset,
+        bandwidth: float | Array,
+        metric: str,
+        kernel: Kernel,
+        distortion: float = 0.0,
+    ) -> "Transform":
+        """Places are put on a flat map if that stretches no length by more than ``distortion``."""
+        rows = data.rows
+        if metric == "euclidean":
+            # A value from the middle of the data, so that large offsets come off exactly.
+            counted, _ = without_zero_weights(rows, data.weights)
+            sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
+            sample = sample[group_by_cell(sample).first]
+            origin = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
+            return cls(metric, origin, np.full(rows.shape[1], bandwidth, float), None)
+        if np.ndim(bandwidth):
+            raise ValueError(f"bandwidth must be one number with metric={metric!r}")
+        angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
+        widest = math.sqrt(6 * distortion) - 4 * angle
+        if (
+            metric == "haversine"
+            and widest > 0
+            and (frame := local_frame(rows, widest)) is not None
+        ):
+            return cls(metric, np.zeros(2), np.full(2, bandwidth, float), None, frame)
+        chord = radial(kernel).chord(angle)
+        columns = 3 if metric == "haversine" else rows.shape[1]
+        return cls(metric, np.zeros(columns), np.full(columns, chord), 1 / chord)
+
+    def transform(
+        self, rows: Array, threads: int = 1, name: str = "X", out: Array | None = None
+    ) -> Array:
+        """Rows in bandwidths. This is also where their values are checked."""
+        given = rows if self.metric == "euclidean" else on_sphere(rows, self.metric, name)
+        if self.frame is not None:
+            given = flatten(given, self.frame)
+        points = np.empty_like(given) if out is None else out
+
+        def fill(some: slice) -> bool:
+            return rescale(
+                given[some], static_n_features(given), self.origin, self.scale, _LIMIT, points[some]
+            )
+
+        if not all(run(fill, chunks(len(rows), (1 << 19) // rows.shape[1]), threads)):
+            checks.finite(name, rows)
+            raise ValueError(f"bandwidth is too small: {name} spans over {_LIMIT:g} bandwidths")
+        return points
+
+    def stream(self, rows: Array, name: str = "X") -> Iterator[tuple[slice, Array]]:
+        """``transform`` by pieces that stay in the cache. Each overwrites the one before."""
+        buffer = np.empty((min(len(rows), _PIECE), len(self.scale)))
+        for some in chunks(len(rows), _PIECE):
+            try:
+                yield some, self.transform(rows[some], out=buffer[: some.stop - some.start])
+            except ValueError:
+                self.transform(rows, name=name)  # Its message counts from the first row.
+                raise
+
+    def inverse_transform(self, points: Array) -> Array:
+        if self.metric == "euclidean":
+            return points * self.scale + self.origin
+        if self.metric == "cosine":
+            return with_length(points, 1.0)
+        return to_degrees(
+            points if self.frame is None else unflatten(points * self.scale, self.frame)
+        )
+
+    @property
+    def extent(self) -> Array | float:
+        """One bandwidth, in the user's coordinates."""
+        if self.metric != "haversine":
+            return self.scale
+        return math.degrees(self.scale[0] / (1 if self.frame is None else EARTH_RADIUS))
+
+    def log_integral(self, kernel: Kernel) -> float:
+        """log ∫ k, in the user's units: square metres for haversine, and steradians for cosine."""
+        columns = len(self.scale)
+        if self.radius is None:
+            return kernel.log_integral(columns) + float(np.log(self.scale).sum())
+        logs = self._rings(radial(kernel))[1]
+        half = (columns - 1) / 2
+        shell = math.log(2) + half * math.log(math.pi) - math.lgamma(half)
+        units = 2 * math.log(EARTH_RADIUS) if self.metric == "haversine" else 0
+        return float(np.logaddexp.reduce(logs)) + shell + units
+
+    def _rings(self, kernel: RadialKernel) -> tuple[Array, Array]:
+        """Angles from a point of the sphere, and the log of the kernel's weight around each."""
+        assert self.radius is not None
+        columns, count = len(self.scale), 8192
+        chord = min(kernel.support, math.sqrt(columns) + 8) / self.radius
+        gap = 2 * math.asin(min(chord / 2, 1)) / count
+        angles = (np.arange(count) + 0.5) * gap
+        logs = kernel.log_profile((2 * self.radius * np.sin(angles / 2)) ** 2)
+        return angles, logs + (columns - 2) * np.log(np.sin(angles)) + math.log(gap)
+
+    def scatter(self, centres: Array, kernel: RadialKernel, rng: np.random.Generator) -> Array:
+        """One draw from the kernel around each centre."""
+        count, offsets = len(centres), rng.normal(size=centres.shape)
+        if self.radius is None:
+            return centres + kernel.draw(offsets, rng)
+        angles, logs = self._rings(kernel)
+        chances = np.exp(logs - logs.max())
+        angle = rng.choice(angles, (count, 1), p=chances / chances.sum())
+        offsets -= centres * (offsets * centres).sum(axis=1, keepdims=True) / self.radius**2
+        return centres * np.cos(angle) + with_length(offsets, self.radius) * np.sin(angle)
+
+    def to_state(self) -> State:
+        return {
+            "metric": self.metric,
+            "origin": self.origin,
+            "scale": self.scale,
+            "radius": self.radius,
+            "frame": self.frame,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Transform":
+        return cls(*(state[name] for name in ("metric", "origin", "scale", "radius", "frame")))

@@ -1,0 +1,1 @@
+"""The formats in which models are stored: model files, and the first release's pickles."""
