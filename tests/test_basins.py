@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from modeseek._stages.climbing.climber import Climber
 from numpy.testing import assert_array_equal
 
 from modeseek import MeanShift
+from modeseek._stages.climbing.climber import Climber
 
 
 @pytest.mark.extra

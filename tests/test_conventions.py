@@ -49,6 +49,19 @@ def test_pipeline_frames_clone_and_pickle(model):
     assert_array_equal(copy.predict(frame * 1.5), pipeline.predict(frame * 1.5))
 
 
+@pytest.mark.parametrize(
+    "model",
+    [MeanShift(1.0), KernelDensity(), modeseek.DensitySketch(1.0), modeseek.compat.MeanShift()],
+    ids=repr,
+)
+def test_a_failed_refit_changes_nothing(model):
+    x = pd.DataFrame(blobs(100)[0], columns=["a", "b"])
+    before = pickle.dumps(model.fit(x))
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((5, 3), np.nan))
+    assert pickle.dumps(model) == before
+
+
 def test_a_fit_keeps_nothing_that_the_caller_can_change():
     x, weights = blobs()[0], np.ones(600)
     model, before = MeanShift(1.0).fit(x, sample_weight=weights), x.copy()

@@ -100,7 +100,8 @@ def loops(tmp_path):
         Path(modeseek.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
     )
     (copy / "_loops" / "inner.py").write_text("from .jit import *\nf = inline(lambda: 1)")
-    (copy / "_loops" / "outer.py").write_text("from .inner import *\ng = loop(lambda: f())")
+    (copy / "_loops" / "outer.py").write_text("from .middle import *\ng = loop(lambda: inner.f())")
+    (copy / "_loops" / "middle.py").write_text("from . import inner\nfrom .jit import loop")
     return copy / "_loops"
 
 

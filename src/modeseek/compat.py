@@ -14,6 +14,7 @@ from sklearn import cluster
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._estimators.base import all_or_nothing
 from ._support import checks
 from ._support.arrays import lengths
 from ._support.cell_index import group_by_cell
@@ -137,6 +138,7 @@ class MeanShift(cluster.MeanShift):
     array([1, 1, 0, 0, 0])
     """
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the clusters."""
         self._validate_params()

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._dask.assign import predict
 from ._dask.fit import fit_partitions
 from ._dask.partitions import part_of
-from ._estimators.base import publish
+from ._estimators.base import all_or_nothing, publish
 from ._estimators.stored import Stored
 from ._stages.predictor import Predictor
 from ._stages.settings import Settings
@@ -78,6 +78,7 @@ random_state, verbose
         self.random_state = random_state
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the clusters.
 

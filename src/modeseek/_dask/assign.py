@@ -81,7 +81,9 @@ def predict(predictor: Predictor, parts: list[Any]) -> list[Any]:
     """For each partition, its rows' clusters, delayed."""
     fitted = predictor.modes
     modes, row_modes = assign_modes(parts, fitted, predictor.transform, predictor.settings)
-    return delayed_labels(row_modes, predictor.mode_labels[fitted.numbers_for(modes.positions)])
+    return delayed_labels(
+        row_modes, predictor.mode_labels[fitted.map_to_fitted_modes(modes.positions)]
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ class OverPartitions(EngineConfig, Engine):
     settings: Settings
     refining: bool = False
     _name = "partitions"
-    _local = False
+    _holds_all_points = False
 
     def _prepare(self, problem: Problem) -> Engine:
         return self

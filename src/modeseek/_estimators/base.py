@@ -1,7 +1,9 @@
 """What the estimators share."""
 
+import functools
 import warnings
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +20,23 @@ from .._support import checks
 from .._support.progress import progress_bar
 from .._types import Array
 from .stored import Stored
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit_method: Method) -> Method:
+    """If the fit fails, the estimator is as it was, and not a mixture of two models."""
+
+    @functools.wraps(fit_method)
+    def guarded(self: Any, *arguments: Any, **options: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit_method(self, *arguments, **options)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
 
 
 def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
@@ -38,7 +57,7 @@ def publish(estimator: Any, clustering: Clustering, bandwidth: float | Array) ->
             f"Some rows were still moving after max_iter={predictor.settings.max_iter} steps, so "
             "there may be too many clusters. Raise max_iter.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
@@ -53,6 +72,7 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
     def _describe(self, rows: Array) -> None:
         """Set any further attributes, after a fit."""
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
 

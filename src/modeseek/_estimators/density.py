@@ -14,7 +14,7 @@ from .._stages.density import Density
 from .._stages.settings import Settings
 from .._support import checks
 from .._types import Array
-from .base import validated
+from .base import all_or_nothing, validated
 from .stored import Stored
 
 _FINEST = 1e-10  # rtol; float64 sums over many points are no better
@@ -44,6 +44,19 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
     bandwidth_ : float or ndarray of shape (n_features,)
     algorithm_ : str
 
+    See Also
+    --------
+    MeanShift : The modes of this density.
+    DensitySketch : An estimate whose size does not grow with the data.
+
+    Notes
+    -----
+    :doc:`/error-bounds` says how ``rtol`` is guaranteed.
+
+    References
+    ----------
+    B. W. Silverman, *Density Estimation for Statistics and Data Analysis*, 1986.
+
     Examples
     --------
     >>> from modeseek import KernelDensity
@@ -71,6 +84,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         self.rtol = rtol
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take in the points.
 

@@ -23,6 +23,15 @@ class MeanShiftPP(Clusterer):
     min_cluster_size, tol, max_iter, n_jobs, verbose
         See :class:`MeanShift`, which also describes the attributes.
 
+    See Also
+    --------
+    MeanShift : Exact mean shift, whose clusters do not depend on a grid.
+
+    References
+    ----------
+    J. Jang and H. Jiang, "MeanShift++: extremely fast mode-seeking with applications to
+    segmentation and object tracking", CVPR 2021.
+
     Examples
     --------
     >>> from modeseek import MeanShiftPP

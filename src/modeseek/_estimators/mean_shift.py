@@ -41,7 +41,7 @@ class MeanShift(Clusterer):
         A path has stalled when its step is shorter than this many bandwidths. It is then
         taken to its mode with Newton's method.
     max_iter : int, default=1000
-        The most steps for one row.
+        The most steps for one row, before Newton's method takes over.
     n_jobs : int, optional
         The number of threads; by default every core that the process may use. It does not change
         the result.
@@ -68,6 +68,23 @@ class MeanShift(Clusterer):
         The engine that was used.
     n_iter_ : int
         The most steps that a path took.
+
+    See Also
+    --------
+    bandwidth_sweep : The clusters at every bandwidth.
+    KernelDensity : The density whose modes these are.
+    modeseek.compat.MeanShift : scikit-learn's definition, with labels by the nearest centre.
+
+    Notes
+    -----
+    A step takes a point q to Σ w·K(x - q)·x / Σ w·K(x - q), which is uphill on the kernel density
+    estimate. Ends closer than 0.459 bandwidths are one cluster. Most rows never take a full climb;
+    :doc:`/architecture` lists the short cuts.
+
+    References
+    ----------
+    D. Comaniciu and P. Meer, "Mean shift: a robust approach toward feature space analysis", IEEE
+    Transactions on Pattern Analysis and Machine Intelligence 24(5), 2002.
 
     Examples
     --------

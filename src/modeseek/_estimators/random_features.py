@@ -55,6 +55,15 @@ class RandomFeatureMeanShift(Clusterer):
     labels_, cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, algorithm_, n_iter_
         See :class:`MeanShift`. A centre is its cluster's densest end point.
 
+    See Also
+    --------
+    DensitySketch : The sketch that it climbs.
+
+    Notes
+    -----
+    The sketch's error does not shrink with the density, so it matters more where there are many
+    clusters. :doc:`/papers` reproduces the paper's experiments.
+
     Examples
     --------
     >>> from modeseek import RandomFeatureMeanShift

@@ -12,7 +12,7 @@ from .._support import checks, features, guarantees
 from .._support.spectra import SPECTRAL_KERNELS
 from .._support.threads import chunks, thread_count
 from .._types import Array, State
-from .base import validated
+from .base import all_or_nothing, validated
 from .stored import Stored
 
 
@@ -49,6 +49,14 @@ class DensitySketch(Stored, BaseEstimator):
         ω, in radians per unit of the data.
     total_weight_ : float
         The number of rows seen, or their weight.
+
+    See Also
+    --------
+    RandomFeatureMeanShift : Clustering on such a sketch.
+
+    References
+    ----------
+    A. Rahimi and B. Recht, "Random features for large-scale kernel machines", NeurIPS 2007.
 
     Examples
     --------
@@ -92,6 +100,7 @@ class DensitySketch(Stored, BaseEstimator):
         """Add rows to the sketch."""
         return self._add(X, sample_weight, reset=not self.__sklearn_is_fitted__())
 
+    @all_or_nothing
     def _add(self, X: ArrayLike, sample_weight: ArrayLike | None, reset: bool) -> Self:
         rows = checks.finite("X", validated(self, X, reset))
         weights = checks.weights(sample_weight, len(rows), allow_all_zero=not reset)

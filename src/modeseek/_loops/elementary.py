@@ -83,7 +83,7 @@ _power = _power_by_avx512 if AVX512 else _power_anywhere
 
 
 @inline
-def exp2(x: Vec) -> Vec:
+def exp2_over_factor(x: Vec) -> Vec:
     """2ˣ / EXP2_FACTOR, for x below 100. It gives 0 well before the slow subnormal numbers."""
     return if_less(by_precision(x, -80.0, -900.0), x, _power(x), 0.0)
 

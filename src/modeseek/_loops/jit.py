@@ -16,17 +16,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counts and C wrappers a loop compiles in about half the time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_RELATIVE_IMPORT = re.compile(r"^from \.(\w+) import", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^from \.(\w*) import (.*)", re.MULTILINE)
 
 
 @functools.cache
 def _edition(path: Path) -> int:
-    """A checksum of a file of loops and of those that it imports, as ``from .name import``.
+    """A checksum of a file of loops and of those that it imports.
 
     Numba's cache outlives an upgrade, and does not notice a change in a helper from another file.
     """
     source = path.read_text("utf-8")
-    imported = [_edition(path.with_stem(name)) for name in _RELATIVE_IMPORT.findall(source)]
+    imported = [
+        _edition(path.with_stem(name))
+        for module, members in _RELATIVE_IMPORT.findall(source)
+        for name in ([module] if module else members.split(", "))
+    ]
     return zlib.crc32(f"{source}{imported}".encode())
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from .elementary import EXP2_FACTOR, exp2, maximum, minimum
+from .elementary import EXP2_FACTOR, exp2_over_factor, maximum, minimum
 from .jit import helper, inline, loop
 from .products import multiply, store_four
 from .simd import (
@@ -41,6 +41,8 @@ WINDOW = 1 + 1e-11
 GAUSSIAN, FLAT = range(2)
 # Columns of the results, after the step's own.
 LOG_WEIGHT, LOG_DENSITY, WEIGHT_ERROR, MOMENT_ERROR, RADIUS = range(-5, 0)
+N_EXTRA_COLUMNS = 5
+_NO_POINT_YET = 1e38  # the exponent of empty totals
 
 
 class Workspace(NamedTuple):
@@ -57,11 +59,12 @@ class Workspace(NamedTuple):
     squares: Array  # [query]: Σ w·K·d², for the flat window
     exponent: Array  # [query]: the sums are multiplied by 2^exponent, so that none underflows
     norms: Array  # [slot], and then [query]: squared distances from the centre
-    expand_within: float  # Queries with a norm below this take their distances from products.
+    max_square_for_products: float  # of a query's norm, for its distances to come from products
 
 
 def workspace(columns: int, group_size: int, dtype: type, product_radius: float) -> Workspace:
-    vectors, padded = -(-group_size // LANES), 2 + (columns + 1) // 4 * 4
+    vectors = -(-group_size // LANES)
+    padded = 2 + (columns + 1) // 4 * 4  # two columns, and the rest rounded up to fours
     return Workspace(
         np.empty(columns),
         np.empty(columns),
@@ -106,7 +109,7 @@ def begin(work: Workspace, queries: Array, first: int, count: int) -> None:
             store(work.moments, (v * work.moments.shape[1] + j) * LANES, zero)
         store(work.mass, v * LANES, zero)
         store(work.squares, v * LANES, zero)
-        store(work.exponent, v * LANES, zero + 1e38)
+        store(work.exponent, v * LANES, zero + _NO_POINT_YET)
 
 
 @inline
@@ -134,16 +137,16 @@ def _add_in_plane(work: Workspace, v: int, filled: int) -> None:
     """The Gaussian sums of two columns in one pass, on the scale that the totals have."""
     x, y = load(work.queries, 2 * v * LANES, LANES), load(work.queries, (2 * v + 1) * LANES, LANES)
     exponent = load(work.exponent, v * LANES, LANES)
-    mass = first = second = zeros(work.kernel, LANES)
+    mass = sum_x = sum_y = zeros(work.kernel, LANES)
     for p in range(filled):
         dx, dy = x - item(work.points, p), y - item(work.points, _PITCH + p)
-        k = exp2(exponent - dx * dx - dy * dy)
+        k = exp2_over_factor(exponent - dx * dx - dy * dy)
         mass += k * item(work.weights, p)
-        first += k * item(work.weighted, p)
-        second += k * item(work.weighted, _PITCH + p)
+        sum_x += k * item(work.weighted, p)
+        sum_y += k * item(work.weighted, _PITCH + p)
     _accumulate(work.mass, v, 1.0, mass * EXP2_FACTOR)
-    _accumulate(work.moments, 2 * v, 1.0, first * EXP2_FACTOR)
-    _accumulate(work.moments, 2 * v + 1, 1.0, second * EXP2_FACTOR)
+    _accumulate(work.moments, 2 * v, 1.0, sum_x * EXP2_FACTOR)
+    _accumulate(work.moments, 2 * v + 1, 1.0, sum_y * EXP2_FACTOR)
 
 
 @inline
@@ -188,29 +191,32 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
     for j in range(columns):  # Distances go four at a time: fill up with the last point.
         for p in range(filled, filled + 3):
             points[j, p] = points[j, filled - 1]
-    zero, plane = zeros(kernel, LANES), columns == 2 and not flat
+    zero, two_columns = zeros(kernel, LANES), columns == 2 and not flat
     factor = 1.0 if flat else EXP2_FACTOR
-    for p in range(0, filled if plane else 0, COPY):
-        for at in p, _PITCH + p:
-            store(work.weighted, at, load(points, at, COPY) * load(work.weights, p, COPY))
-    for p in range(0, filled if work.expand_within else 0, COPY):
-        norm = wide = zeros(work.mass, COPY)
-        for j in range(columns):
-            x = wide + load(points, j * _PITCH + p, COPY)
-            norm += x * x
-        store(work.norms, p, norm)
+    if two_columns:
+        for p in range(0, filled, COPY):
+            for at in p, _PITCH + p:
+                store(work.weighted, at, load(points, at, COPY) * load(work.weights, p, COPY))
+    if work.max_square_for_products:
+        for p in range(0, filled, COPY):
+            norm = zero_float64 = zeros(work.mass, COPY)
+            for j in range(columns):
+                x = zero_float64 + load(points, j * _PITCH + p, COPY)
+                norm += x * x
+            store(work.norms, p, norm)
     for v in range(-(-count // LANES)):
         before = load(work.exponent, v * LANES, LANES)
-        if plane and not any_less(_NEAR - before, 0.0):
+        if two_columns and not any_less(_NEAR - before, 0.0):
             _add_in_plane(work, v, filled)
             continue
-        room = work.expand_within - load(work.norms, _PITCH + v * LANES, LANES)
-        if work.expand_within and not any_less(room, 0.0):
+        room = work.max_square_for_products - load(work.norms, _PITCH + v * LANES, LANES)
+        if work.max_square_for_products and not any_less(room, 0.0):
             nearest = _by_products(work, v, filled)
         else:
             nearest = _by_differences(work, v, filled)
 
-        mass = squares = first = second = zero  # The first two moments come with the kernel.
+        # Columns 0 and 1 are summed in the kernel's loop, and the others by a product below.
+        mass = squares = sum_x = sum_y = zero
         if flat:
             exponent, rescale = zero, zero + 1.0
             for p in range(filled):
@@ -218,20 +224,24 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
                 k = if_less(square, WINDOW * _UNIT**2, item(work.weights, p), 0.0)
                 store(kernel, p * LANES, k)
                 mass, squares = mass + k, squares + k * square
-                first, second = first + k * item(points, p), second + k * item(points, _PITCH + p)
+                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, _PITCH + p)
             store(work.squares, v * LANES, load(work.squares, v * LANES, LANES) + squares)
         else:
             exponent = nearest_integer(nearest)
-            rescale = if_less(exponent, before, exp2(exponent - before) * EXP2_FACTOR, 1.0)
+            rescale = if_less(
+                exponent, before, exp2_over_factor(exponent - before) * EXP2_FACTOR, 1.0
+            )
             for p in range(filled):
-                k = exp2(exponent - load(kernel, p * LANES, LANES)) * item(work.weights, p)
+                k = exp2_over_factor(exponent - load(kernel, p * LANES, LANES)) * item(
+                    work.weights, p
+                )
                 store(kernel, p * LANES, k)
                 mass += k
-                first, second = first + k * item(points, p), second + k * item(points, _PITCH + p)
+                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, _PITCH + p)
         store(work.exponent, v * LANES, exponent)
         _accumulate(work.mass, v, rescale, mass * factor)
-        _accumulate(work.moments, v * padded, rescale, first * factor)
-        _accumulate(work.moments, v * padded + 1, rescale, second * factor)
+        _accumulate(work.moments, v * padded, rescale, sum_x * factor)
+        _accumulate(work.moments, v * padded + 1, rescale, sum_y * factor)
         multiply(work.products, columns - 2, points[2:], _PITCH, 1, kernel, filled)
         for j in range(2, columns):
             more = load(work.products, (j - 2) * LANES, LANES) * factor

@@ -30,4 +30,6 @@ def join_nearby(ends: Array) -> Array:
     parents, done = np.arange(len(first)), 0
     while done < len(first):
         done = link(points, edges, low, high, axis, done, parents)
-    return (np.cumsum(parents == np.arange(len(first))) - 1)[parents][cells]
+    is_root = parents == np.arange(len(first))
+    component_of_root = np.cumsum(is_root) - 1
+    return component_of_root[parents][cells]

@@ -28,6 +28,7 @@ class ModeAssigner(ABC):
     _by_kind: ClassVar[dict[str, type["ModeAssigner"]]] = {}
 
     def __init_subclass__(cls) -> None:
+        assert cls.kind not in cls._by_kind, f"{cls.__name__} needs a kind of its own"
         cls._by_kind[cls.kind] = cls
 
     @abstractmethod
@@ -112,7 +113,7 @@ class ModeSet:
         reached = self.reached
         return reached[nearest(self.positions[reached], positions)]
 
-    def numbers_for(self, positions: Array) -> Array:
+    def map_to_fitted_modes(self, positions: Array) -> Array:
         """For these modes followed by some that the fit did not find, the mode that each counts as:
         itself, or the nearest that a fitted row reached."""
         known = len(self.positions)
@@ -190,10 +191,10 @@ class ModeFinder(ABC):
         """The modes, and each row's. A row of weight 0 shapes nothing, but gets a mode too."""
         points, weights = transform.transform(data.rows, self.settings.threads), data.weights
         if weights is None or weights.all():
-            return self._find_counted(points, weights, transform, progress)
+            return self._find_modes_of_positive_weights(points, weights, transform, progress)
         counted = weights > 0
         row_modes = np.empty(len(points), np.int32)
-        modes, row_modes[counted] = self._find_counted(
+        modes, row_modes[counted] = self._find_modes_of_positive_weights(
             points[counted], weights[counted], transform, progress
         )
         weightless = points[~counted]
@@ -201,11 +202,11 @@ class ModeFinder(ABC):
         remembered = modes.remembered.with_more(weightless, row_modes[~counted])
         return replace(modes, remembered=remembered), row_modes
 
-    def _find_counted(
+    def _find_modes_of_positive_weights(
         self, points: Array, weights: Array | None, transform: Transform, progress: Progress
     ) -> tuple[ModeSet, Array]:
         modes, row_modes = self.climb(points, weights, transform, progress)
-        sample = points[:: max(1, len(points) // 64)]  # It rules most data out at once.
+        sample = points[:: max(1, len(points) // 64)]  # tested first, to skip the full pass
         if all(np.abs(some).max() < _TINY_SPREAD for some in (sample, points)):
             mean = np.average(points, axis=0, weights=weights)
             modes = replace(modes, positions=np.tile(mean, (len(modes.positions), 1)))

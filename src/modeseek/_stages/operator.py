@@ -34,6 +34,10 @@ class MeanShiftOperator:
     def engine(self) -> Engine:
         return self.prepared or self.config._prepare(self.problem)
 
+    def ensure_prepared(self) -> Engine:
+        """Call it before several threads ask for steps."""
+        return self.engine
+
     @cached_property
     def _precise_engine(self) -> Engine:
         return self.engine.precise()

@@ -30,11 +30,11 @@ class Settings:
     n_jobs: int | None = None
     device: str = "cpu"
     random_state: int = 0
-    shortcuts: frozenset[str] = SHORTCUTS  # Tests switch them off; users cannot.
+    shortcuts: frozenset[str] = SHORTCUTS  # those that are on; only tests change it
 
     @classmethod
     def checked(cls, **given: Any) -> "Settings":
-        """From public parameters; others are passed over."""
+        """From public parameters; other keys are ignored."""
         rules: dict[str, Callable[[str, Any], Any]] = {
             "kernel": lambda name, value: KERNELS[checks.choice(name, value, KERNELS)],
             "metric": lambda name, value: checks.choice(name, value, METRICS),

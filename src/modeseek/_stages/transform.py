@@ -40,10 +40,12 @@ class Transform:
         kernel: Kernel,
         distortion: float = 0.0,
     ) -> "Transform":
-        """Places are put on a flat map if that stretches no length by more than ``distortion``."""
+        """Latitudes and longitudes go on a flat map if that stretches no length by more than the
+        share ``distortion``."""
         rows = data.rows
         if metric == "euclidean":
-            # A value from the middle of the data, so that large offsets come off exactly.
+            # Each column's median, over the distinct rows of a sample. It is one of the values, so
+            # that large offsets come off exactly.
             counted, _ = without_zero_weights(rows, data.weights)
             sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
             sample = sample[group_by_cell(sample).first]
@@ -52,6 +54,7 @@ class Transform:
         if np.ndim(bandwidth):
             raise ValueError(f"bandwidth must be one number with metric={metric!r}")
         angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
+        # At an angle a from its middle the map stretches by a²/6. Kernels reach 4 bandwidths.
         widest = math.sqrt(6 * distortion) - 4 * angle
         if (
             metric == "haversine"
@@ -70,6 +73,7 @@ class Transform:
         given = rows if self.metric == "euclidean" else on_sphere(rows, self.metric, name)
         if self.frame is not None:
             given = flatten(given, self.frame)
+        assert given.shape[1] == len(self.scale)  # The loop checks no bounds.
         points = np.empty_like(given) if out is None else out
 
         def fill(some: slice) -> bool:

@@ -12,7 +12,7 @@ from .tallies import tally
 def has_many_copies(rows: Array) -> bool:
     """Whether a sample suggests that collapsing equal rows would pay."""
     sample = np.ascontiguousarray(rows[:: max(1, int(len(rows) ** 0.5) // 8)])
-    # With one copy of every row, a share p of the rows would hold both of a share p² of the pairs.
+    # If each row occurs twice, a sample of m from n holds about m²/2n equal pairs. Half will do.
     repeats = np.count_nonzero(np.diff(np.sort(fingerprints(sample))) == 0)
     return bool(repeats > 0.25 * len(sample) ** 2 / len(rows))
 

@@ -40,7 +40,7 @@ def nearest(points: Array, queries: Array, threads: int = 1) -> Array:
 
 def ranked_distances(points: Array, rank: int, threads: int) -> Array:
     """In some order, each point's distance to the point that has ``rank`` nearer ones."""
-    points = build_tree(points, 4, snug=False).rows
+    points = build_tree(points, 4, split_at_gaps=False).rows
     table, distances = _by_column(points), np.empty(len(points))
 
     def fill(rows: slice) -> None:
@@ -56,7 +56,7 @@ class Windows:
     """Sums of the points within a radius of each query."""
 
     def __init__(self, points: Array, radius: float, threads: int) -> None:
-        tree = build_tree(points, 64, snug=False)
+        tree = build_tree(points, 64, split_at_gaps=False)
         self._nodes, self._table = tree.nodes, _by_column(tree.rows)
         self._radius, self._threads = float(radius), threads
         self._sums = np.zeros((len(tree.nodes.child), points.shape[1] + 1))

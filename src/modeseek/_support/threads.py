@@ -1,7 +1,7 @@
 """One plain thread pool.
 
-Work is cut at boundaries that do not depend on the number of threads, and results are combined in
-order, so the answer does not depend on it either.
+Where partial results are added up, the work is cut at boundaries that do not depend on the number
+of threads, and they are added in order. So the answer does not depend on it either.
 """
 
 import functools

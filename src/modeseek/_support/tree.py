@@ -20,16 +20,22 @@ class Tree(NamedTuple):
         return leaves[np.argsort(self.nodes.ranges[leaves, 0])]
 
 
-def build_tree(rows: Array, leaf_size: int, width: float = np.inf, snug: bool = True) -> Tree:
+def build_tree(
+    rows: Array, leaf_size: int, width: float = np.inf, split_at_gaps: bool = True
+) -> Tree:
     """A tree whose leaves have at most ``leaf_size`` rows and a diagonal of at most ``width``.
 
-    If ``snug``, leaves are cut smaller where that keeps clusters apart.
+    If ``split_at_gaps``, leaves are cut smaller where that keeps clusters apart.
     """
     rows, order = rows.copy(), np.arange(len(rows))
     box = np.empty((1, rows.shape[1]))
     nodes = Nodes(np.array([[0, len(rows)]]), np.zeros(1, np.intp), box, box)
     node, count, room = 0, 1, 4 + 3 * len(rows) // leaf_size
-    gaps = (np.empty((len(rows), 1)), np.empty(48, np.intp)) if snug and rows.shape[1] > 4 else None
+    gaps = (
+        (np.empty((len(rows), 1)), np.empty(48, np.intp))
+        if split_at_gaps and rows.shape[1] > 4
+        else None
+    )
     while node < count:
         if count + 2 > len(nodes.child):
             nodes = Nodes(*(enlarged(array, room) for array in nodes))

@@ -1,4 +1,4 @@
-"""The frame of an engine that knows where its own answer is no good."""
+"""The base class of an engine that knows where its own answer is no good."""
 
 from abc import abstractmethod
 from collections.abc import Callable

@@ -80,8 +80,8 @@ class EngineConfig(ABC):
     _name: ClassVar[str]
     # Whether a query costs more where there are more points. If so, steps are expensive, and the
     # climb uses more short cuts to save them.
-    _pairwise: ClassVar[bool] = True
-    _local: ClassVar[bool] = True  # whether the problem's points are all the points
+    _steps_are_expensive: ClassVar[bool] = True
+    _holds_all_points: ClassVar[bool] = True  # False if the problem's points are only a sample
     _devices: ClassVar[tuple[str, ...]] = ("cpu",)
 
     def _refusal(self, problem: Problem) -> str | None:

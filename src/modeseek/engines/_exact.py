@@ -13,6 +13,8 @@ from ._precision import TwoPrecisions
 
 # With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths.
 _WIDTH = 64.0
+_BATCH_NANOSECONDS = 4e3  # the overhead of a small fit's batches, for each query
+_GROUP_NANOSECONDS = 5e7  # the longest that one group of queries should take
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Exact(EngineConfig):
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         # A fit asks in some dozens of batches, which is most of the cost of a small one.
-        batches = min(queries, 1000) * 4e3 if queries > 2 * len(problem.points) > 64 else 0
+        looks_like_a_fit = len(problem.points) > 32 and queries > 2 * len(problem.points)
+        batches = min(queries, 1000) * _BATCH_NANOSECONDS if looks_like_a_fit else 0
         return len(problem.points) * queries * _groups.pair_cost(problem) + batches
 
     def _prepare(self, problem: Problem) -> Engine:
@@ -51,14 +54,24 @@ class ExactEngine(TwoPrecisions):
     def _sum(self, queries: Array, dtype: type) -> Sums:
         problem = self._problem
 
-        def summation(work: sums.Workspace, rows: Array, groups: Array, *rest: Array) -> None:
-            sums.all_pairs(
-                work, rows, groups, self._points, self._weights, problem.kernel.profile, rest[-1]
-            )
+        def summation(
+            work: sums.Workspace,
+            rows: Array,
+            groups: Array,
+            boxes: Array,
+            order: Array,
+            results: Array,
+        ) -> None:
+            profile = problem.kernel.profile
+            sums.all_pairs(work, rows, groups, self._points, self._weights, profile, results)
 
         # Large groups share the cost of copying the points; small ones keep Ctrl-C prompt.
         vector_cost = LANES * len(problem.points) * _groups.pair_cost(problem)
-        size = LANES * int(np.clip(min(5e7 / vector_cost, len(queries) / (8 * LANES)), 1, 32))
+        size = LANES * int(
+            np.clip(min(_GROUP_NANOSECONDS / vector_cost, len(queries) / (8 * LANES)), 1, 32)
+        )
         width = _WIDTH if dtype is np.float32 else 1e3
-        results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation, snug=False)
+        results = _groups.sum_in_groups(
+            problem, queries, size, width, dtype, summation, split_at_gaps=False
+        )
         return _groups.as_sums(results, self._scale)

@@ -61,14 +61,14 @@ def sum_in_groups(
     width: float,
     dtype: type,
     summation: Summation,
-    snug: bool = True,
+    split_at_gaps: bool = True,
 ) -> Array:
     """Sort queries into groups of at most this size and width, and sum for each on the threads."""
-    tree = build_tree(queries, size, width, snug)
+    tree = build_tree(queries, size, width, split_at_gaps)
     leaves = tree.leaves()
     groups = tree.nodes.ranges[leaves]
     boxes = np.stack([tree.nodes.low[leaves], tree.nodes.high[leaves]], axis=1)
-    results = np.empty((len(queries), problem.columns - sums.LOG_WEIGHT))
+    results = np.empty((len(queries), problem.columns + sums.N_EXTRA_COLUMNS))
 
     def task(some: slice) -> None:
         work = sums.workspace(problem.columns, size, dtype, product_radius(problem, dtype))

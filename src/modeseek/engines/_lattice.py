@@ -50,7 +50,7 @@ class Lattice(EngineConfig):
     """
 
     _name = "lattice"
-    _pairwise = False
+    _steps_are_expensive = False
 
     def _refusal(self, problem: Problem) -> str | None:
         if problem.columns > 3:

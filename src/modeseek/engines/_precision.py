@@ -1,4 +1,4 @@
-"""The frame of an engine that adds up every pair in float32 where that is enough."""
+"""The base class of an engine that adds up every pair in float32 where that is enough."""
 
 import math
 from abc import abstractmethod

@@ -13,9 +13,9 @@ from .found_modes import FoundModes
 _MOST_BALLS = 128  # Every path is tested against each; beyond these, clusters are small and cheap.
 _WEAKEST_CONTRACTION = 0.98  # Around a mode that attracts more slowly, a ball would be tiny.
 # A cluster that is expected to have this many points in a sample is taken not to be missed by it.
-# The true number is three or more times the estimate, since a mode must overcome the slope of its
-# neighbour's density and not only its height.
-_UNMISSABLE = 4.0
+# That is cautious: to keep its own mode, a hidden cluster must overcome the slope of its
+# neighbour's density and not only its height, which takes three or more times as many points.
+_MIN_EXPECTED_SAMPLE_HITS = 4.0
 _MARGIN = 1.2  # bandwidths between a ball and the nearest sampled point of another cluster
 _NO_GROUP = -2  # for the balls that only pad the arrays; -1 is that of unconverged modes
 
@@ -37,7 +37,7 @@ class CaptureBalls(NamedTuple):
         best = best[found.contraction[best] < _WEAKEST_CONTRACTION]
         best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
         padded = np.resize(best, -(-len(best) // paths.WIDE) * paths.WIDE)
-        radii = np.maximum(0.5 * np.minimum(1 - found.contraction, 1), found.surveyed_radii)[padded]
+        radii = np.maximum(0.5 * np.minimum(1 - found.contraction, 1), found.grown_radii)[padded]
         radii[len(best) :] = 0
         return cls(found.positions[padded].T.copy(), radii, padded.astype(np.int32))
 
@@ -59,16 +59,20 @@ def widened(found: FoundModes, sample: Array, modes: Array, weight_ratio: float)
     balls, groups = CaptureBalls.around(found), found.groups
     ball_groups = np.where(balls.radii > 0, groups[balls.modes], _NO_GROUP)
     members, member_squares = np.zeros((2, len(ball_groups)))
-    stranger_squares = np.full(len(ball_groups), np.inf)
+    other_cluster_squares = np.full(len(ball_groups), np.inf)
     paths.survey(
         np.concatenate([sample, found.positions]), np.append(groups[modes], groups),
-        balls.centres, ball_groups.astype(float), members, member_squares, stranger_squares,
+        balls.centres, ball_groups.astype(float), members, member_squares, other_cluster_squares,
     )  # fmt: skip
-    members = np.maximum(members, 1)
+    # The modes were surveyed only to keep other balls away from them.
+    members = np.maximum(members - (groups == ball_groups[:, None]).sum(axis=1), 1)
     # By Jensen's inequality the density at a distance r is about members·exp(-(r² + variance)/2).
-    dense_square = 2 * np.log(members / (_UNMISSABLE * weight_ratio)) - member_squares / members
-    to_stranger = np.sqrt(stranger_squares)
-    clear = np.maximum(to_stranger / 2, to_stranger - _MARGIN)
-    radii = np.minimum(np.sqrt(np.maximum(dense_square, 0)), clear)
-    group_radii = np.bincount(ball_groups - _NO_GROUP, radii, len(found) - _NO_GROUP)
-    return replace(found, surveyed_radii=np.where(groups >= 0, group_radii[groups - _NO_GROUP], 0))
+    max_radius_square = (
+        2 * np.log(members / (_MIN_EXPECTED_SAMPLE_HITS * weight_ratio)) - member_squares / members
+    )
+    to_other_cluster = np.sqrt(other_cluster_squares)
+    clear = np.maximum(to_other_cluster / 2, to_other_cluster - _MARGIN)
+    radii = np.minimum(np.sqrt(np.maximum(max_radius_square, 0)), clear)
+    group_radii, real = np.zeros(len(found)), ball_groups >= 0
+    group_radii[ball_groups[real]] = radii[real]
+    return replace(found, grown_radii=np.where(groups >= 0, group_radii[groups], 0))

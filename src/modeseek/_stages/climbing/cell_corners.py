@@ -68,18 +68,21 @@ class BasinMap:
 
 class MappedPoints(NamedTuple):
     basins: BasinMap
-    modes: Array  # each point's, where it has one
+    modes: Array  # each point's, or -1; the caller's to fill in
     unassigned: Array  # the other points' numbers
 
 
 def build_basin_map(
     points: Array, climber: Climber, coarser: BasinMap | None = None
 ) -> MappedPoints:
-    """Map the basins of these points, level by level, for as long as that pays."""
+    """Map the basins of these points, level by level, for as long as that pays.
+
+    The climber gains the modes that the corners reach.
+    """
     settings, basins = climber.settings, coarser or BasinMap()
     kernel, threads = settings.kernel, settings.threads
     usable = settings.uses("cell_corners") and points.shape[1] <= MOST_COLUMNS
-    mapped, remaining = None, points
+    point_modes, unassigned, remaining = None, None, points
     while usable and len(remaining) >= _FEWEST_ROWS and len(basins.levels) < MOST_LEVELS:
         scale = SUBDIVISION ** len(basins.levels) / kernel.basin_cell_side
         index, point_cells, first = group_by_cell(remaining, scale, threads)
@@ -92,12 +95,15 @@ def build_basin_map(
         basins = _with_level(basins, index, crowded, low_corners, climber)
 
         modes = translate(point_cells, basins.levels[-1].modes, threads, out=point_cells)
-        unassigned, remaining = _without_mode(modes, remaining, threads)
-        if mapped is not None:  # These are numbered among the points that the last level left.
-            mapped.modes[mapped.unassigned] = modes
-            modes, unassigned = mapped.modes, mapped.unassigned[unassigned]
-        mapped = MappedPoints(basins, modes, unassigned)
-    return mapped or MappedPoints(basins, np.empty(len(points), np.int32), np.arange(len(points)))
+        left, remaining = _without_mode(modes, remaining, threads)
+        if point_modes is None or unassigned is None:
+            point_modes, unassigned = modes, left
+        else:  # These are numbered among the points that the last level left.
+            point_modes[unassigned] = modes
+            unassigned = unassigned[left]
+    if point_modes is None or unassigned is None:
+        return MappedPoints(basins, np.full(len(points), -1, np.int32), np.arange(len(points)))
+    return MappedPoints(basins, point_modes, unassigned)
 
 
 def _with_level(
@@ -113,8 +119,10 @@ def _with_level(
             known = BasinMap((*basins.levels, Level(index, modes.copy()))).path_lookup
             modes[cells[part]] = _common_mode(low_corners[part], index.scale, climber, known)
     # A cell cannot belong to one mode and hold another.
-    holding, groups = index.find(climber.modes.positions), climber.modes.groups
-    modes[holding[groups != groups[modes[holding]]]] = -1
+    groups = climber.modes.groups
+    cell_of_mode = index.find(climber.modes.positions)  # "No cell", -1, is the last entry.
+    conflicting = groups != groups[modes[cell_of_mode]]
+    modes[cell_of_mode[conflicting]] = -1
     return BasinMap((*basins.levels, Level(index, modes)))
 
 

@@ -22,8 +22,9 @@ _NONE = np.empty(0, np.int32)
 _PATHS_PER_THREAD = 1 << 14
 _FIRST_BATCH, _LARGEST_BATCH = 512, 1 << 17
 _LARGEST_SURVEY = 50_000  # rows, after which the capture balls grow too little to pay
-_UNSHARED_CHEAP_STEPS = 10  # Young paths seldom meet, and a cheap step costs no more than a look.
-_PLAIN_MAX_ITER = 100  # Whoever allows no more steps than this wants them without extrapolation.
+# With a cheap engine the first steps are not shared: a look-up costs as much, and seldom succeeds.
+_UNSHARED_CHEAP_STEPS = 10
+_PLAIN_MAX_ITER = 100  # no extrapolation at or below this ``max_iter``
 
 
 class _Batch(NamedTuple):
@@ -59,16 +60,17 @@ class Climber:
         Give ``weight_ratio``, the heaviest weight over the mean, only if the starts are the
         density's own points: those that have climbed then serve as a sample of it.
         """
-        if self.operator.config._pairwise:
+        if self.operator.config._steps_are_expensive:
             return self._assign_in_growing_batches(starts, known, progress, weight_ratio)
         return self._assign_on_threads(starts, known, progress)
 
     def _assign_on_threads(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
         """When a step is cheap, each thread advances paths of its own."""
         modes = np.empty(len(starts), np.int32)
-        _ = self.operator.engine  # It must be prepared before the threads ask for it.
+        self.operator.ensure_prepared()
         for rows in chunks(len(starts), 16 * _PATHS_PER_THREAD):
             count = rows.stop - rows.start
+            # An even number of tasks keeps two threads equally busy.
             pairs_of_tasks = -(-count // (2 * _PATHS_PER_THREAD))
             n_tasks = 1 if count < _PATHS_PER_THREAD else 2 * pairs_of_tasks
             batches = run(
@@ -89,7 +91,7 @@ class Climber:
         use_samples = self.settings.uses("sampled_steps")
         reuse_modes = use_balls or use_samples
         modes = np.full(len(starts), -1, np.int32)
-        order = np.random.default_rng(0).permutation(len(starts))
+        order = np.random.default_rng(self.settings.random_state).permutation(len(starts))
         for batch in _growing(len(starts), _FIRST_BATCH if reuse_modes else _LARGEST_BATCH):
             rows, earlier, stop_at = order[batch], order[: batch.start], known
             if reuse_modes:
@@ -118,7 +120,7 @@ class Climber:
         settings, count = self.settings, len(starts)
         state = paths.start(starts)
         visited = shared_paths.VisitedCells(self._cell_scale, count)
-        share_from = 0 if self.operator.config._pairwise else _UNSHARED_CHEAP_STEPS
+        share_from = 0 if self.operator.config._steps_are_expensive else _UNSHARED_CHEAP_STEPS
         extrapolate = (
             settings.uses("extrapolation")
             and settings.step_size <= 1
@@ -126,7 +128,7 @@ class Climber:
         )
         n_moving = count
         for step in range(settings.max_iter):
-            positions = state.positions[:n_moving]
+            positions = state.positions[:n_moving]  # a view, which ``move`` updates
             paths.move(
                 state, self.operator.steps(positions), settings.step_size, settings.tol,
                 settings.kernel.differentiable, extrapolate and step % 2 == 1,
@@ -143,7 +145,7 @@ class Climber:
     def _modes_of_paths(self, batch: _Batch, known: Lookup | None) -> Array:
         state, n_moving, n_steps = batch
         self.n_iter = max(self.n_iter, n_steps)
-        modes = state.outcomes
+        modes = state.outcomes.copy()
         stalled = np.flatnonzero(modes == paths.STALLED)
         modes[stalled] = self._modes_of_stalls(state.ends[stalled], known)
         if n_moving:  # Out of steps: where each has got to stands for its mode.
@@ -156,15 +158,22 @@ class Climber:
         return modes.take(shared_paths.final_leaders(state.leaders))
 
     def _modes_of_stalls(self, stalls: Array, known: Lookup | None) -> Array:
+        if not self.settings.uses("shared_paths"):
+            return self._refined(stalls, known)
         cells, new = self._stall_cells.add(stalls)
         if len(new):
-            tol, max_iter = self.settings.tol, self.settings.max_iter
-            refined = refine_modes(self.operator, stalls[new], tol, max_iter, known)
-            modes = known(refined.positions) if known else np.full(len(new), -1, np.int32)
-            if (unknown := modes < 0).any():
-                modes[unknown] = self._add_modes(RefinedModes(*(a[unknown] for a in refined)))
-            self._stall_modes = np.concatenate([self._stall_modes, modes])
+            self._stall_modes = np.append(self._stall_modes, self._refined(stalls[new], known))
         return self._stall_modes[cells]
+
+    def _refined(self, stalls: Array, known: Lookup | None) -> Array:
+        if not len(stalls):
+            return _NONE
+        tol, max_iter = self.settings.tol, self.settings.max_iter
+        refined = refine_modes(self.operator, stalls, tol, max_iter, known)
+        modes = known(refined.positions) if known else np.full(len(stalls), -1, np.int32)
+        if (unknown := modes < 0).any():
+            modes[unknown] = self._add_modes(RefinedModes(*(a[unknown] for a in refined)))
+        return modes
 
     def _add_modes(self, more: RefinedModes) -> Array:
         """Return their numbers."""
@@ -174,6 +183,7 @@ class Climber:
 
 
 def _either(first: Lookup | None, second: Lookup) -> Lookup:
+    """The answer of whichever look-up does not give -1."""
     if first is None:
         return second
     return lambda positions: np.maximum(first(positions), second(positions))

@@ -18,7 +18,7 @@ class FoundModes:
     log_density: Array
     contraction: Array  # see ``RefinedModes``
     converged: Array  # False for the end of a path that ran out of steps
-    surveyed_radii: Array  # of capture balls, as far as ``capture_balls.widened`` allows
+    grown_radii: Array  # of capture balls, as far as ``capture_balls.widened`` allows
 
     @classmethod
     def none(cls, columns: int) -> "FoundModes":
@@ -34,7 +34,7 @@ class FoundModes:
             np.concatenate([self.log_density, more.log_density]),
             np.concatenate([self.contraction, more.contraction]),
             np.concatenate([self.converged, more.converged]),
-            np.concatenate([self.surveyed_radii, np.zeros(len(more.positions))]),
+            np.concatenate([self.grown_radii, np.zeros(len(more.positions))]),
         )
 
     @cached_property
@@ -51,7 +51,7 @@ class FoundModes:
             "log_density": self.log_density,
             "contraction": self.contraction,
             "converged": self.converged,
-            "ball_radii": self.surveyed_radii,
+            "ball_radii": self.grown_radii,
         }
 
     @classmethod

@@ -19,8 +19,9 @@ from ..operator import MeanShiftOperator
 Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
 
 _PROBE = 0.01  # for finite differences: large against rounding, small against the kernel
-_JUMP = 0.25  # bandwidths; the longest over which the linear map is trusted
+_JUMP = 0.25  # bandwidths; the linear map is trusted this far. No jump exceeds twice that.
 _DIRECTIONS = 6  # With more columns than this, only the slowest directions are looked at.
+_SPARE_LANES, _FEW_POINTS = 32, 200
 _NOISE = 2e-6  # A step this short may be only rounding.
 _LEVEL = 2e-3  # An eigenvalue this near 1 may be 1.
 _HORIZONS = 3.0 ** np.arange(12)[:, None, None]  # the values of T that are tried
@@ -36,8 +37,8 @@ class RefinedModes(NamedTuple):
 def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Array, Array]:
     """Steps, log densities, an orthonormal basis [point, vector, column], and its Jacobian."""
     count, columns = at.shape
-    # A few points' probes share a vector of the engine, so all directions cost no more than one.
-    if columns <= _DIRECTIONS or (columns < 32 and count <= 200):
+    # With few points, the probes fill spare SIMD lanes, so the whole Jacobian costs no more.
+    if columns <= _DIRECTIONS or (columns < _SPARE_LANES and count <= _FEW_POINTS):
         offsets = _PROBE * np.eye(columns + 1, columns, -1)
         result = operator.sums((at[:, None] + offsets).reshape(-1, columns), precise=True)
         steps = result.steps.reshape(count, columns + 1, columns)
@@ -55,6 +56,7 @@ def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Ar
         moved = operator.sums(at[rows] + _PROBE * unit, precise=True).steps
         vector = images[rows, k] = (moved - result.steps[rows]) / _PROBE + unit
         vector -= np.einsum("pk,pkj->pj", np.einsum("pkj,pj->pk", basis[rows], vector), basis[rows])
+        # What is left over adds a direction only if it could bend a jump noticeably.
         more = lengths(vector) > 0.1 / np.sqrt(columns) * _JUMP
         rows, vector = rows[more], vector[more]
         if not len(rows):
@@ -63,29 +65,37 @@ def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Ar
 
 
 def _jumps(steps: Array, basis: Array, jacobian: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(0.5 * (jacobian + jacobian.transpose(0, 2, 1)))
+    """Each point's jump along its linearised map, and that map's largest eigenvalue."""
+    eigenvalues, vectors = np.linalg.eigh(0.5 * (jacobian + jacobian.transpose(0, 2, 1)))
     directions = np.einsum("pkl,pkj->plj", vectors, basis)
-    along, top = np.einsum("plj,pj->pl", directions, steps), values[:, -1]
-    gain = 1 / np.maximum(1 - values, 1e-9)
-    # Where the density is level to within rounding, there is nowhere to go.
-    level = (np.abs(values - 1) < _LEVEL) & (np.abs(along) < _NOISE)
-    gain[level] = 1
-    if (bounded := (lengths(gain * along) > _JUMP) | (top > 1 + _LEVEL)).any():
+    components, largest = np.einsum("plj,pj->pl", directions, steps), eigenvalues[:, -1]
+    gain = 1 / np.maximum(1 - eigenvalues, 1e-9)  # Newton's method
+    # Where the density is flat to within rounding, there is nowhere to go.
+    flat = (np.abs(eigenvalues - 1) < _LEVEL) & (np.abs(components) < _NOISE)
+    gain[flat] = 1
+    repelling = largest > 1 + _LEVEL
+    if (limited := (lengths(gain * components) > _JUMP) | repelling).any():
         # Exactly on a saddle, leave it towards the side with the larger coordinates.
-        stuck = (top > 1 + _LEVEL) & (np.abs(along[:, -1]) < _NOISE)
-        way = directions[stuck, -1]
-        along[stuck, -1] = _NOISE * np.sign(way[np.arange(len(way)), np.abs(way).argmax(axis=1)])
-        rate = np.log(np.maximum(values[bounded], 1e-9)) + 1e-12
-        trials = np.expm1(np.minimum(_HORIZONS * rate, 50)) / np.expm1(rate)
-        trials[:, level[bounded]] = 1
-        longest = np.maximum((lengths(trials * along[bounded]) <= _JUMP).sum(axis=0) - 1, 0)
-        gain[bounded] = trials[longest, np.arange(len(rate))]
-        # The next horizon is too long, but the way to it can be followed up to the limit.
-        further = trials[np.minimum(longest + 1, len(trials) - 1), np.arange(len(rate))]
-        near, far = lengths(gain[bounded] * along[bounded]), lengths(further * along[bounded])
-        share = np.clip((_JUMP - near) / np.maximum(far - near, 1e-300), 0, 1)
-        gain[bounded] += share[:, None] * (further - gain[bounded])
-    return steps + np.einsum("pl,plj->pj", (gain - 1) * along, directions), top
+        on_saddle = repelling & (np.abs(components[:, -1]) < _NOISE)
+        escape = directions[on_saddle, -1]
+        side = np.sign(escape[np.arange(len(escape)), np.abs(escape).argmax(axis=1)])
+        components[on_saddle, -1] = _NOISE * side
+        gain[limited] = _limited_gain(eigenvalues[limited], components[limited], flat[limited])
+    return steps + np.einsum("pl,plj->pj", (gain - 1) * components, directions), largest
+
+
+def _limited_gain(eigenvalues: Array, components: Array, flat: Array) -> Array:
+    """(1 - λᵀ)/(1 - λ) for each direction, at the T that makes the jump ``_JUMP`` long."""
+    points, rate = np.arange(len(eigenvalues)), np.log(np.maximum(eigenvalues, 1e-9)) + 1e-12
+    gain_by_horizon = np.expm1(np.minimum(_HORIZONS * rate, 50)) / np.expm1(rate)
+    gain_by_horizon[:, flat] = 1
+    longest = np.maximum((lengths(gain_by_horizon * components) <= _JUMP).sum(axis=0) - 1, 0)
+    gain = gain_by_horizon[longest, points]
+    # The next horizon is too long, but the way to it can be followed up to the limit.
+    further = gain_by_horizon[np.minimum(longest + 1, len(_HORIZONS) - 1), points]
+    near, far = lengths(gain * components), lengths(further * components)
+    share = np.clip((_JUMP - near) / np.maximum(far - near, 1e-300), 0, 1)
+    return gain + share[:, None] * (further - gain)
 
 
 def refine_modes(

@@ -30,7 +30,7 @@ class SubsampleAssigner:
     def assign_modes(self, starts: Array, mode_positions: Array, balls: CaptureBalls) -> Array:
         """Each start's mode, or -1."""
         modes = np.full(len(starts), -1, np.int32)
-        if not self._operator.config._local or not len(balls.modes):
+        if not self._operator.config._holds_all_points or not len(balls.modes):
             return modes
         for thinning in _THINNINGS:
             size = len(self._operator.problem.points) // thinning

@@ -13,7 +13,7 @@ _MOST_CELLS = 1 << 22  # after which the record starts afresh
 
 
 def cells_per_bandwidth(settings: Settings, columns: int) -> float:
-    """Paths that meet in a cell of this size differ by no more than an engine's error."""
+    """Paths that meet in a cell of this size differ by no more than twice an engine's error."""
     side = 2 * min(settings.accuracy, 0.02) / math.sqrt(columns)
     return settings.kernel.path_resolution / side
 

@@ -97,7 +97,7 @@ class StandardAssigner(ModeAssigner):
     def assign(self, points: Array, modes: ModeSet) -> Array:
         climber = Climber(self.operator, self.settings, self.found)
         point_modes = climber.assign_modes(points, self.basins.path_lookup)
-        return modes.numbers_for(climber.modes.positions)[point_modes]
+        return modes.map_to_fitted_modes(climber.modes.positions)[point_modes]
 
     def end_points(self, points: Array) -> Array:
         climber = Climber(self.operator, self.settings)
