@@ -17,5 +17,6 @@ autodoc_default_options = {
     "set_predict_request",
 }
 napoleon_use_ivar = True
+strip_signature_backslash = True  # Without it, "labels_" loses its underscore.
 napoleon_use_rtype = False
 napoleon_use_param = False
