@@ -16,6 +16,17 @@ def blobs(rows=600, columns=2, count=4, spread=1.0, apart=10.0, seed=0):
     return np.array(centres)[labels] + spread * rng.normal(size=(rows, columns)), labels
 
 
+def topics(sizes, columns=384, seed=0):
+    """Unit vectors with cosines near 0.75 within a topic and 0.55 between, and their topics."""
+    rng, truth = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    rows = (
+        0.55**0.5 * rng.normal(size=columns)
+        + 0.2**0.5 * rng.normal(size=(len(sizes), columns))[truth]
+    )
+    rows += 0.5 * rng.normal(size=rows.shape)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True), truth
+
+
 def cloud(shape, rows, columns, rng):
     """Points of one of the ``SHAPES``, in bandwidths."""
     if shape == "clustered":

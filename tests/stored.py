@@ -50,6 +50,7 @@ MODELS = {
         ).fit(ROWS),
         ROWS,
     ),
+    "adaptive": (lambda: modeseek.AdaptiveMeanShift(noise=True).fit(WIDE), WIDE),
     "density": (lambda: modeseek.KernelDensity().fit(ROWS, sample_weight=WEIGHTS), ROWS),
     "sketch": (lambda: modeseek.DensitySketch(1.0, n_components=50).fit(ROWS), ROWS),
     "compat": (lambda: modeseek.compat.MeanShift(bandwidth=3).fit(ROWS), ROWS),
@@ -74,6 +75,8 @@ def answers(model, rows):
         import dask.array
 
         queries = dask.array.from_array(queries, chunks=(20, -1))
+    if hasattr(model, "cut"):
+        found["cut"] = model.cut(2)
     for method in "predict", "shift", "score_samples", "density":
         if hasattr(model, method):
             found[method] = np.asarray(getattr(model, method)(queries))

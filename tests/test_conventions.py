@@ -25,7 +25,12 @@ HAS_DASK = importlib.util.find_spec("dask") is not None
 
 
 @parametrize_with_checks(
-    [*(make() for make in CLUSTERERS), MeanShift(0.6, blurring=True), KernelDensity()]
+    [
+        *(make() for make in CLUSTERERS),
+        MeanShift(0.6, blurring=True),
+        KernelDensity(),
+        modeseek.AdaptiveMeanShift(),
+    ]
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learns_checks(estimator, check):

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._estimators.adaptive import AdaptiveMeanShift as AdaptiveMeanShift
     from ._estimators.density import KernelDensity as KernelDensity
     from ._estimators.grid import MeanShiftPP as MeanShiftPP
     from ._estimators.mean_shift import MeanShift as MeanShift
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AdaptiveMeanShift": "_estimators.adaptive",
     "BandwidthSweep": "_estimators.sweep",
     "DensitySketch": "_estimators.sketch",
     "KernelDensity": "_estimators.density",

@@ -95,9 +95,9 @@ random_state, verbose
         """
         settings, parts = Settings.checked(**vars(self)), _partitions(X, sample_weight)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            clustering, bandwidth = fit_partitions(parts, self.bandwidth, settings, progress)
+            clustering = fit_partitions(parts, self.bandwidth, settings, progress)
         self.n_features_in_, self._columns = X.shape[1], _names(X)
-        publish(self, replace(clustering, labels=_collection(clustering.labels, X)), bandwidth)
+        publish(self, replace(clustering, labels=_collection(clustering.labels, X)))
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:

@@ -10,8 +10,9 @@ from .._io import write_tables
 from .._io.outputs import Outputs
 from .._io.tables import open_table
 from .._stages.dataset import Dataset
-from .._stages.finders import mean_shift_finder
+from .._stages.finders import AdaptiveFinder, mean_shift_finder
 from .._stages.fit import fit
+from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
 from . import models, reading, report
 from .console import Console
@@ -27,18 +28,27 @@ def run(options: dict[str, Any], console: Console) -> None:
         from . import partitions
 
         return partitions.run(options, console)
-    settings = Settings.checked(**options)
+    Settings.checked(**options)  # A bad flag is refused before the table is read.
     with Outputs() as outputs:
         drafts = report.Drafts.reserve(outputs, options, options["table"])
         with open_table(options["table"], reading.dialect(options)) as table:
             given = reading.read(table, options)
             write_tables.check_fits(table, drafts.output)
             data = Dataset(given.rows, given.weights)
-            bandwidth = resolve_bandwidth(options.get("bandwidth", "auto"), data, settings)
             with console.progress("Clustering") as progress:
-                found = fit(data, mean_shift_finder(bandwidth, settings), progress)
+                found = fit(data, _finder(data, options), progress)
             notes = report.write(drafts, table, given, found)
         if drafts.model:
-            models.save(drafts.model, "MeanShift", found, bandwidth, given.names, options)
+            estimator = "AdaptiveMeanShift" if "adaptive" in options else "MeanShift"
+            models.save(drafts.model, estimator, found, given.names, options)
     noise = int(np.count_nonzero(found.labels < 0))
-    report.summarise(console, notes, found, bandwidth, len(given.rows), noise)
+    report.summarise(console, notes, found, len(given.rows), noise)
+
+
+def _finder(data: Dataset, options: dict[str, Any]) -> ModeFinder:
+    if "adaptive" in options:
+        return AdaptiveFinder.of(data, **options)
+    settings = Settings.checked(**options)
+    return mean_shift_finder(
+        resolve_bandwidth(options.get("bandwidth", "auto"), data, settings), settings
+    )

@@ -1,5 +1,6 @@
 """What the commands say on standard error."""
 
+import re
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -67,6 +68,16 @@ def listed(items: Any, most: int = 12) -> str:
 def as_flag(bandwidth: Any) -> str:
     """In full, so that passing it back gives the same clusters."""
     return ",".join(repr(float(value)).removesuffix(".0") for value in np.ravel(bandwidth))
+
+
+def in_flags(message: str) -> str:
+    """One of the library's messages, with its parameters and estimators named as flags."""
+    message = re.sub(
+        r"\b((?:max|min|n)(?:_[a-z]+)+)(=?)",
+        lambda found: "--" + found[1].replace("_", "-") + " " * len(found[2]),
+        message,
+    )
+    return message.replace("AdaptiveMeanShift", "--adaptive")
 
 
 def new_figure(width: float = 7.5, height: float = 5.5) -> Any:

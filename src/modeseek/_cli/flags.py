@@ -6,6 +6,11 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
+_ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise")
+_FIXED_BANDWIDTH_ONLY = (
+    "bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol", "max_iter",
+)  # fmt: skip
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
@@ -74,7 +79,12 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
         metavar="H",
         help="a number, one per column (1,50), auto (the default), scott or silverman",
     )
-    add("--min-cluster-size", type=float, metavar="N", help="rows of smaller clusters get -1")
+    add(
+        "--min-cluster-size",
+        type=float,
+        metavar="N",
+        help="rows of smaller clusters get -1; with --adaptive they join a neighbour",
+    )
     _density_flags(add)
     add(
         "--algorithm",
@@ -88,6 +98,12 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     add("--max-iter", type=int, metavar="N", help="default: 1000")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
     add("--device", type=str.lower, help="cpu (the default) or cuda")
+    note = "For any shape, unequal densities or many columns. It has no bandwidth or engine."
+    add = parser.add_argument_group("adaptive clustering", note).add_argument
+    add("--adaptive", action="store_true", help="each row's bandwidth follows its neighbours")
+    add("--n-clusters", type=int, metavar="N", help="default: the most stable")
+    add("--n-neighbors", type=int, metavar="N", help="default: up to 20")
+    add("--noise", action="store_true", help="background rows get -1")
     add = _writing_flags(parser)
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 
@@ -173,4 +189,11 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
         command.add_argument(
             "-q", "--quiet", action="store_true", help="no progress bar or summary"
         )
-    return vars(parser.parse_args(arguments))
+    options = vars(parser.parse_args(arguments))
+    if options["command"] == "cluster":
+        adaptive = "adaptive" in options
+        for name in _FIXED_BANDWIDTH_ONLY if adaptive else _ADAPTIVE_ONLY:
+            if name in options:
+                verb = "does not go with" if adaptive else "needs"
+                commands.choices["cluster"].error(f"--{name.replace('_', '-')} {verb} --adaptive")
+    return options

@@ -9,12 +9,12 @@ import numpy as np
 from .._stages.clustering import Clustering
 from .._stages.predictor import Predictor
 from .._storage import model_file
-from .._types import Array
 
 # The flags that are parameters of the estimator too. The rest of those get their defaults.
 _PARAMETERS = (
     "bandwidth", "kernel", "metric", "algorithm", "accuracy", "blurring", "step_size",
-    "min_cluster_size", "tol", "max_iter", "device", "random_state",
+    "min_cluster_size", "tol", "max_iter", "device", "random_state", "n_neighbors", "n_clusters",
+    "noise",
 )  # fmt: skip
 
 
@@ -22,12 +22,11 @@ def save(
     path: Path,
     estimator: str,
     found: Clustering,
-    bandwidth: float | Array,
     names: list[str],
     options: dict[str, Any],
 ) -> None:
     state = {name: options[name] for name in _PARAMETERS if name in options}
-    state |= found.attributes() | {"bandwidth_": bandwidth, "n_features_in_": len(names)}
+    state |= found.attributes() | {"n_features_in_": len(names)}
     if estimator == "distributed.MeanShift":
         state["_columns"] = names
     else:

@@ -25,7 +25,7 @@ def run(options: dict[str, Any], console: Console) -> None:
     import dask
 
     settings, files = Settings.checked(**options), _files(options["table"])
-    for flag in "plot", "blurring":
+    for flag in "plot", "blurring", "adaptive":
         if flag in options:
             raise ValueError(f"--{flag} takes a single table, not several files")
     if "output" not in options:
@@ -44,7 +44,7 @@ def run(options: dict[str, Any], console: Console) -> None:
         parts = [dask.delayed(_part)(file, options) for file in files]
         with console.progress("Clustering") as progress:
             bandwidth = options.get("bandwidth", "auto")
-            found, bandwidth = fit_partitions(parts, bandwidth, settings, progress)
+            found = fit_partitions(parts, bandwidth, settings, progress)
         targets = (
             folder / f"part-{i:05d}-{Path(file).stem}.parquet" for i, file in enumerate(files)
         )
@@ -57,11 +57,11 @@ def run(options: dict[str, Any], console: Console) -> None:
             report.write_centers(centers, first.names, found)
         if model:  # Without the labels, which are as long as the data.
             unlabelled = replace(found, labels=None)
-            models.save(model, "distributed.MeanShift", unlabelled, bandwidth, first.names, options)
+            models.save(model, "distributed.MeanShift", unlabelled, first.names, options)
     notes = [f"{counted(len(files), 'file')}.", *first.notes[: None if first.kept.all() else -1]]
     if skipped:
         notes.append(f"Skipped {counted(skipped, 'row')} with a missing value.")
-    report.summarise(console, notes, found, bandwidth, rows, noise)
+    report.summarise(console, notes, found, rows, noise)
 
 
 def _files(name: str) -> list[str]:
@@ -122,7 +122,7 @@ def _write(file: str, labels: Array, target: Path, options: dict[str, Any]) -> l
             return [0, 0, 0]
         kept = reading.read(table, options, may_be_empty=True).kept
         chosen, weights = reading.chosen_columns(table, options)
-        report.add_labels(table, labels, kept)
+        report.add_column(table, "cluster", labels, kept, missing=-1)
         # Only these are known to be numbers in every file, and all parts must have one schema.
         write_tables.write(table, target, numbers=chosen + weights)
     return [len(labels), int(np.count_nonzero(labels < 0)), len(kept) - len(labels)]

@@ -8,6 +8,7 @@ import numpy as np
 from .._io import write_tables
 from .._io.outputs import Outputs
 from .._io.tables import open_table
+from .._stages.finders.adaptive import strengths
 from .._support import checks
 from . import models, reading, report
 from .console import Console, counted, listed
@@ -29,7 +30,11 @@ def run(options: dict[str, Any], console: Console) -> None:
                 )
             write_tables.check_fits(table, drafts.output)
             labels = fitted.predictor.predict(given.rows)
-            notes = report.write(drafts, table, given, replace(fitted, labels=labels))
+            details = dict(fitted.details)
+            if "probabilities_" in details:
+                details["probabilities_"] = strengths(fitted.predictor, given.rows, labels)
+            found = replace(fitted, labels=labels, details=details)
+            notes = report.write(drafts, table, given, found)
     in_clusters = labels[labels >= 0]
     notes.append(
         f"{counted(len(in_clusters), 'row')} in {len(np.unique(in_clusters)):,} of the model's "

@@ -11,7 +11,7 @@ from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.tables import Table
 from .._stages.clustering import Clustering
 from .._types import Array
-from .console import Console, as_flag, counted, listed, new_figure, save
+from .console import Console, as_flag, counted, in_flags, listed, new_figure, save
 from .reading import Input
 
 
@@ -39,8 +39,10 @@ class Drafts(NamedTuple):
 def write(drafts: Drafts, table: Table, given: Input, found: Clustering) -> list[str]:
     """Write the rows, the centres and the picture. Return the notes for the summary."""
     notes = list(given.notes)
-    if (name := add_labels(table, found.labels, given.kept)) != "cluster":
+    if (name := add_column(table, "cluster", found.labels, given.kept, missing=-1)) != "cluster":
         notes.append(f"The table has a cluster column already, so the new one is {name}.")
+    if (strengths := found.details.get("probabilities_")) is not None:
+        add_column(table, "probability", strengths.round(4), given.kept, missing=0.0)
     write_tables.write(table, drafts.output)
     if drafts.centers:
         write_centers(drafts.centers, given.names, found)
@@ -49,42 +51,47 @@ def write(drafts: Drafts, table: Table, given: Input, found: Clustering) -> list
     return notes
 
 
-def add_labels(table: Table, labels: Array, kept: Array) -> str:
-    """Return the new column's name."""
-    column, name = np.full(len(kept), -1), write_tables.unused_name(table.names, "cluster")
-    column[kept] = labels
+def add_column(table: Table, name: str, values: Array, kept: Array, missing: float) -> str:
+    """Add values for the rows that were kept. Return the new column's name."""
+    column, name = np.full(len(kept), missing), write_tables.unused_name(table.names, name)
+    column[kept] = values
     write_tables.add_column(table, name, column)
     return name
 
 
 def write_centers(path: Path, names: list[str], found: Clustering) -> None:
-    cluster, size, density = (
-        write_tables.unused_name(names, n) for n in ("cluster", "size", "log_density")
-    )
-    values = [np.arange(len(found.sizes)), *found.centers.T, found.sizes, found.log_density]
-    write_tables.write_columns(path, [cluster, *names, size, density], values)
+    more = {"size": found.sizes}
+    if "cluster_stability_" in found.details:
+        more["stability"] = found.details["cluster_stability_"].round(4)
+    else:
+        more["log_density"] = found.details["cluster_log_density_"]
+    cluster, *titles = (write_tables.unused_name(names, name) for name in ("cluster", *more))
+    values = [np.arange(len(found.sizes)), *found.centers.T, *more.values()]
+    write_tables.write_columns(path, [cluster, *names, *titles], values)
 
 
 def summarise(
     console: Console,
     notes: list[str],
     found: Clustering,
-    bandwidth: Any,
     rows: int,
     noise: int,
 ) -> None:
-    modes, settings = found.predictor.modes, found.predictor.settings
+    details = found.details
+    if "bandwidth_" in details:
+        method = (
+            f"bandwidth {as_flag(details['bandwidth_'])} and the {details['algorithm_']} engine"
+        )
+    else:
+        method = "adaptive bandwidths"
     console.summary(
         *notes,
-        f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with bandwidth "
-        f"{as_flag(bandwidth)} and the {modes.algorithm} engine.",
+        f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with {method}.",
         f"Sizes: {listed([f'{size:.10g}' for size in found.sizes[:13]]) or 'none'}",
-        *([f"{counted(noise, 'row')} in smaller clusters: cluster -1."] if noise else []),
+        *([f"{counted(noise, 'row')} in no cluster: cluster -1."] if noise else []),
     )
-    if not modes.converged:
-        console.warn(
-            f"some rows were still moving after {settings.max_iter} steps; raise --max-iter"
-        )
+    for doubt in found.doubts:
+        console.warn(in_flags(doubt.message))
 
 
 def _draw(path: Path, rows: Array, names: list[str], found: Clustering) -> None:

@@ -30,8 +30,8 @@ _NO_ROWS = "X has no rows, or their weights are all zero"
 
 def fit_partitions(
     parts: list[Any], bandwidth: Any, settings: Settings, progress: Progress = silent
-) -> tuple[Clustering, float | Array]:
-    """The clustering, whose labels are a list of delayed arrays, and the bandwidth."""
+) -> Clustering:
+    """The clustering, whose labels are a list of delayed arrays."""
     sample = _sample(parts) if isinstance(bandwidth, str) else None
     if sample is None:
         data = Partitions(_first_rows(parts), None, parts)
@@ -41,7 +41,7 @@ def fit_partitions(
         )
     bandwidth = resolve_bandwidth(bandwidth, data, settings)
     progress(0.1)
-    return fit(data, PartitionedMeanShift(bandwidth, settings, sample), progress), bandwidth
+    return fit(data, PartitionedMeanShift(bandwidth, settings, sample), progress)
 
 
 @dataclass(frozen=True, eq=False)

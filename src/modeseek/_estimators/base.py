@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.fit import fit
-from .._stages.mode_set import ModeFinder
+from .._stages.mode_finder import ModeFinder
 from .._stages.predictor import Predictor
 from .._support import checks
 from .._support.progress import progress_bar
 from .._types import Array
 from .stored import Stored
 
+_WARNINGS: dict[str, type[Warning]] = {"convergence": ConvergenceWarning}
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -39,38 +40,39 @@ def all_or_nothing(fit_method: Method) -> Method:
     return cast(Method, guarded)
 
 
-def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
+def validated(
+    estimator: BaseEstimator, X: ArrayLike, reset: bool, keep_float32: bool = False
+) -> Array:
     """NaN and infinity are found later, in the pass that scales the rows."""
     if not reset:
         check_is_fitted(estimator)
     if np.ma.is_masked(X):
         raise ValueError("X has masked values")
-    return checks.table("X", validate_data(estimator, X, reset=reset, ensure_all_finite=False))
+    values = validate_data(estimator, X, reset=reset, ensure_all_finite=False)
+    if keep_float32 and values.dtype == np.float32:
+        return np.require(values, requirements=["C", "A", "E"])
+    return checks.table("X", values)
 
 
-def publish(estimator: Any, clustering: Clustering, bandwidth: float | Array) -> None:
+def publish(estimator: Any, clustering: Clustering) -> None:
     """Set a clusterer's fitted attributes."""
-    predictor = clustering.predictor
-    vars(estimator).update(clustering.attributes(), bandwidth_=bandwidth, _fitted=predictor)
-    if not predictor.modes.converged:
-        warnings.warn(
-            f"Some rows were still moving after max_iter={predictor.settings.max_iter} steps, so "
-            "there may be too many clusters. Raise max_iter.",
-            ConvergenceWarning,
-            stacklevel=4,
-        )
+    vars(estimator).update(clustering.attributes(), _fitted=clustering.predictor)
+    warn(clustering, stacklevel=5)
+
+
+def warn(clustering: Clustering, stacklevel: int = 3) -> None:
+    for kind, message in clustering.doubts:
+        warnings.warn(message, _WARNINGS.get(kind, UserWarning), stacklevel=stacklevel)
 
 
 class Clusterer(Stored, ClusterMixin, BaseEstimator):
     verbose: bool
     _fitted: Predictor
     _fitted_type = Predictor
+    _keeps_float32 = False  # Otherwise rows are made float64.
 
     def _make_finder(self, data: Dataset) -> ModeFinder:
         raise NotImplementedError
-
-    def _describe(self, rows: Array) -> None:
-        """Set any further attributes, after a fit."""
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -87,13 +89,12 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
         -------
         self
         """
-        rows = validated(self, X, reset=True)
+        rows = validated(self, X, reset=True, keep_float32=self._keeps_float32)
         data = Dataset(rows, checks.weights(sample_weight, len(rows)))
         finder = self._make_finder(data)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clustering = fit(data, finder, progress)
-        publish(self, clustering, finder.bandwidth)
-        self._describe(rows)
+        publish(self, clustering)
         return self
 
     def fit_predict(
@@ -116,6 +117,10 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
         """
         rows = validated(self, X, reset=False)
         return self._fitted.predict(rows)
+
+
+class DensityClusterer(Clusterer):
+    """One whose rows climb a kernel density estimate."""
 
     def shift(self, X: ArrayLike) -> Array:
         """Where each row's climb ends.

@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 from .._bandwidth.resolve import resolve_bandwidth
 from .._stages.dataset import Dataset
 from .._stages.finders import GridMeanShift
-from .._stages.mode_set import ModeFinder
+from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
-from .base import Clusterer
+from .base import DensityClusterer
 
 
-class MeanShiftPP(Clusterer):
+class MeanShiftPP(DensityClusterer):
     """MeanShift++ (Jang and Jiang, 2021), a baseline that blurs on a grid.
 
     Every point moves to the mean of the points in its own and the adjacent cells, until none

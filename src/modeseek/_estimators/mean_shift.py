@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from .._bandwidth.resolve import resolve_bandwidth
 from .._stages.dataset import Dataset
 from .._stages.finders import mean_shift_finder
-from .._stages.mode_set import ModeFinder
+from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
-from .base import Clusterer
+from .base import DensityClusterer
 
 
-class MeanShift(Clusterer):
+class MeanShift(DensityClusterer):
     """Mean-shift clustering: each row belongs to the mode of the density that it climbs to.
 
     Parameters

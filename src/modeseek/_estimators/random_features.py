@@ -6,14 +6,13 @@ from numpy.typing import ArrayLike
 
 from .._bandwidth.resolve import resolve_bandwidth
 from .._stages.dataset import Dataset
-from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams, fitted_ends
-from .._stages.mode_set import ModeFinder
+from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams
+from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
-from .._types import Array
-from .base import Clusterer
+from .base import DensityClusterer
 
 
-class RandomFeatureMeanShift(Clusterer):
+class RandomFeatureMeanShift(DensityClusterer):
     """Mean shift on a sketch of the density in random Fourier features, in linear time.
 
     This is Algorithm 1 of *Random Feature Mean-Shift*. Its clusters are approximate; for exact
@@ -109,6 +108,3 @@ class RandomFeatureMeanShift(Clusterer):
         settings = Settings.checked(**{**vars(self), "kernel": "gaussian"})
         bandwidth = resolve_bandwidth(self.bandwidth, data, settings)
         return RandomFeatureFinder(bandwidth, settings, params)
-
-    def _describe(self, rows: Array) -> None:
-        self.shifted_points_ = fitted_ends(self._fitted, rows)

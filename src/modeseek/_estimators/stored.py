@@ -12,6 +12,7 @@ from .._types import State
 
 # Under these names in a model file. No other class is ever made from one.
 _ESTIMATORS = (
+    "AdaptiveMeanShift",
     "DensitySketch",
     "KernelDensity",
     "MeanShift",

@@ -1,8 +1,7 @@
 """The last stage: from groups of modes to numbered clusters."""
 
-import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,13 @@ from .settings import Settings
 from .transform import Transform
 
 
+class Doubt(NamedTuple):
+    """A reason to distrust a result. An estimator makes it a warning, as does the command line."""
+
+    kind: str
+    message: str  # what was seen, and what to try
+
+
 @dataclass(frozen=True, eq=False)
 class Clustering:
     """The result of a fit, in the user's coordinates."""
@@ -22,25 +28,28 @@ class Clustering:
     labels: Any  # an array; for partitions, a list of delayed ones
     centers: Array
     sizes: Array
-    log_density: Array  # at each centre
+    peaks: Array  # each cluster's densest mode
     predictor: Predictor
+    details: State = field(default_factory=dict)  # from ``ModeFinder.describe``
+    doubts: tuple[Doubt, ...] = ()
 
     def attributes(self) -> State:
         """Under the names that an estimator has them by."""
-        return {
+        names = {
             "labels_": self.labels,
             "cluster_centers_": self.centers,
             "cluster_sizes_": self.sizes,
-            "cluster_log_density_": self.log_density,
-            "algorithm_": self.predictor.modes.algorithm,
-            "n_iter_": self.predictor.modes.n_iter,
         }
+        return names | self.details
 
     @classmethod
     def from_attributes(cls, state: State, predictor: Predictor) -> "Clustering":
-        names = "labels_", "cluster_centers_", "cluster_sizes_", "cluster_log_density_"
-        labels, centers, sizes, log_density = (state[name] for name in names)
-        return cls(labels, centers, sizes, log_density, predictor)
+        labels, centers, sizes = (
+            state["labels_"],
+            state["cluster_centers_"],
+            state["cluster_sizes_"],
+        )
+        return cls(labels, centers, sizes, np.empty(0, int), predictor, state)
 
 
 def build_clusters(
@@ -63,10 +72,8 @@ def build_clusters(
     group_labels[kept] = np.arange(len(kept))
     mode_labels = _label_every_mode(modes, group_labels[groups])
     predictor = Predictor(transform, settings, modes, mode_labels)
-    log_density = modes.assigner.log_density_at_modes(modes, peaks)[kept]
-    log_density -= math.log(sizes.sum()) + modes.assigner.log_normaliser(transform, settings)
     labels = data.relabel(row_modes, mode_labels, settings.threads)
-    return Clustering(labels, centers[kept], sizes[kept], log_density, predictor)
+    return Clustering(labels, centers[kept], sizes[kept], peaks[kept], predictor)
 
 
 def _largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:

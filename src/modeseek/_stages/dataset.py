@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._support.tallies import translate
 from .._types import Array
 
@@ -16,4 +18,9 @@ class Dataset:
 
     def relabel(self, row_modes: Any, mode_labels: Array, threads: int) -> Any:
         """Each row's label, from its mode."""
-        return translate(row_modes, mode_labels, threads)
+        return labels_of_modes(row_modes, mode_labels, threads)
+
+
+def labels_of_modes(modes: Array, mode_labels: Array, threads: int = 1) -> Array:
+    """``BACKGROUND``, which is -2, counts from the table's end and gets -1."""
+    return translate(modes, np.append(mode_labels, [-1, -1]), threads)

@@ -1,10 +1,12 @@
 """The one entry point, for the estimators, the sweep, the command line, the images and Dask."""
 
+from dataclasses import replace
+
 from .._support.progress import silent
 from .._types import Progress
 from .clustering import Clustering, build_clusters
 from .dataset import Dataset
-from .mode_set import ModeFinder
+from .mode_finder import ModeFinder
 
 
 def fit(data: Dataset, finder: ModeFinder, progress: Progress = silent) -> Clustering:
@@ -12,5 +14,6 @@ def fit(data: Dataset, finder: ModeFinder, progress: Progress = silent) -> Clust
     modes, row_modes = finder.find_modes(data, transform, progress)
     groups = finder.merge_modes(modes)
     clustering = build_clusters(data, row_modes, modes, groups, transform, finder.settings)
+    details = finder.describe(data, clustering, row_modes)
     progress(1.0)
-    return clustering
+    return replace(clustering, details=details, doubts=finder.doubts(clustering))

@@ -1,12 +1,13 @@
 """What is kept of a fit, to answer for new rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.tallies import translate
 from .._types import Array, State
-from .mode_set import ModeSet
+from .dataset import labels_of_modes
+from .mode_set import DensityAssigner, ModeSet
 from .settings import Settings
 from .transform import Transform
 
@@ -23,19 +24,29 @@ class Predictor:
     def predict(self, rows: Array) -> Array:
         threads = self.settings.threads
         row_modes = self.modes.modes_of(self._points(rows), threads)
-        return translate(row_modes, self.mode_labels, threads)
+        return labels_of_modes(row_modes, self.mode_labels, threads)
+
+    @property
+    def density(self) -> DensityAssigner:
+        assert isinstance(self.modes.assigner, DensityAssigner)
+        return self.modes.assigner
+
+    def log_normaliser(self) -> float:
+        """What turns log Σ w·k into the log of a density."""
+        log_integral = self.density.log_normaliser(self.transform, self.settings)
+        return math.log(self.modes.weights.sum()) + log_integral
 
     def log_density(self, rows: Array) -> Array:
         """Up to a constant."""
-        return self.modes.assigner.log_density(self._points(rows))
+        return self.density.log_density(self._points(rows))
 
     def shift(self, rows: Array) -> Array:
-        return self.transform.inverse_transform(self.modes.assigner.end_points(self._points(rows)))
+        return self.transform.inverse_transform(self.density.end_points(self._points(rows)))
 
     def trajectories(self, rows: Array) -> list[Array]:
         points = self._points(rows)
         owners, positions = [np.arange(len(points))], [points]
-        for moved, moved_to in self.modes.assigner.iter_steps(points):
+        for moved, moved_to in self.density.iter_steps(points):
             owners.append(moved)
             positions.append(moved_to.copy())
         owner = np.concatenate(owners)

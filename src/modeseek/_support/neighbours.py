@@ -13,7 +13,7 @@ from .tree import build_tree
 _COUNTING = np.arange(float(WIDE))
 
 
-def _by_column(points: Array) -> Array:
+def padded_by_column(points: Array) -> Array:
     table = aligned((points.shape[1], (len(points) // WIDE + 2) * WIDE))
     table[:, : len(points)], table[:, len(points) :] = points.T, FAR
     return table
@@ -29,7 +29,7 @@ def nearest(points: Array, queries: Array, threads: int = 1) -> Array:
         from scipy.spatial import KDTree
 
         return KDTree(points, balanced_tree=False).query(queries)[1]
-    table, found = _by_column(points), np.empty(len(queries), np.intp)
+    table, found = padded_by_column(points), np.empty(len(queries), np.intp)
     run(
         lambda c: neighbours.nearest(queries[c], table, len(points), _COUNTING, found[c]),
         _tasks(queries, points.size),
@@ -41,7 +41,7 @@ def nearest(points: Array, queries: Array, threads: int = 1) -> Array:
 def ranked_distances(points: Array, rank: int, threads: int) -> Array:
     """In some order, each point's distance to the point that has ``rank`` nearer ones."""
     points = build_tree(points, 4, split_at_gaps=False).rows
-    table, distances = _by_column(points), np.empty(len(points))
+    table, distances = padded_by_column(points), np.empty(len(points))
 
     def fill(rows: slice) -> None:
         neighbours.ranked_distances(
@@ -57,7 +57,7 @@ class Windows:
 
     def __init__(self, points: Array, radius: float, threads: int) -> None:
         tree = build_tree(points, 64, split_at_gaps=False)
-        self._nodes, self._table = tree.nodes, _by_column(tree.rows)
+        self._nodes, self._table = tree.nodes, padded_by_column(tree.rows)
         self._radius, self._threads = float(radius), threads
         self._sums = np.zeros((len(tree.nodes.child), points.shape[1] + 1))
         add_up(tree.nodes, np.column_stack([tree.rows, np.ones(len(points))]), self._sums)

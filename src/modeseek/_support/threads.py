@@ -7,9 +7,11 @@ of threads, and they are added in order. So the answer does not depend on it eit
 import functools
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from .._types import Progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -35,9 +37,25 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 def run(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
     """Map in order. Tasks must be short, for Ctrl-C. Tasks within tasks stay on their thread."""
+    return list(_in_order(function, tasks, threads))
+
+
+def run_with_progress(
+    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int, progress: Progress
+) -> list[Result]:
+    results = []
+    for result in _in_order(function, tasks, threads):
+        results.append(result)
+        progress(len(results) / len(tasks))
+    return results
+
+
+def _in_order(
+    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[Result]:
     if threads == 1 or len(tasks) <= 1 or threading.current_thread().name.startswith(_NAME):
-        return [function(task) for task in tasks]
-    return list(_pool(threads, os.getpid()).map(function, tasks))
+        return map(function, tasks)
+    return _pool(threads, os.getpid()).map(function, tasks)
 
 
 def chunks(length: int, size: int = ROWS) -> list[slice]:

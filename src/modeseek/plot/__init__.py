@@ -1,6 +1,7 @@
 """Matplotlib helpers. Each draws on the Axes it is given, or on the current one, and returns it."""
 
+from ._hierarchy import hierarchy
 from ._images import regions
 from ._tables import clusters, density, sweep
 
-__all__ = ["clusters", "density", "regions", "sweep"]
+__all__ = ["clusters", "density", "hierarchy", "regions", "sweep"]

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, colors, patheffects, ticker
+from matplotlib import colormaps, patheffects, ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.arrays import lengths, with_length
 from .._types import Array
-from ._axes import given_or_current
+from ._axes import colours, given_or_current
+from ._projection import in_the_plane
 
 _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
 _MOST_NUMBERED = 30
-_NOISE = (0.75, 0.75, 0.75)
 
 
 def _name_axes(ax: Axes, names: Sequence[str]) -> None:
@@ -32,39 +31,12 @@ def _column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
     return [f"column {j + 1}" for j in range(count)] if given is None else list(map(str, given))
 
 
-def _colours(labels: Array) -> Array:
-    # Steps of the golden ratio around the hues keep any run of clusters apart.
-    hsv = np.column_stack(
-        [(0.58 + labels * 0.618034) % 1, 0.85 - 0.2 * (labels % 3), 0.9 - 0.2 * (labels % 2)]
-    )
-    return np.where(labels[:, None] < 0, _NOISE, colors.hsv_to_rgb(hsv))
-
-
 def _sample(labels: Array) -> Array:
     """Rows to draw, in random order: in proportion, but with some of every small cluster."""
     rng, sizes = np.random.default_rng(0), np.bincount(labels + 1)
     least = min(30, _MOST_POINTS / len(sizes))
     chances = np.maximum(_MOST_POINTS / len(labels), least / np.maximum(sizes, 1))
     return rng.permutation(np.flatnonzero(rng.random(len(labels)) < chances[labels + 1]))
-
-
-def _projection(points: Array, labels: Array) -> Array:
-    """Principal axes, with each column in units of its spread if those differ widely."""
-    points = points[np.bincount(labels + 1)[labels + 1] >= min(5, np.bincount(labels + 1).max())]
-    spread = points.std(axis=0)
-    varying = spread[spread > 0]
-    unequal = len(varying) and varying.max() > 10 * varying.min()
-    scale = np.where(spread > 0, spread, 1) if unequal else np.ones(len(spread))
-    centred = (points - points.mean(axis=0)) / scale
-    return np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1] / scale[:, None]
-
-
-def _directions(points: Array, labels: Array, modes: Array) -> tuple[Array, Array]:
-    """A cap of the sphere projects around its mean, which is shorter than its mode."""
-    points, known = with_length(points, 1.0), (labels >= 0) & (labels < len(modes))
-    cosines = np.einsum("nj,nj->n", points[known], modes[labels[known]])
-    sums, counts = (np.bincount(labels[known], w, len(modes)) for w in (cosines, None))
-    return points, modes * np.where(counts, sums / np.maximum(counts, 1), 1)[:, None]
 
 
 def clusters(
@@ -77,9 +49,10 @@ def clusters(
 ) -> Axes:
     """Draw rows in their clusters' colours, and the modes.
 
-    One column is drawn as histograms, and more than two are projected on their principal axes,
-    as directions if the centres are unit vectors. Of many rows a sample is drawn, which shows
-    every small cluster.
+    One column is drawn as histograms. More than two are projected on their principal axes or, if
+    the clusters would overlap there, drawn as a layout of their neighbour graph, in which only
+    nearness means something. Rows count as directions if the centres are unit vectors. Of many
+    rows a sample is drawn, which shows every small cluster.
 
     Parameters
     ----------
@@ -110,17 +83,13 @@ def clusters(
     else:
         points = checks.finite("X", rows[shown])
         if columns > 2:
-            if len(modes) and np.allclose(lengths(modes), 1, rtol=0, atol=1e-9):
-                points, modes = _directions(points, labels[shown], modes)
-            axes = _projection(points, labels[shown])
-            titles = ["first principal axis", "second principal axis"]
-            points, modes = points @ axes, modes @ axes
+            points, modes, titles = in_the_plane(points, labels[shown], modes)
         size = float(np.clip(20_000 / len(shown), 2, 25))
         ax.scatter(
             points[:, 0],
             points[:, 1],
             s=size,
-            c=_colours(labels[shown]),
+            c=colours(labels[shown]),
             linewidths=0,
             rasterized=True,
         )
@@ -135,7 +104,7 @@ def clusters(
         linewidths=0.6,
         clip_on=columns > 1,
     )
-    for number, mode in enumerate(modes if few else []):
+    for number, mode in enumerate(modes[:_MOST_NUMBERED] if len(modes) <= 100 else []):
         text = ax.annotate(str(number), tuple(mode), (5, 5), textcoords="offset points", size=9)
         text.set_path_effects([patheffects.withStroke(linewidth=2, foreground="w")])
     _name_axes(ax, titles)
@@ -152,7 +121,7 @@ def _histograms(ax: Axes, values: Array, labels: Array) -> None:
     below = np.cumsum(counts) - counts
     below -= below[np.searchsorted(bins, bins)]
     ax.bar(
-        edges[bins], counts, np.diff(edges)[bins], below, align="edge", color=_colours(labels - 1)
+        edges[bins], counts, np.diff(edges)[bins], below, align="edge", color=colours(labels - 1)
     )
 
 

@@ -1,8 +1,9 @@
 """The ways of finding modes, one to a file. Importing one lets its saved models be loaded."""
 
 from ..._types import Array
-from ..mode_set import ModeFinder
+from ..mode_finder import ModeFinder
 from ..settings import Settings
+from .adaptive import AdaptiveFinder as AdaptiveFinder
 from .blurring import BlurringMeanShift
 from .grid import GridMeanShift as GridMeanShift
 from .random_features import RandomFeatureFinder as RandomFeatureFinder

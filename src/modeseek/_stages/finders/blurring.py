@@ -10,7 +10,8 @@ from ..._support.arrays import lengths
 from ..._support.duplicates import collapse, merge_cells
 from ..._support.tallies import tally
 from ..._types import Array, Progress, State
-from ..mode_set import ModeAssigner, ModeFinder, ModeSet, RememberedRows
+from ..mode_finder import FixedBandwidthFinder
+from ..mode_set import DensityAssigner, ModeSet, RememberedRows
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from ..transform import Transform
@@ -45,7 +46,7 @@ def _rounds(operator: MeanShiftOperator, settings: Settings) -> Iterator[_Round]
         )
 
 
-class BlurringMeanShift(ModeFinder):
+class BlurringMeanShift(FixedBandwidthFinder):
     def climb(
         self, points: Array, weights: Array | None, transform: Transform, progress: Progress
     ) -> tuple[ModeSet, Array]:
@@ -81,7 +82,7 @@ class BlurringMeanShift(ModeFinder):
 
 
 @dataclass(frozen=True, eq=False)
-class BlurringAssigner(ModeAssigner):
+class BlurringAssigner(DensityAssigner):
     operator: MeanShiftOperator  # of the first round
     settings: Settings
     kind = "blurring"

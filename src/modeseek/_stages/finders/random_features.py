@@ -15,8 +15,10 @@ from ..._support.spectra import SPECTRAL_KERNELS, SpectralKernel
 from ..._support.tallies import tally
 from ..._support.threads import run
 from ..._types import Array, Progress, State
-from ..mode_set import ModeAssigner, ModeFinder, ModeSet, RememberedRows
-from ..predictor import Predictor
+from ..clustering import Clustering
+from ..dataset import Dataset
+from ..mode_finder import FixedBandwidthFinder
+from ..mode_set import DensityAssigner, ModeSet, RememberedRows
 from ..settings import Settings
 from ..transform import Transform
 
@@ -76,7 +78,7 @@ def _normal_quantiles() -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class RandomFeatureFinder(ModeFinder):
+class RandomFeatureFinder(FixedBandwidthFinder):
     params: RFMSParams
 
     def climb(
@@ -96,6 +98,14 @@ class RandomFeatureFinder(ModeFinder):
             n_iter=n_steps,
         )
         return modes, row_points
+
+    def describe(self, data: Dataset, clustering: Clustering, row_modes: Any) -> State:
+        """Of the fitted rows, only those without weight have yet to move."""
+        predictor = clustering.predictor
+        ends = predictor.transform.inverse_transform(predictor.modes.positions)[row_modes]
+        if data.weights is not None and not data.weights.all():
+            ends[data.weights == 0] = predictor.shift(data.rows[data.weights == 0])
+        return super().describe(data, clustering, row_modes) | {"shifted_points_": ends}
 
     def move(
         self, points: Array, weights: Array, transform: Transform, progress: Progress
@@ -121,7 +131,7 @@ class RandomFeatureFinder(ModeFinder):
 
 
 @dataclass(frozen=True, eq=False)
-class SketchAssigner(ModeAssigner):
+class SketchAssigner(DensityAssigner):
     settings: Settings
     params: RFMSParams
     bandwidths: Array  # for each column
@@ -210,13 +220,3 @@ class SketchAssigner(ModeAssigner):
             state["least_share"],
             np.float32 if state["single_precision"] else np.float64,
         )
-
-
-def fitted_ends(predictor: Predictor, rows: Array) -> Array:
-    """``shift`` for the fitted rows, of which only those without weight have yet to move."""
-    points, modes = predictor.transform.transform(rows), predictor.modes
-    ids = modes.remembered.rows.find(points)
-    ends = modes.positions.take(ids, axis=0, mode="clip")
-    if (weightless := ids >= len(modes.positions)).any():
-        ends[weightless] = modes.assigner.end_points(points[weightless])
-    return predictor.transform.inverse_transform(ends)

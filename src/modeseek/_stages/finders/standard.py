@@ -16,13 +16,14 @@ from ..climbing.cell_corners import BasinMap, build_basin_map
 from ..climbing.climber import Climber
 from ..climbing.found_modes import FoundModes
 from ..climbing.refine import refine_modes
-from ..mode_set import ModeAssigner, ModeFinder, ModeSet, RememberedRows
+from ..mode_finder import FixedBandwidthFinder
+from ..mode_set import DensityAssigner, ModeSet, RememberedRows
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from ..transform import Transform
 
 
-class StandardMeanShift(ModeFinder):
+class StandardMeanShift(FixedBandwidthFinder):
     def climb(
         self, points: Array, weights: Array | None, transform: Transform, progress: Progress
     ) -> tuple[ModeSet, Array]:
@@ -78,7 +79,7 @@ def _expected_steps(points: Array) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class StandardAssigner(ModeAssigner):
+class StandardAssigner(DensityAssigner):
     operator: MeanShiftOperator
     settings: Settings
     found: FoundModes

@@ -1,0 +1,131 @@
+"""Mean shift whose bandwidth follows each row's neighbours."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._stages.dataset import Dataset
+from .._stages.finders import adaptive
+from .._stages.mode_finder import ModeFinder
+from .._support import checks
+from .._types import Array
+from .base import Clusterer, warn
+
+
+class AdaptiveMeanShift(Clusterer):
+    """Mean-shift clustering for any shape, density and number of columns, with nothing to tune.
+
+    Each row's bandwidth follows its neighbours. The modes are merged into a hierarchy, and its
+    most stable clusters are chosen.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default="auto"
+        The rows within each row's kernel, up to 1,000. "auto" is 20, or the root of the number of
+        distinct rows if that is less. More give smoother and fewer modes.
+    metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
+        Use "cosine" for embeddings. With "haversine" rows are latitude and longitude in degrees.
+        With "euclidean", columns of very unequal spread are rescaled if that helps.
+    n_clusters : int, optional
+        Cut the hierarchy into this many clusters, instead of choosing them.
+    min_cluster_size : float or "auto", default="auto"
+        A mode with fewer rows, or less weight, joins a neighbour. "auto" is half of the neighbours.
+    noise : bool, default=False
+        Give the label -1 to rows, and to queries, that lie far more thinly than their cluster.
+    n_jobs : int, optional
+        The number of threads; by default every core that the process may use. It does not change
+        the result.
+    device : {"cpu", "cuda"}, default="cpu"
+    random_state : int, Generator, RandomState or None, default=0
+        The seed of the layout, which is used for more than three columns.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Clusters are numbered from the largest down.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Each cluster's mode: the mean of the rows around its densest.
+    cluster_sizes_ : ndarray of shape (n_clusters,)
+        Each cluster's rows, or its weight if weights were given.
+    cluster_stability_ : ndarray of shape (n_clusters,)
+        From 0, for a cluster no more distinct than chance would make it, to 1.
+    exemplars_ : ndarray of shape (n_clusters,)
+        The number of each cluster's densest row.
+    probabilities_ : ndarray of shape (n_samples,)
+        Each row's strength of membership, from 0 to 1. It is low on a border and on the fringe.
+
+    See Also
+    --------
+    MeanShift : One bandwidth for all rows, for round clusters of a known scale.
+    modeseek.plot.hierarchy : A picture of the hierarchy.
+
+    Notes
+    -----
+    :doc:`/adaptive` describes the method, and how its constants were set. The result does not
+    depend on the order of the rows.
+
+    References
+    ----------
+    B. Georgescu, I. Shimshoni and P. Meer, "Mean shift based clustering in high dimensions", 2003.
+
+    T. Bonald, B. Charpentier, A. Galland and A. Hollocou, "Hierarchical graph clustering using
+    node pair sampling", 2018.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from modeseek import AdaptiveMeanShift
+    >>> X, _ = make_circles((600, 400), noise=0.04, factor=0.4, random_state=0)
+    >>> AdaptiveMeanShift().fit(X).cluster_sizes_
+    array([600, 400])
+    """
+
+    _keeps_float32 = True
+    _row_modes: Array
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        metric: str = "euclidean",
+        n_clusters: int | None = None,
+        min_cluster_size: float | str = "auto",
+        noise: bool = False,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.n_clusters = n_clusters
+        self.min_cluster_size = min_cluster_size
+        self.noise = noise
+        self.n_jobs = n_jobs
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _make_finder(self, data: Dataset) -> ModeFinder:
+        return adaptive.AdaptiveFinder.of(data, **vars(self))
+
+    def cut(self, n_clusters: int) -> Array:
+        """The fitted rows' labels at another level of the hierarchy, without a refit.
+
+        The levels nest, and ``labels_`` is one of them. Noise stays -1.
+
+        Parameters
+        ----------
+        n_clusters : int
+            If the hierarchy has fewer modes, each is a cluster, with a warning.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        check_is_fitted(self)
+        found = adaptive.cut(self._fitted, self._row_modes, checks.whole("n_clusters", n_clusters))
+        warn(found)
+        return found.labels

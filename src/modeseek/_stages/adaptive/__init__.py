@@ -1,0 +1,1 @@
+"""The parts of adaptive mean shift, which ``finders/adaptive.py`` puts together."""

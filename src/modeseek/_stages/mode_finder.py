@@ -1,0 +1,115 @@
+"""What a way of finding modes provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._types import Array, Progress, State
+from .clustering import Clustering, Doubt
+from .dataset import Dataset
+from .merge import join_nearby
+from .mode_set import ModeSet
+from .settings import Settings
+from .transform import Transform
+
+# Data within this many bandwidths of its middle has one mode, at its mean. An engine's error could
+# be larger than the data, so the mean is taken instead of the climbs' ends.
+_TINY_SPREAD = 0.02
+
+
+class ModeFinder(ABC):
+    """The steps of ``fit``, in their order."""
+
+    settings: Settings
+
+    @abstractmethod
+    def make_transform(self, data: Dataset) -> Transform: ...
+
+    @abstractmethod
+    def find_modes(
+        self, data: Dataset, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, Any]:
+        """The modes, and each row's. A row of weight 0 shapes nothing, but gets a mode too."""
+
+    @abstractmethod
+    def merge_modes(self, modes: ModeSet) -> Array:
+        """For each of ``modes.reached``, its group, numbered from 0."""
+
+    @abstractmethod
+    def describe(self, data: Dataset, clustering: Clustering, row_modes: Any) -> State:
+        """The estimator's attributes, beyond the labels, centres and sizes."""
+
+    @abstractmethod
+    def doubts(self, clustering: Clustering) -> tuple[Doubt, ...]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FixedBandwidthFinder(ModeFinder):
+    """One whose rows climb a density with one bandwidth. Most need only ``climb``."""
+
+    bandwidth: float | Array
+    settings: Settings
+
+    @abstractmethod
+    def climb(
+        self, points: Array, weights: Array | None, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, Array]:
+        """The modes of points whose weights are all positive, and each point's mode."""
+
+    def make_transform(self, data: Dataset) -> Transform:
+        # On a flat map of a region the lattice needs two columns, where the sphere has three.
+        kernel = self.settings.kernel
+        distortion = kernel.map_distortion * self.settings.accuracy
+        return Transform.around(data, self.bandwidth, self.settings.metric, kernel, distortion)
+
+    def find_modes(
+        self, data: Dataset, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, Any]:
+        points, weights = transform.transform(data.rows, self.settings.threads), data.weights
+        if weights is None or weights.all():
+            return self._find_modes_of_positive_weights(points, weights, transform, progress)
+        counted = weights > 0
+        row_modes = np.empty(len(points), np.int32)
+        modes, row_modes[counted] = self._find_modes_of_positive_weights(
+            points[counted], weights[counted], transform, progress
+        )
+        weightless = points[~counted]
+        row_modes[~counted] = modes.modes_of(weightless, self.settings.threads)
+        remembered = modes.remembered.with_more(weightless, row_modes[~counted])
+        return replace(modes, remembered=remembered), row_modes
+
+    def _find_modes_of_positive_weights(
+        self, points: Array, weights: Array | None, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, Array]:
+        modes, row_modes = self.climb(points, weights, transform, progress)
+        sample = points[:: max(1, len(points) // 64)]  # tested first, to skip the full pass
+        if all(np.abs(some).max() < _TINY_SPREAD for some in (sample, points)):
+            mean = np.average(points, axis=0, weights=weights)
+            modes = replace(modes, positions=np.tile(mean, (len(modes.positions), 1)))
+        if weights is None:
+            modes = replace(modes, weights=modes.weights.astype(np.intp))
+        return modes, row_modes
+
+    def merge_modes(self, modes: ModeSet) -> Array:
+        return join_nearby(modes.positions[modes.reached])
+
+    def describe(self, data: Dataset, clustering: Clustering, row_modes: Any) -> State:
+        predictor, modes = clustering.predictor, clustering.predictor.modes
+        log_density = predictor.density.log_density_at_modes(modes, clustering.peaks)
+        return {
+            "bandwidth_": self.bandwidth,
+            "cluster_log_density_": log_density - predictor.log_normaliser(),
+            "algorithm_": modes.algorithm,
+            "n_iter_": modes.n_iter,
+        }
+
+    def doubts(self, clustering: Clustering) -> tuple[Doubt, ...]:
+        if clustering.predictor.modes.converged:
+            return ()
+        message = (
+            f"Some rows were still moving after max_iter={self.settings.max_iter} steps, so there "
+            "may be too many clusters. Raise max_iter."
+        )
+        return (Doubt("convergence", message),)

@@ -1,0 +1,73 @@
+"""Rows of many columns, as points in a plane."""
+
+import numpy as np
+
+from .._stages.adaptive import layout
+from .._support.arrays import lengths, with_length
+from .._support.neighbour_search import Neighbours, build_index
+from .._support.progress import silent
+from .._types import Array
+
+_FEWEST_FOR_LAYOUT = 100  # rows
+_READABLE = 0.9  # the share of a point's neighbours on the page that must have its colour
+
+
+def in_the_plane(points: Array, labels: Array, modes: Array) -> tuple[Array, Array, list[str]]:
+    """The places of the points, given in random order, and of the modes; and the axes' names."""
+    if len(modes) and np.allclose(lengths(modes), 1, rtol=0, atol=1e-9):
+        points, modes = _directions(points, labels, modes)
+    axes, units = _principal_axes(points, labels)
+    projected = points @ axes
+    if points.shape[1] > 3 and len(points) >= _FEWEST_FOR_LAYOUT:
+        agreement = _agreement(projected, labels)
+        if agreement < _READABLE:
+            places = _layout((points - points.mean(axis=0)) / units, projected)
+            if _agreement(places, labels) > agreement:
+                return places, _middles(places, labels, len(modes)), ["layout 1", "layout 2"]
+    return projected, modes @ axes, ["first principal axis", "second principal axis"]
+
+
+def _neighbours(points: Array, k: int) -> tuple[Array, Neighbours]:
+    index = build_index(points / max(np.abs(points).max(), 1e-300))
+    return index.order, index.query_own(k)
+
+
+def _agreement(places: Array, labels: Array) -> float:
+    order, neighbours = _neighbours(places, 5)
+    return float(np.mean(labels[order][neighbours.indices] == labels[order, None]))
+
+
+def _layout(points: Array, start: Array) -> Array:
+    order, neighbours = _neighbours(points, min(20, int(len(points) ** 0.5)))
+    places = np.empty_like(start)
+    places[order] = layout.lay_out(
+        start[order] - start.mean(axis=0), neighbours.indices, 0, 1, silent
+    )
+    return places
+
+
+def _middles(places: Array, labels: Array, n_clusters: int) -> Array:
+    """A mode has no place in a layout, so the median of its cluster stands for it."""
+    middles = np.full((n_clusters, 2), np.nan)
+    for label in np.intersect1d(labels, np.arange(min(n_clusters, 300))):
+        middles[label] = np.median(places[labels == label], axis=0)
+    return middles
+
+
+def _principal_axes(points: Array, labels: Array) -> tuple[Array, Array]:
+    """And the columns' units: their spreads, if those differ widely."""
+    points = points[np.bincount(labels + 1)[labels + 1] >= min(5, np.bincount(labels + 1).max())]
+    spread = points.std(axis=0)
+    varying = spread[spread > 0]
+    unequal = len(varying) and varying.max() > 10 * np.quantile(varying, 0.25, method="lower")
+    scale = np.where(spread > 0, spread, 1) if unequal else np.ones(len(spread))
+    centred = (points - points.mean(axis=0)) / scale
+    return np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1] / scale[:, None], scale
+
+
+def _directions(points: Array, labels: Array, modes: Array) -> tuple[Array, Array]:
+    """A cap of the sphere projects around its mean, which is shorter than its mode."""
+    points, known = with_length(points, 1.0), (labels >= 0) & (labels < len(modes))
+    cosines = np.einsum("nj,nj->n", points[known], modes[labels[known]])
+    sums, counts = (np.bincount(labels[known], w, len(modes)) for w in (cosines, None))
+    return points, modes * np.where(counts, sums / np.maximum(counts, 1), 1)[:, None]
