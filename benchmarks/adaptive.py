@@ -93,7 +93,7 @@ PEERS: dict[str, tuple[Callable, list[str]]] = {
 
 def without_noise(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """A peer's noise rows take the cluster of the nearest row that has one."""
-    noise = labels < 0
+    labels, noise = np.array(labels), labels < 0
     if noise.any() and not noise.all():
         labels[noise] = KNeighborsClassifier(1).fit(x[~noise], labels[~noise]).predict(x[noise])
     return labels

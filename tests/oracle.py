@@ -28,11 +28,23 @@ def step(queries, points, bandwidth=1.0, weights=None, kernel="gaussian"):
     return steps * bandwidth, logs
 
 
-def climb(starts, points, bandwidth=1.0, weights=None, kernel="gaussian", tol=1e-5, steps=20_000):
-    """Where each start ends."""
+def climb(
+    starts,
+    points,
+    bandwidth=1.0,
+    weights=None,
+    kernel="gaussian",
+    tol=1e-5,
+    steps=20_000,
+    radius=None,
+):
+    """Where each start ends; on the sphere of this radius, if there is one."""
     ends, moving = np.array(starts, float), np.arange(len(starts))
     for _ in range(steps):
         moves = step(ends[moving], points, bandwidth, weights, kernel)[0]
+        if radius:
+            means = ends[moving] + moves
+            moves = means * radius / np.linalg.norm(means, axis=1, keepdims=True) - ends[moving]
         ends[moving] += moves
         moving = moving[np.linalg.norm(moves / bandwidth, axis=1) > tol]
         if not len(moving):

@@ -51,6 +51,8 @@ MODELS = {
         ROWS,
     ),
     "adaptive": (lambda: modeseek.AdaptiveMeanShift(noise=True).fit(WIDE), WIDE),
+    "matrix": (lambda: modeseek.MeanShift([[1, 0.5], [0.5, 2]], min_density=20).fit(ROWS), ROWS),
+    "bounds": (lambda: modeseek.KernelDensity("cv", bounds=[(0, None), None]).fit(ROWS), ROWS),
     "density": (lambda: modeseek.KernelDensity().fit(ROWS, sample_weight=WEIGHTS), ROWS),
     "sketch": (lambda: modeseek.DensitySketch(1.0, n_components=50).fit(ROWS), ROWS),
     "compat": (lambda: modeseek.compat.MeanShift(bandwidth=3).fit(ROWS), ROWS),

@@ -20,8 +20,8 @@ def unequal(rng):
 
 
 def in_other_units(rng):
-    x, truth = blobs(600, 3, apart=12)
-    return np.c_[x * (1, 1e-3, 1), 1e4 * rng.normal(size=600), np.full(600, 7.0)], truth
+    x, truth = blobs(600, 4, apart=12)
+    return np.c_[x * (1, 1e-3, 1, 1e4), np.full(600, 7.0)], truth
 
 
 def with_outliers(rng):

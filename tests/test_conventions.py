@@ -29,6 +29,7 @@ HAS_DASK = importlib.util.find_spec("dask") is not None
         *(make() for make in CLUSTERERS),
         MeanShift(0.6, blurring=True),
         KernelDensity(),
+        modeseek.DensitySketch(1.0),
         modeseek.AdaptiveMeanShift(),
     ]
 )

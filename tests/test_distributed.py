@@ -210,3 +210,26 @@ def test_an_interrupted_write_leaves_nothing(folder, monkeypatch):
     monkeypatch.setattr(write_tables, "write", write)
     assert main(["cluster", "in", "-o", "out", "--n-jobs", "1"]) == 130
     assert os.listdir() == ["in"]
+
+
+@pytest.mark.parametrize("source", ["csv", "parquet", "repeated", "sorted", "shuffled"])
+@pytest.mark.parametrize("filtered", [False, True])
+@pytest.mark.parametrize("columns", [2, 4])
+def test_labels_join_their_frame(source, filtered, columns, tmp_path, rng):
+    x, truth = blobs(600, columns)
+    names = list("abcd"[:columns])
+    frame = pd.DataFrame(x, columns=names).assign(truth=truth, w=1.0 + truth, note="text " * 200)
+    if source in ("csv", "parquet"):
+        for i in range(12):
+            part = frame[50 * i : 50 * i + 50].reset_index(drop=True)
+            getattr(part, f"to_{source}")(tmp_path / f"{i:02}.{source}", index=False)
+        table = getattr(dd, f"read_{source}")(str(tmp_path / f"*.{source}"))
+    else:
+        frame.index = rng.permutation(600) if source == "shuffled" else rng.integers(40, size=600)
+        table = dd.from_pandas(frame, 5, sort=source == "sorted")
+    table = table[table["a"] > np.quantile(x[:, 0], 0.1)] if filtered else table
+    model = MeanShift(2.0).fit(table[names], sample_weight=table["w"])
+    joined = table.assign(cluster=model.labels_, again=model.predict(table[names])).compute()
+    assert len(joined) == (540 if filtered else 600)
+    assert ari(joined["truth"], joined["cluster"]) == ari(joined["truth"], joined["again"]) == 1
+    assert_array_equal(model.cluster_sizes_, np.bincount(joined["cluster"], joined["w"]))

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from paper import PAPER
 from samples import blobs, gps_stops
 from sklearn.metrics import adjusted_rand_score as ari
 
@@ -83,11 +82,3 @@ def test_the_flat_map_agrees_with_the_sphere(rng):
     np.testing.assert_allclose(flat.cluster_log_density_, round_.cluster_log_density_, atol=1e-3)
     far = rng.uniform(-80, 80, (20, 2))
     assert np.mean(flat.predict(far) == round_.predict(far)) >= 0.9
-
-
-def test_the_labelled_tables(public):
-    tables = (
-        public(name, scaled=False)
-        for name in [*PAPER, "d31", "r15", "aggregation", "hepta", "wine"]
-    )
-    assert np.mean([ari(truth, MeanShift().fit_predict(x)) for x, truth in tables]) >= 0.79

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._bandwidth.doubts import BandwidthWarning as BandwidthWarning
     from ._estimators.adaptive import AdaptiveMeanShift as AdaptiveMeanShift
     from ._estimators.density import KernelDensity as KernelDensity
     from ._estimators.grid import MeanShiftPP as MeanShiftPP
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "AdaptiveMeanShift": "_estimators.adaptive",
     "BandwidthSweep": "_estimators.sweep",
+    "BandwidthWarning": "_bandwidth.doubts",
     "DensitySketch": "_estimators.sketch",
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",

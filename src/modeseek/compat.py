@@ -23,6 +23,8 @@ from ._support.tallies import tally
 from ._types import Array
 
 __all__ = ["MeanShift", "estimate_bandwidth", "get_bin_seeds", "mean_shift"]
+# Taken now, as a program may put ours in its place.
+_checked_estimate = cluster.estimate_bandwidth
 
 
 def estimate_bandwidth(
@@ -42,7 +44,7 @@ def estimate_bandwidth(
     1.5
     """
     # On a single row this costs little, and raises scikit-learn's own errors.
-    cluster.estimate_bandwidth([[0]], quantile=quantile, n_samples=n_samples, n_jobs=n_jobs)
+    _checked_estimate([[0]], quantile=quantile, n_samples=n_samples, n_jobs=n_jobs)
     rows, generator = check_array(X), check_random_state(random_state)
     if n_samples is not None:
         rows = rows[generator.permutation(len(rows))[:n_samples]]

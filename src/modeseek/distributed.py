@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._dask.assign import predict
+from ._dask.assign import labeller, predict
 from ._dask.fit import fit_partitions
-from ._dask.partitions import part_of
+from ._dask.partitions import Part, part_of
 from ._estimators.base import all_or_nothing, publish
 from ._estimators.stored import Stored
 from ._stages.predictor import Predictor
@@ -20,6 +20,7 @@ from ._support import checks
 from ._support.progress import progress_bar
 
 __all__ = ["MeanShift"]
+_PARTITIONED_ALIKE = "sample_weight must be a Dask collection that is partitioned as X is"
 
 
 class MeanShift(Stored, ClusterMixin, BaseEstimator):
@@ -34,9 +35,11 @@ random_state, verbose
     Attributes
     ----------
     labels_ : dask.array.Array or dask.dataframe.Series
-        Lazy, and partitioned as the rows are. It rests on a byte or two for each row that the
-        workers keep, so it lasts as long as the cluster does.
-    cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, algorithm_, n_iter_
+        Lazy, and partitioned as the rows are. A series lines up with its frame, whatever the
+        index. An array rests on a byte or two for each row that the workers keep, so it lasts as
+        long as the cluster does.
+    cluster_centers_, cluster_sizes_, cluster_log_density_, bandwidth_, stability_, \
+algorithm_, n_iter_
         See :class:`modeseek.MeanShift`. ``algorithm_`` is "partitions" if there was no summary.
 
     Examples
@@ -97,7 +100,11 @@ random_state, verbose
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clustering = fit_partitions(parts, self.bandwidth, settings, progress)
         self.n_features_in_, self._columns = X.shape[1], _names(X)
-        publish(self, replace(clustering, labels=_collection(clustering.labels, X)))
+        if hasattr(X, "chunks"):
+            labels = _array(clustering.labels, X)
+        else:
+            labels = _column(X, labeller(clustering.predictor, None))
+        publish(self, replace(clustering, labels=labels))
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -114,7 +121,9 @@ random_state, verbose
             raise ValueError(
                 f"X must have the columns of the fit: {self._columns or self.n_features_in_}"
             )
-        return _collection(predict(self._fitted, parts), X)
+        if hasattr(X, "chunks"):
+            return _array(predict(self._fitted, parts), X)
+        return _column(X, labeller(self._fitted, parts))
 
 
 def _names(X: Any) -> list[Any]:
@@ -128,6 +137,20 @@ def _blocks(collection: Any) -> list[Any]:
 def _partitions(X: Any, weights: Any) -> list[Any]:
     if not dask.is_dask_collection(X) or getattr(X, "ndim", 0) != 2:
         raise ValueError("X must be a 2D Dask array or a Dask data frame")
+    if hasattr(weights, "divisions") and not hasattr(X, "chunks"):
+        if weights.npartitions != X.npartitions:
+            raise ValueError(_PARTITIONED_ALIKE)
+        # As one frame, or Dask might fuse the partitions of each in another way.
+        both = X.map_partitions(
+            _side_by_side,
+            weights,
+            meta=_side_by_side(X._meta, weights._meta),
+            align_dataframes=False,
+        )
+        return [
+            dask.delayed(_weighted_part)(f"partition {i}", block)
+            for i, block in enumerate(_blocks(both))
+        ]
     blocks = _blocks(X.rechunk({1: -1}) if hasattr(X, "chunks") else X)
     if weights is None:
         shares = [None] * len(blocks)
@@ -135,24 +158,37 @@ def _partitions(X: Any, weights: Any) -> list[Any]:
         if hasattr(X, "chunks") and not np.isnan(X.shape[0]) and np.shape(weights) == X.shape[:1]:
             weights = dask.array.asarray(weights).rechunk(X.chunks[:1])
         if not dask.is_dask_collection(weights) or len(shares := _blocks(weights)) != len(blocks):
-            raise ValueError("sample_weight must be a Dask collection that is partitioned as X is")
+            raise ValueError(_PARTITIONED_ALIKE)
     pairs = enumerate(zip(blocks, shares, strict=True))
     return [dask.delayed(part_of)(f"partition {i}", *pair) for i, pair in pairs]
+
+
+def _side_by_side(frame: Any, weights: Any) -> Any:
+    if len(weights) != len(frame):
+        raise ValueError(_PARTITIONED_ALIKE)
+    return frame.set_axis(range(frame.shape[1]), axis=1).assign(weight=weights.to_numpy())
+
+
+def _weighted_part(name: str, frame: Any) -> Part:
+    return part_of(name, frame.iloc[:, :-1], frame.iloc[:, -1])
 
 
 def _series(labels: Any, frame: Any) -> Any:
     return frame[[]].assign(cluster=labels)["cluster"]
 
 
-def _collection(labels: Any, X: Any) -> Any:
-    if hasattr(X, "chunks"):
-        pairs = zip(labels, X.chunks[0], strict=True)
-        return dask.array.concatenate(
-            [dask.array.from_delayed(some, (n,), np.intp) for some, n in pairs]
-        )
-    from dask import dataframe  # It needs pandas, which arrays do not.
+def _labelled(frame: Any, label: Any) -> Any:
+    return _series(label(part_of("a partition", frame)), frame)
 
-    columns = [dask.delayed(_series)(*pair) for pair in zip(labels, _blocks(X), strict=True)]
-    return dataframe.from_delayed(
-        columns, _series(np.empty(0, np.intp), X._meta), X.divisions if X.known_divisions else None
+
+def _column(frame: Any, label: Any) -> Any:
+    """Made from the frame itself, so Dask sets the two side by side and does not join by index."""
+    meta = _series(np.empty(0, np.intp), frame._meta)
+    return frame.map_partitions(_labelled, dask.delayed(label, traverse=False), meta=meta)
+
+
+def _array(labels: list[Any], X: Any) -> Any:
+    pairs = zip(labels, X.chunks[0], strict=True)
+    return dask.array.concatenate(
+        [dask.array.from_delayed(some, (n,), np.intp) for some, n in pairs]
     )

@@ -42,15 +42,20 @@ def _best_overlaps(
     return best
 
 
-def stabilities(partitions: list[Array], weights: Array, dimensions: float) -> Array:
-    """One score for each partition of the same distinct rows, whose clusters go by size."""
+def stabilities(
+    partitions: list[Array], weights: Array, evidence: Array, dimensions: float
+) -> Array:
+    """One score for each partition of the same distinct rows, whose clusters go by size.
+
+    ``evidence`` is the number of rows that each counts as.
+    """
     # A run of equal partitions is worked out once.
     starts = [
         t for t, now in enumerate(partitions) if not t or not np.array_equal(now, partitions[t - 1])
     ]
     runs, levels = np.diff([*starts, len(partitions)]), [partitions[t] for t in starts]
     shares = [np.bincount(labels, weights) / weights.sum() for labels in levels]
-    counts = [np.bincount(labels) for labels in levels]
+    counts = [np.bincount(labels, evidence) for labels in levels]
     solid = [count >= dust_limit(len(weights)) for count in counts]
     lives = [np.full(len(share), float(run)) for share, run in zip(shares, runs, strict=True)]
     for t, labels in enumerate(levels):
@@ -72,3 +77,17 @@ def stabilities(partitions: list[Array], weights: Array, dimensions: float) -> A
         entropy = -share * np.log(share)
         scores.append(max((entropy * excess)[counted].sum() * share[counted].sum() ** 2, 0.0))
     return np.repeat(scores, runs)
+
+
+def agreement(a: Array, b: Array, weights: Array) -> float:
+    """The adjusted Rand index of two partitions, over pairs of distinct rows."""
+
+    def together(labels: Array) -> float:
+        sizes = np.bincount(np.unique(labels, return_inverse=True)[1], weights)
+        return float(np.square(sizes).sum() - np.square(weights).sum())
+
+    weights = weights / weights.sum()
+    in_a, in_b, in_both = together(a), together(b), together(a * (b.max() + 1) + b)
+    by_chance = in_a * in_b / max(together(a * 0), 1e-300)
+    most = (in_a + in_b) / 2 - by_chance
+    return (in_both - by_chance) / most if most > 1e-12 else 1.0

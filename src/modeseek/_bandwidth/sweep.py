@@ -1,31 +1,39 @@
 """Cluster a sample at many bandwidths, and choose the most stable partition."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
-from .._stages.finders import mean_shift_finder
-from .._stages.fit import fit
 from .._stages.settings import Settings
 from .._stages.sphere import EARTH_RADIUS, on_sphere
+from .._stages.transform import Transform
 from .._support import checks
 from .._support.arrays import lengths
-from .._support.duplicates import collapse, has_many_copies
 from .._support.kernels import radial
-from .._support.progress import silent
+from .._support.progress import portion, silent
 from .._types import Array, Progress
+from . import doubts, samples
+from .levels import Levels, bandwidth_at
 from .rules import deviations
-from .stability import PER_OCTAVE, STRUCTURE, dust_limit, stabilities
+from .samples import Sample
+from .second_opinion import SecondOpinion
+from .stability import PER_OCTAVE, STRUCTURE, dust_limit
 
-# Rows to sweep: many where the lattice does the work, and fewer where every pair counts.
-_SAMPLE, _SMALL_SAMPLE = 12_000, 3000
-_MOST_OCTAVES = 50
 _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units...
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
-_FEW_VALUES = 16
+# These were set on generated data: benchmarks/mixtures.py, and the cases in tests/test_faults.py.
+CLEAR = 1.5  # a stability that chance does not reach
+LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion
+MATCH = 0.7  # the agreement with the adaptive clusters that makes up for a lack of stability
+ADAPTIVE_WEIGHT = 1.0
+_PILE_COPIES = 8  # With fewer, rows that are all repeated are taken for a sample, not for piles.
+_FEW_PILES = 16  # For this many, two copies are enough.
+_MOST_PILES = 200
+_PILE_GAP = 5.0  # bandwidths between the closest piles
+_FINER_STEPS, _FINER_ROWS = 4, 300  # between levels, for tables this small
 
 
 class Sweep(NamedTuple):
@@ -33,6 +41,8 @@ class Sweep(NamedTuple):
     n_clusters: Array
     stability: Array
     best: float | Array
+    best_stability: float = 0.0
+    doubts: tuple[Doubt, ...] = ()
 
 
 def sweep(
@@ -44,144 +54,150 @@ def sweep(
         n_jobs=settings.n_jobs,
         random_state=settings.random_state,
     )
-    spherical = settings.metric != "euclidean"
-    if spherical:
+    if settings.metric != "euclidean":
         on_sphere(rows, settings.metric)  # An error should name the row of the whole table.
-    sample, masses = _sample(checks.finite("X", rows), weights, settings)
-    places = on_sphere(sample, settings.metric) if spherical else sample
-    inliers = _inliers(places)
-    spread = deviations(places[inliers], masses[inliers])
-    if not spread.any():
+    rows, weights = samples.counted_rows(checks.finite("X", rows), weights, settings)
+    sample = samples.random_sample(rows, weights, settings)
+    found = _sweep_sample(sample, settings, portion(progress, 0, 1 if sample.whole else 0.8))
+    if found is None:
         return Sweep(np.ones(1), np.ones(1, np.intp), np.zeros(1), 1.0)
-    varying = spread > 0 if not spherical else np.ones(len(spread), bool)
-    if (
-        not spherical
-    ):  # Also for a column that only outliers change: they are no cluster's business.
-        sample = places = np.ascontiguousarray(sample[:, varying])
-    scalings = [np.full(places.shape[1], spread.max())]
-    if not spherical and spread.max() > _UNEQUAL * spread[varying].min():
-        scalings.append(spread[varying])
+    if not sample.whole and found.levels.stability.max() < 2 * CLEAR:
+        units = (
+            found.spread_over_columns(found.levels.top) if settings.metric == "euclidean" else 1.0
+        )
+        local = samples.local_sample(rows, weights, units, settings)
+        nearby = _sweep_sample(local, settings, portion(progress, 0.8, 0.95), found)
+        if nearby and nearby.levels.stability.max() > max(found.levels.stability.max(), CLEAR):
+            found = nearby
+    levels = found.levels
+    best, reasons = _choose(levels)
+    steps = np.union1d(np.arange(len(levels.partitions)), [best])
+    widths = np.array([found.spread_over_columns(bandwidth_at(levels.top, step)) for step in steps])
+    counts, scores, place = levels.counts, levels.stability, int(np.searchsorted(steps, best))
+    if len(steps) > len(counts):  # The best is not one of the levels.
+        counts = np.insert(counts, place, levels.labels_at(best).max() + 1)
+        scores = np.insert(scores, place, 0)
+    chosen = widths[place] if widths.ndim > 1 else float(widths[place])
+    return Sweep(widths[::-1], counts[::-1], scores[::-1], chosen, float(scores[place]), reasons)
+
+
+class _Found(NamedTuple):
+    levels: Levels  # of the columns that vary
+    varying: Array
+
+    def spread_over_columns(self, bandwidth: float | Array) -> float | Array:
+        """A column that does not vary gets the widest of the others' bandwidths."""
+        if not np.ndim(bandwidth):
+            return bandwidth
+        widths = np.full(len(self.varying), np.max(bandwidth))
+        widths[self.varying] = bandwidth
+        return widths
+
+
+def _sweep_sample(
+    sample: Sample, settings: Settings, progress: Progress, like: _Found | None = None
+) -> _Found | None:
+    """In the units that suit it best, or in those of an earlier sweep. None if nothing varies."""
+    spherical = settings.metric != "euclidean"
+    places = on_sphere(sample.rows, settings.metric) if spherical else sample.rows
+    inliers = samples.inliers(places) | (sample.evidence > 1)
+    spread, weights = deviations(places[inliers], sample.weights[inliers]), sample.weights[inliers]
+    if not spread.any():
+        return None
+    varying = np.ones(len(spread), bool) if spherical else spread > 0
+    if not spherical:  # A column that only outliers change is no cluster's business either.
+        places = np.ascontiguousarray(places[:, varying])
+        sample = sample._replace(rows=places)
+    units: list[float | Array] = [float(spread.max())]
+    if like and np.ndim(like.levels.top):
+        units = [np.asarray(like.spread_over_columns(like.levels.top))[varying]]
+    elif not (like or spherical) and spread.max() > _UNEQUAL * spread[varying].min():
+        units.append(spread[varying])
 
     results = []
-    for k, scale in enumerate(scalings):
-        top, dimensions = _extent((places[inliers] - places[inliers][0]) / scale, masses[inliers])
+    for k, unit in enumerate(units):
+        top, dimensions = samples.extent((places[inliers] - places[inliers][0]) / unit, weights)
         top *= radial(settings.kernel).width_for_unit_variance(dimensions)
-        lowest = 0.0 if spherical else _grain(sample / scale)
-        unit = scale if k else scale[0] * (EARTH_RADIUS if settings.metric == "haversine" else 1)
-        partitions = _partitions(sample, masses, top * unit, lowest / top, settings)
-        widths = np.multiply.outer(top * 2 ** (-np.arange(len(partitions)) / PER_OCTAVE), unit)
-        if k:
-            widths, known = (
-                np.repeat(widths.max(axis=1, keepdims=True), len(spread), axis=1),
-                widths,
-            )
-            widths[:, varying] = known
-        counts = np.array([labels.max() + 1 for labels in partitions])
-        results.append((widths, counts, stabilities(partitions, masses, dimensions)))
-        progress((k + 1) / len(scalings))
+        lowest = 0.0 if spherical else samples.grain(places / unit) / top
+        metres = EARTH_RADIUS if settings.metric == "haversine" else 1
+        report = portion(progress, k / len(units), (k + 1) / len(units))
+        results.append(
+            Levels.of(sample, top * (unit * metres), lowest, dimensions, settings, report)
+        )
+    usual, rescaled = results[0], results[-1]
+    gains = rescaled.stability.max() > max(_BENEFIT * usual.stability.max(), STRUCTURE)
+    return _Found(rescaled if gains else usual, varying)
 
-    if len(results) > 1 and results[1][2].max() > max(_BENEFIT * results[0][2].max(), STRUCTURE):
-        results.reverse()
-    widths, counts, scores = results[0]
-    best = _best(counts, scores)
-    if scores[best] < STRUCTURE:
-        # One cluster; unless there are only a few values, each repeated, and they are the clusters.
-        repeated = len(sample) <= _FEW_VALUES and masses.min() >= 2 and counts[-1] == len(sample)
-        best = len(counts) - 1 if repeated else 0
-    return Sweep(
-        widths[::-1],
-        counts[::-1],
-        scores[::-1],
-        widths[best] if widths.ndim > 1 else float(widths[best]),
+
+def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
+    """The level to use, which may lie between two, and any reason to distrust it."""
+    best, sample = levels.best, levels.sample
+    stability, weights = levels.stability[best], sample.weights
+    if stability < CLEAR and (level := _level_of_piles(levels)) is not None:
+        return level, ()
+    if _beyond_doubt(levels.partitions[best], weights, stability):
+        return best, ()
+
+    opinion = SecondOpinion.of(levels)
+    agreements = np.array([opinion.agreement(labels) for labels in levels.partitions])
+    if stability >= STRUCTURE:
+        if opinion.n_clusters > 1:
+            scores = levels.stability / stability + ADAPTIVE_WEIGHT * agreements
+            best = levels.middle_of(scores >= scores.max() - 0.03)
+        return best, opinion.doubts_about(levels.partitions[best])
+    if opinion.n_clusters > 1:
+        if agreements.max() >= MATCH:
+            return levels.middle_of(agreements >= agreements.max() - 0.01), ()
+        if (between := _between_levels(levels, opinion)) is not None:
+            return between, ()
+    return 0, doubts.no_stable_partition(opinion.n_clusters)
+
+
+def _beyond_doubt(labels: Array, weights: Array, stability: float) -> bool:
+    """Whether the clusters are long-lived, with no giant among them and little dust."""
+    shares = np.bincount(labels, weights) / weights.sum()
+    entropy = -(shares * np.log(shares)).sum()
+    dust = shares[np.bincount(labels) < dust_limit(len(labels))].sum()
+    return bool(
+        stability >= max(LONG_LIFE * entropy, STRUCTURE) and shares[0] <= 0.55 and dust < 0.05
     )
 
 
-def _sample(rows: Array, weights: Array | None, settings: Settings) -> tuple[Array, Array]:
-    """Distinct rows in a fixed order, with weights, so that repeats and weights are the same."""
-    if weights is not None:
-        rows, weights = rows[weights > 0], weights[weights > 0]
-    quick = rows.shape[1] <= 3 and settings.kernel.separable and not settings.blurring
-    size = _SAMPLE if quick else _SMALL_SAMPLE
-    if len(rows) > size and has_many_copies(rows):
-        rows, weights, _ = collapse(rows, weights, settings.threads)
-    if len(rows) > size:
-        chosen = np.random.default_rng(settings.random_state).choice(len(rows), size, replace=False)
-        rows, weights = rows[chosen], None if weights is None else weights[chosen]
-    rows, weights, _ = collapse(rows, weights)
-    order = np.lexsort(rows.T[:8][::-1])
-    return rows[order], weights[order]
+def _between_levels(levels: Levels, opinion: SecondOpinion) -> float | None:
+    """In many columns, a few rows go from one cluster to dust within a level or two."""
+    counts = levels.counts
+    if len(opinion.labels) > _FINER_ROWS:
+        return None
+    first = max(int(np.argmax(counts >= opinion.n_clusters)) - 1, 0)
+    steps = first + np.arange(1, 2 * _FINER_STEPS) / _FINER_STEPS
+    steps = steps[steps < len(counts) - 1]
+    scores = np.array([opinion.agreement(levels.labels_at(s)) for s in steps])
+    return float(steps[scores.argmax()]) if scores.max(initial=0) >= MATCH else None
 
 
-def _inliers(points: Array) -> Array:
-    """All but the rows that lie far beyond nineteen in twenty."""
-    offsets = np.abs(points - np.quantile(points, 0.5, axis=0, method="lower"))
-    usual = np.quantile(offsets, 0.95, axis=0, method="lower")
-    inliers = ((offsets <= 10 * usual) | (usual == 0)).all(axis=1)
-    return inliers if inliers.mean() >= 0.8 else np.ones(len(points), bool)
+def _level_of_piles(levels: Levels) -> float | None:
+    """Where the rows are a few values, each repeated, the level at which those are the clusters."""
+    sample, settings = levels.sample, levels.settings
+    copies = _PILE_COPIES if len(sample.rows) > _FEW_PILES else 2
+    piles = sample.weights >= max(copies, sample.weights.max() / 100)
+    total = sample.weights.sum()
+    few = 1 < piles.sum() <= min(2 * total**0.5, _MOST_PILES)
+    if not (sample.whole and few and sample.weights[piles].sum() >= 0.95 * total):
+        return None
+    transform = Transform.around(Dataset(sample.rows), levels.top, settings.metric, settings.kernel)
+    points = transform.transform(sample.rows)
+    if samples.grain(points) and _neighbours_touch(points[piles]):  # They are a rounded sample.
+        return None
+    gap = _gaps(points[piles]).min()
+    return float(max(np.ceil(PER_OCTAVE * np.log2(_PILE_GAP / gap)), 0))
 
 
-def _extent(points: Array, weights: Array) -> tuple[float, float]:
-    """A bandwidth that makes one cluster of these points, and their effective dimension."""
-    points = (points - np.average(points, axis=0, weights=weights)) * np.sqrt(
-        weights / weights.sum()
-    )[:, None]
-    # Without BLAS, whose threads n_jobs does not govern.
-    rows = points if len(points) >= points.shape[1] else np.ascontiguousarray(points.T)
-    covariance = np.einsum("ni,nj->ij", rows, rows)
-    vector = covariance[np.diagonal(covariance).argmax()]
-    for _ in range(30):
-        vector = np.einsum("ij,j->i", covariance, vector / lengths(vector))
-    # In few dimensions the first principal axis decides, and in many the distance between points.
-    variance = np.trace(covariance)
-    return math.sqrt(max(1.7 * lengths(vector), 0.6 * variance)), variance**2 / np.square(
-        covariance
-    ).sum()
+def _gaps(points: Array) -> Array:
+    """From each point to its nearest other."""
+    distances = lengths(points[:, None] - points)
+    return np.where(distances > 0, distances, np.inf).min(axis=1)
 
 
-def _grain(points: Array) -> float:
-    """The bandwidth below which a column of rounded values falls into stripes."""
-    grain = 0.0
-    for column in points.T:
-        gaps = np.diff(np.unique(column))
-        if len(gaps) >= 5 and np.median(gaps) <= 1.01 * gaps.min():
-            grain = max(grain, 0.6 * gaps.min())
-    return grain
-
-
-def _partitions(
-    rows: Array, weights: Array, top: float | Array, lowest: float, settings: Settings
-) -> list[Array]:
-    """Labels at bandwidths from ``top`` down, until the rows fall to dust."""
-
-    def labels_at(level: int) -> Array:
-        bandwidth = top * 2 ** (-level / PER_OCTAVE)
-        return fit(Dataset(rows, weights), mean_shift_finder(bandwidth, settings)).labels
-
-    def crumbled(labels: Array) -> bool:
-        counts = np.bincount(labels)
-        if len(rows) <= _FEW_VALUES:
-            return len(counts) == len(rows)
-        dust = counts[counts < dust_limit(len(rows))].sum()
-        return bool(2 * dust > len(rows) or len(counts) > 20 + len(rows) / 8)
-
-    last = PER_OCTAVE * min(_MOST_OCTAVES, -math.log2(lowest) if lowest else math.inf)
-    partitions, same = [labels_at(0)], 0
-    while not crumbled(partitions[-1]) and len(partitions) <= last:
-        # Where nothing is changing, see whether a whole octave can be passed over.
-        if same >= 2 and len(partitions) + PER_OCTAVE <= last:
-            same = 0
-            if np.array_equal(labels_at(len(partitions) + PER_OCTAVE - 1), partitions[-1]):
-                partitions, same = partitions + partitions[-1:] * PER_OCTAVE, 2
-                continue
-        partitions.append(labels_at(len(partitions)))
-        same = same + 1 if np.array_equal(partitions[-1], partitions[-2]) else 0
-    if len(rows) <= _FEW_VALUES and crumbled(partitions[-1]):  # Well clear of each other.
-        partitions += partitions[-1:] * PER_OCTAVE
-    return partitions
-
-
-def _best(counts: Array, scores: Array) -> int:
-    """The middle of the most stable partition's range, where it has the least dust."""
-    nearly = np.flatnonzero(scores >= 0.97 * scores.max())
-    cleanest = nearly[counts[nearly] == counts[nearly].min()]
-    return int(cleanest[(len(cleanest) - 1) // 2])
+def _neighbours_touch(points: Array) -> bool:
+    gaps = _gaps(points)
+    return bool(np.median(gaps) <= 1.01 * gaps.min())

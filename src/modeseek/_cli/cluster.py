@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.fit import fit_with_bandwidth
 from .._io import write_tables
 from .._io.outputs import Outputs
 from .._io.tables import open_table
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import AdaptiveFinder, mean_shift_finder
 from .._stages.fit import fit
-from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
+from .._types import Progress
 from . import models, reading, report
 from .console import Console
 
@@ -36,7 +37,7 @@ def run(options: dict[str, Any], console: Console) -> None:
             write_tables.check_fits(table, drafts.output)
             data = Dataset(given.rows, given.weights)
             with console.progress("Clustering") as progress:
-                found = fit(data, _finder(data, options), progress)
+                found = _cluster(data, options, progress)
             notes = report.write(drafts, table, given, found)
         if drafts.model:
             estimator = "AdaptiveMeanShift" if "adaptive" in options else "MeanShift"
@@ -45,10 +46,8 @@ def run(options: dict[str, Any], console: Console) -> None:
     report.summarise(console, notes, found, len(given.rows), noise)
 
 
-def _finder(data: Dataset, options: dict[str, Any]) -> ModeFinder:
+def _cluster(data: Dataset, options: dict[str, Any], progress: Progress) -> Clustering:
     if "adaptive" in options:
-        return AdaptiveFinder.of(data, **options)
-    settings = Settings.checked(**options)
-    return mean_shift_finder(
-        resolve_bandwidth(options.get("bandwidth", "auto"), data, settings), settings
-    )
+        return fit(data, AdaptiveFinder.of(data, **options), progress)
+    bandwidth, settings = options.get("bandwidth", "auto"), Settings.checked(**options)
+    return fit_with_bandwidth(bandwidth, data, settings, mean_shift_finder, progress)

@@ -9,6 +9,7 @@ from .. import __version__
 _ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise")
 _FIXED_BANDWIDTH_ONLY = (
     "bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol", "max_iter",
+    "min_density",
 )  # fmt: skip
 
 
@@ -77,7 +78,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
         "--bandwidth",
         type=_bandwidth,
         metavar="H",
-        help="a number, one per column (1,50), auto (the default), scott or silverman",
+        help="a number, one per column (1,50), auto (the default), scott, silverman, isj or cv",
     )
     add(
         "--min-cluster-size",
@@ -85,6 +86,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="rows of smaller clusters get -1; with --adaptive they join a neighbour",
     )
+    add("--min-density", type=float, metavar="N", help="rows with less Σ w·K around them get -1")
     _density_flags(add)
     add(
         "--algorithm",

@@ -14,7 +14,7 @@ from .._storage import model_file
 _PARAMETERS = (
     "bandwidth", "kernel", "metric", "algorithm", "accuracy", "blurring", "step_size",
     "min_cluster_size", "tol", "max_iter", "device", "random_state", "n_neighbors", "n_clusters",
-    "noise",
+    "noise", "min_density",
 )  # fmt: skip
 
 

@@ -25,9 +25,9 @@ def run(options: dict[str, Any], console: Console) -> None:
     import dask
 
     settings, files = Settings.checked(**options), _files(options["table"])
-    for flag in "plot", "blurring", "adaptive":
+    for flag in "plot", "blurring", "adaptive", "min_density":
         if flag in options:
-            raise ValueError(f"--{flag} takes a single table, not several files")
+            raise ValueError(f"--{flag.replace('_', '-')} takes a single table, not several files")
     if "output" not in options:
         raise ValueError("several files need -o FOLDER, where Parquet files are written")
     for file in files:

@@ -10,7 +10,7 @@ from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.tables import open_table
 from .._stages.settings import Settings
 from . import reading
-from .console import Console, as_flag, counted, new_figure, save
+from .console import Console, as_flag, counted, in_flags, new_figure, save
 
 
 def run(options: dict[str, Any], console: Console) -> None:
@@ -36,3 +36,5 @@ def run(options: dict[str, Any], console: Console) -> None:
             save(figure, picture)
     clusters = counted(int(result.n_clusters[chosen][0]), "cluster")
     console.summary(*notes, f"Most stable: {clusters} with --bandwidth {as_flag(result.best)}")
+    for doubt in result.doubts:
+        console.warn(in_flags(doubt.message))

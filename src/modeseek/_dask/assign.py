@@ -1,6 +1,8 @@
 """Give the rows of each partition their modes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import dask
@@ -10,16 +12,16 @@ from .._stages.climbing.capture_balls import CaptureBalls
 from .._stages.climbing.cell_corners import BasinMap
 from .._stages.climbing.climber import Climber
 from .._stages.finders.standard import StandardAssigner
-from .._stages.mode_set import ModeSet
+from .._stages.mode_set import ModeSet, RememberedRows
 from .._stages.operator import MeanShiftOperator
 from .._stages.predictor import Predictor
 from .._stages.settings import Settings
 from .._stages.transform import Transform
 from .._support.arrays import enlarged, writable
-from .._support.cell_index import group_by_cell
+from .._support.cell_index import fingerprints, group_by_cell
 from .._types import Array, State
 from .engine import OverPartitions
-from .partitions import Part, delayed_labels
+from .partitions import Part, delayed_labels, labels_of
 
 _BATCH = 200_000  # queries that travel together
 
@@ -86,6 +88,42 @@ def predict(predictor: Predictor, parts: list[Any]) -> list[Any]:
     )
 
 
+def labeller(predictor: Predictor, parts: list[Any] | None) -> Callable[[Part], Array]:
+    """A function that labels any of these partitions' rows, or of the fitted ones, however they
+    are divided. A data frame needs that, as Dask may fuse its partitions at any time."""
+    fitted, transform = predictor.modes, predictor.transform
+    if not isinstance(fitted.assigner, PartitionsAssigner):
+        summary = _Summary.from_state(
+            fitted.to_state(), transform, replace(predictor.settings, n_jobs=1)
+        )
+        return _Labeller(partial(_climb_on_summary, summary), predictor.mode_labels)
+    modes = (
+        fitted if parts is None else assign_modes(parts, fitted, transform, predictor.settings)[0]
+    )
+    mode_labels = predictor.mode_labels[fitted.map_to_fitted_modes(modes.positions)]
+    known = modes.of_the_fit["known"]
+    return _Labeller(partial(_recall, known, modes.remembered), mode_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class _Labeller:
+    modes_of: Callable[[Part], Array]
+    mode_labels: Array
+
+    def __call__(self, part: Part) -> Array:
+        return labels_of(self.modes_of(part), self.mode_labels)
+
+
+def _recall(known: "_KnownPlaces", remembered: RememberedRows, part: Part) -> Array:
+    points = part.points(known.transform)
+    modes = known.look_up(points)
+    ids = remembered.rows.find(points[modes < 0])
+    if (ids < 0).any():
+        raise ValueError(f"{part.name} has changed since it was read; call predict on it again")
+    modes[modes < 0] = remembered.modes[ids]
+    return modes
+
+
 @dataclass(frozen=True, eq=False)
 class _Summary:
     """What a worker needs for its rows to climb. It travels without its prepared engine."""
@@ -118,6 +156,13 @@ class _KnownPlaces(NamedTuple):
     basins: BasinMap
     balls: CaptureBalls | None
 
+    @classmethod
+    def of(cls, assigner: StandardAssigner, transform: Transform) -> "_KnownPlaces":
+        has_balls = assigner.settings.uses("capture_balls")
+        return cls(
+            transform, assigner.basins, CaptureBalls.around(assigner.found) if has_balls else None
+        )
+
     def look_up(self, points: Array) -> Array:
         modes = self.basins.look_up(points)
         return modes if self.balls is None else np.maximum(modes, self.balls.look_up(points))
@@ -128,13 +173,14 @@ def _climb_on_the_client(
 ) -> tuple[ModeSet, list[Any]]:
     """Rows outside the known places come to the client a batch at a time. Only their modes stay."""
     settings, basins = assigner.settings, assigner.basins
-    balls = CaptureBalls.around(assigner.found) if settings.uses("capture_balls") else None
-    known = dask.delayed(_KnownPlaces(transform, basins, balls), traverse=False)
+    places = _KnownPlaces.of(assigner, transform)
+    known = dask.delayed(places, traverse=False)
     unknown = [dask.delayed(_unknown_points)(known, part) for part in parts]
     counts = dask.compute(*map(dask.delayed(len), unknown))
     offsets = np.cumsum([0, *counts]).tolist()
 
     climber, climbed = Climber(assigner.operator, settings, assigner.found), [np.empty(0, np.int32)]
+    keys, key_modes = [np.empty(0, np.uint64)], [np.empty(0, np.int32)]
     for first in range(0, offsets[-1], _BATCH):
         pieces = [
             points[max(first - offset, 0) : first + _BATCH - offset]
@@ -143,12 +189,17 @@ def _climb_on_the_client(
         ]
         batch = np.concatenate(dask.compute(*pieces))
         _, ids, distinct = group_by_cell(batch)
-        climbed.append(climber.assign_modes(batch[distinct], basins.path_lookup)[ids])
+        reached = climber.assign_modes(batch[distinct], basins.path_lookup)
+        climbed.append(reached[ids])
+        keys.append(fingerprints(batch[distinct]))
+        key_modes.append(reached)
+    remembered = RememberedRows.of_keys(np.concatenate(keys), np.concatenate(key_modes))
     by_part = np.split(np.concatenate(climbed), offsets[1:-1])
 
     modes = with_climbers_modes(modes, climber, basins)
     tasks = [dask.delayed(_fill_in)(known, *pair) for pair in zip(parts, by_part, strict=True)]
-    return replace(modes, n_iter=max(modes.n_iter, climber.n_iter)), tasks
+    n_iter = max(modes.n_iter, climber.n_iter)
+    return replace(modes, n_iter=n_iter, remembered=remembered, of_the_fit={"known": places}), tasks
 
 
 def _unknown_points(known: _KnownPlaces, part: Part) -> Array:

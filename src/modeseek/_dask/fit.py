@@ -1,18 +1,18 @@
 """Find the modes once, on a summary or on a sample, and then label partition by partition."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import dask
 import numpy as np
 
-from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.fit import fit_with_bandwidth
 from .._stages.climbing import cell_corners
 from .._stages.climbing.climber import Climber
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders.standard import StandardAssigner, StandardMeanShift
-from .._stages.fit import fit
 from .._stages.mode_set import ModeSet, RememberedRows
 from .._stages.settings import Settings
 from .._stages.transform import Transform
@@ -39,9 +39,8 @@ def fit_partitions(
         data = Partitions(
             sample.rows, sample.weights * (sample.total / sample.weights.sum()), parts
         )
-    bandwidth = resolve_bandwidth(bandwidth, data, settings)
-    progress(0.1)
-    return fit(data, PartitionedMeanShift(bandwidth, settings, sample), progress)
+    make_finder = partial(PartitionedMeanShift, sample=sample)
+    return fit_with_bandwidth(bandwidth, data, settings, make_finder, progress, matrix=True)
 
 
 @dataclass(frozen=True, eq=False)

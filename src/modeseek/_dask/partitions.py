@@ -46,6 +46,10 @@ class Partitions(Dataset):
 
     parts: list[Any] = field(default_factory=list)  # each a delayed ``Part``
 
+    def n_rows(self, total_weight: float) -> int:
+        """Only their weight is known."""
+        return round(total_weight)
+
     def relabel(self, row_modes: Any, mode_labels: Array, threads: int) -> list[Any]:
         return delayed_labels(row_modes, mode_labels)
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import adaptive
-from .._stages.mode_finder import ModeFinder
+from .._stages.fit import fit
 from .._support import checks
-from .._types import Array
+from .._types import Array, Progress
 from .base import Clusterer, warn
 
 
@@ -108,8 +109,8 @@ class AdaptiveMeanShift(Clusterer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _make_finder(self, data: Dataset) -> ModeFinder:
-        return adaptive.AdaptiveFinder.of(data, **vars(self))
+    def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
+        return fit(data, adaptive.AdaptiveFinder.of(data, **vars(self)), progress)
 
     def cut(self, n_clusters: int) -> Array:
         """The fitted rows' labels at another level of the hierarchy, without a refit.
@@ -127,5 +128,5 @@ class AdaptiveMeanShift(Clusterer):
         """
         check_is_fitted(self)
         found = adaptive.cut(self._fitted, self._row_modes, checks.whole("n_clusters", n_clusters))
-        warn(found)
+        warn(found.doubts)
         return found.labels

@@ -11,17 +11,19 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._stages.clustering import Clustering
+from .._bandwidth.doubts import BandwidthWarning
+from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset
-from .._stages.fit import fit
-from .._stages.mode_finder import ModeFinder
 from .._stages.predictor import Predictor
 from .._support import checks
 from .._support.progress import progress_bar
-from .._types import Array
+from .._types import Array, Progress
 from .stored import Stored
 
-_WARNINGS: dict[str, type[Warning]] = {"convergence": ConvergenceWarning}
+_WARNINGS: dict[str, type[Warning]] = {
+    "convergence": ConvergenceWarning,
+    "bandwidth": BandwidthWarning,
+}
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -57,11 +59,11 @@ def validated(
 def publish(estimator: Any, clustering: Clustering) -> None:
     """Set a clusterer's fitted attributes."""
     vars(estimator).update(clustering.attributes(), _fitted=clustering.predictor)
-    warn(clustering, stacklevel=5)
+    warn(clustering.doubts, stacklevel=5)
 
 
-def warn(clustering: Clustering, stacklevel: int = 3) -> None:
-    for kind, message in clustering.doubts:
+def warn(doubts: tuple[Doubt, ...], stacklevel: int = 3) -> None:
+    for kind, message in doubts:
         warnings.warn(message, _WARNINGS.get(kind, UserWarning), stacklevel=stacklevel)
 
 
@@ -71,7 +73,7 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
     _fitted_type = Predictor
     _keeps_float32 = False  # Otherwise rows are made float64.
 
-    def _make_finder(self, data: Dataset) -> ModeFinder:
+    def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         raise NotImplementedError
 
     @all_or_nothing
@@ -91,9 +93,8 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
         """
         rows = validated(self, X, reset=True, keep_float32=self._keeps_float32)
         data = Dataset(rows, checks.weights(sample_weight, len(rows)))
-        finder = self._make_finder(data)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            clustering = fit(data, finder, progress)
+            clustering = self._cluster(data, progress)
         publish(self, clustering)
         return self
 

@@ -1,5 +1,6 @@
 """Kernel density estimation."""
 
+import math
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,15 +10,17 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._bandwidth.resolve import resolve_bandwidth
+from .._stages.bounds import Bounds
 from .._stages.dataset import Dataset
 from .._stages.density import Density
 from .._stages.settings import Settings
 from .._support import checks
 from .._types import Array
-from .base import all_or_nothing, validated
+from .base import all_or_nothing, validated, warn
 from .stored import Stored
 
 _FINEST = 1e-10  # rtol; float64 sums over many points are no better
+_MOST_GRID_POINTS = 50_000_000
 
 
 class KernelDensity(Stored, DensityMixin, BaseEstimator):
@@ -25,9 +28,13 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
 
     Parameters
     ----------
-    bandwidth : float, array-like of shape (n_features,) or str, default="scott"
-        "scott" and "silverman" give each column a bandwidth in proportion to its standard
-        deviation.
+    bandwidth : float, array-like or str, default="scott"
+        One number, one for each column, or the kernel's covariance matrix. "scott" and "silverman"
+        follow each column's standard deviation, and suit a single hump. "isj", the improved
+        Sheather–Jones rule, also resolves several. "cv" maximises the leave-one-out likelihood.
+    bounds : sequence of (low, high), optional
+        For each column, with None for an open end. The kernels are reflected there, so the density
+        is zero outside and still integrates to 1.
     kernel : {"gaussian", "epanechnikov"}, default="gaussian"
     metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
         With "cosine" the density is per unit of the unit sphere's area, and with "haversine" per
@@ -41,7 +48,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
 
     Attributes
     ----------
-    bandwidth_ : float or ndarray of shape (n_features,)
+    bandwidth_ : float or ndarray
     algorithm_ : str
 
     See Also
@@ -57,6 +64,8 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
     ----------
     B. W. Silverman, *Density Estimation for Statistics and Data Analysis*, 1986.
 
+    Z. Botev, J. Grotowski and D. Kroese, "Kernel density estimation via diffusion", 2010.
+
     Examples
     --------
     >>> from modeseek import KernelDensity
@@ -71,6 +80,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         self,
         bandwidth: ArrayLike | str = "scott",
         *,
+        bounds: Any = None,
         kernel: str = "gaussian",
         metric: str = "euclidean",
         algorithm: Any = "auto",
@@ -78,6 +88,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.bandwidth = bandwidth
+        self.bounds = bounds
         self.kernel = kernel
         self.metric = metric
         self.algorithm = algorithm
@@ -101,10 +112,14 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         settings = Settings.checked(**vars(self))
         rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
         rows = validated(self, X, reset=True)
-        data = Dataset(rows, checks.weights(sample_weight, len(rows)))
-        bandwidth = resolve_bandwidth(self.bandwidth, data, settings)
-        self._fitted = Density.of(data, bandwidth, replace(settings, accuracy=rtol))
-        self.bandwidth_, self.algorithm_ = bandwidth, self._fitted.operator.config._name
+        data = Dataset(rows, checks.weight_ratio(checks.weights(sample_weight, len(rows))))
+        if self.bounds is not None and settings.metric != "euclidean":
+            raise ValueError(f"bounds need metric='euclidean', not {settings.metric!r}")
+        bounds = None if self.bounds is None else Bounds.checked(self.bounds, rows)
+        choice = resolve_bandwidth(self.bandwidth, data, settings, matrix=True)
+        self._fitted = Density.of(data, choice.bandwidth, replace(settings, accuracy=rtol), bounds)
+        self.bandwidth_, self.algorithm_ = choice.bandwidth, self._fitted.operator.config._name
+        warn(choice.doubts, stacklevel=4)
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:
@@ -120,6 +135,36 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         """
         rows = validated(self, X, reset=False)
         return self._fitted.log_density(rows)
+
+    def grid(self, shape: int | tuple[int, ...]) -> tuple[list[Array], Array]:
+        """The density on an even grid, out to four bandwidths past the rows or to the bounds.
+
+        Parameters
+        ----------
+        shape : int or tuple of int
+            The number of grid points along every column, or along each.
+
+        Returns
+        -------
+        axes : list of ndarray
+            Each column's values.
+        density : ndarray
+            ``density[i, j]`` is at ``(axes[0][i], axes[1][j])``. It is not the log.
+        """
+        check_is_fitted(self)
+        if self._fitted.settings.metric == "cosine":
+            raise ValueError("there is no even grid of directions, for metric='cosine'")
+        columns = self.n_features_in_
+        given: Any = shape if np.ndim(shape) else (shape,) * columns
+        sides = tuple(checks.whole("shape", side, 2) for side in given)
+        if len(sides) != columns or math.prod(sides) > _MOST_GRID_POINTS:
+            raise ValueError(
+                f"shape must have a number for each of the {columns} columns, and at most "
+                f"{_MOST_GRID_POINTS:,} points in all; got {shape!r}"
+            )
+        axes = self._fitted.axes(sides)
+        places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, columns)
+        return axes, np.exp(self._fitted.log_density(places)).reshape(sides)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The log-likelihood of the rows: the sum of ``score_samples``."""

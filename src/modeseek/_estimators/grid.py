@@ -2,11 +2,12 @@
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.fit import fit_with_bandwidth
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import GridMeanShift
-from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
+from .._types import Progress
 from .base import DensityClusterer
 
 
@@ -56,6 +57,6 @@ class MeanShiftPP(DensityClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _make_finder(self, data: Dataset) -> ModeFinder:
+    def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         settings = Settings.checked(**vars(self))
-        return GridMeanShift(resolve_bandwidth(self.bandwidth, data, settings), settings)
+        return fit_with_bandwidth(self.bandwidth, data, settings, GridMeanShift, progress)

@@ -4,12 +4,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.fit import fit_with_bandwidth
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import mean_shift_finder
-from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
-from .base import DensityClusterer
+from .._types import Array, Progress
+from .base import DensityClusterer, validated
 
 
 class MeanShift(DensityClusterer):
@@ -17,9 +18,9 @@ class MeanShift(DensityClusterer):
 
     Parameters
     ----------
-    bandwidth : float, array-like of shape (n_features,) or str, default="auto"
-        The kernel's width. "auto" takes the most stable clustering across scales; "scott" and
-        "silverman" are the rules of thumb for density estimation.
+    bandwidth : float, array-like or str, default="auto"
+        The kernel's width: one number, one for each column, or a covariance matrix. "auto" takes
+        the most stable clustering across scales. The other names are :class:`KernelDensity`'s.
     kernel : {"gaussian", "epanechnikov"}, default="gaussian"
         The bandwidth is the Gaussian's standard deviation, or the radius of the flat window whose
         steps climb the Epanechnikov density.
@@ -37,9 +38,12 @@ class MeanShift(DensityClusterer):
         The share of the mean-shift step to take, below 2. Below 1 it is gradient mean shift.
     min_cluster_size : float, default=1
         Rows of clusters with fewer rows, or less weight, get the label -1. 1 keeps every cluster.
+    min_density : float, default=0
+        A row or a query gets the label -1 if Σ w·K there is below this, where K is 1 at distance
+        0. It is like DBSCAN's ``min_samples``. Such rows do not count in a cluster's size.
     tol : float, default=1e-3
         A path has stalled when its step is shorter than this many bandwidths. It is then
-        taken to its mode with Newton's method.
+        taken to its mode with Newton's method. The flat window always climbs to its fixed point.
     max_iter : int, default=1000
         The most steps for one row, before Newton's method takes over.
     n_jobs : int, optional
@@ -62,15 +66,24 @@ class MeanShift(DensityClusterer):
         Each cluster's rows, or its weight if weights were given.
     cluster_log_density_ : ndarray of shape (n_clusters,)
         The log of the kernel density estimate at each centre.
-    bandwidth_ : float or ndarray of shape (n_features,)
+    bandwidth_ : float or ndarray
         What was used. Passing it back gives the same labels.
+    stability_ : float or None
+        Of the automatic bandwidth's partition: below 0.35 it is noise, and above 1 it is clear.
+        None if the bandwidth was not chosen by "auto".
     algorithm_ : str
         The engine that was used.
     n_iter_ : int
         The most steps that a path took.
 
+    Warns
+    -----
+    BandwidthWarning
+        If the result should not be trusted. It says why, and what to try.
+
     See Also
     --------
+    AdaptiveMeanShift : For other shapes, unequal densities and many columns.
     bandwidth_sweep : The clusters at every bandwidth.
     KernelDensity : The density whose modes these are.
     modeseek.compat.MeanShift : scikit-learn's definition, with labels by the nearest centre.
@@ -108,6 +121,7 @@ class MeanShift(DensityClusterer):
         blurring: bool = False,
         step_size: float = 1.0,
         min_cluster_size: float = 1,
+        min_density: float = 0,
         tol: float = 1e-3,
         max_iter: int = 1000,
         n_jobs: int | None = None,
@@ -123,6 +137,7 @@ class MeanShift(DensityClusterer):
         self.blurring = blurring
         self.step_size = step_size
         self.min_cluster_size = min_cluster_size
+        self.min_density = min_density
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -130,6 +145,23 @@ class MeanShift(DensityClusterer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _make_finder(self, data: Dataset) -> ModeFinder:
+    def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         settings = Settings.checked(**vars(self))
-        return mean_shift_finder(resolve_bandwidth(self.bandwidth, data, settings), settings)
+        return fit_with_bandwidth(
+            self.bandwidth, data, settings, mean_shift_finder, progress, matrix=True
+        )
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log of the density whose modes the clusters are, at each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            As from ``KernelDensity(bandwidth_)``.
+        """
+        rows = validated(self, X, reset=False)
+        return self._fitted.score_samples(rows)

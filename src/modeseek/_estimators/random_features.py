@@ -1,14 +1,16 @@
 """The estimator for Random Feature Mean Shift."""
 
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.resolve import resolve_bandwidth
+from .._bandwidth.fit import fit_with_bandwidth
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams
-from .._stages.mode_finder import ModeFinder
 from .._stages.settings import Settings
+from .._types import Progress
 from .base import DensityClusterer
 
 
@@ -103,8 +105,7 @@ class RandomFeatureMeanShift(DensityClusterer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _make_finder(self, data: Dataset) -> ModeFinder:
-        params = RFMSParams.checked(**vars(self))
+    def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
+        make_finder = partial(RandomFeatureFinder, params=RFMSParams.checked(**vars(self)))
         settings = Settings.checked(**{**vars(self), "kernel": "gaussian"})
-        bandwidth = resolve_bandwidth(self.bandwidth, data, settings)
-        return RandomFeatureFinder(bandwidth, settings, params)
+        return fit_with_bandwidth(self.bandwidth, data, settings, make_finder, progress)

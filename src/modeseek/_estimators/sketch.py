@@ -5,10 +5,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._stages import encoded_climb
+from .._stages.dataset import Dataset
+from .._stages.finders.random_features import RFMSParams, SketchAssigner
+from .._stages.settings import Settings
+from .._stages.transform import Transform
 from .._support import checks, features, guarantees
+from .._support.cell_index import fingerprints
+from .._support.kernels import GAUSSIAN
 from .._support.spectra import SPECTRAL_KERNELS
 from .._support.threads import chunks, thread_count
 from .._types import Array, State
@@ -29,7 +36,7 @@ class _Sums(NamedTuple):
         return cls(**state)
 
 
-class DensitySketch(Stored, BaseEstimator):
+class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A kernel density estimate as the sum of its points' random Fourier features.
 
     This is Φ of *Random Feature Mean-Shift*. Its size does not grow with the data, and sketches of
@@ -86,6 +93,11 @@ class DensitySketch(Stored, BaseEstimator):
         self.sampler = sampler
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []  # The features are complex.
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "total_weight_", 0) > 0
@@ -166,6 +178,72 @@ class DensitySketch(Stored, BaseEstimator):
         if np.shape(encoded)[-1:] != turns.shape[1:]:
             raise ValueError(f"encoded must have {turns.shape[1]} columns, one for each feature")
         return np.asarray(encoded) * turns * math.sqrt(turns.shape[1])
+
+    def climb(
+        self,
+        encoded: ArrayLike,
+        *,
+        learning_rate: float | str = "auto",
+        smoothing: float | str = "auto",
+        max_iter: int = 100,
+        gradient: str = "zeroth-order",
+        blurring: bool = False,
+        safeguard: bool = True,
+        sample_weight: ArrayLike | None = None,
+        seeds: ArrayLike | None = None,
+    ) -> Array:
+        """Run Random Feature Mean Shift on encodings, without their rows (equation 14).
+
+        Parameters
+        ----------
+        encoded : complex array-like of shape (n_samples, n_components)
+            From ``transform``.
+        learning_rate, smoothing, max_iter, gradient, blurring, safeguard
+            See :class:`RandomFeatureMeanShift`. With ``blurring``, the first step climbs this
+            sketch, and each later one the sketch of the moved encodings.
+        sample_weight : array-like of shape (n_samples,), optional
+            For blurring.
+        seeds : array-like of shape (n_samples,), optional
+            Of each row's random probes; by default its number. With those from ``seeds``, the paths
+            are ``RandomFeatureMeanShift``'s. The analytic gradient needs none.
+
+        Returns
+        -------
+        complex ndarray of shape (n_samples, n_components)
+            The encodings of the ends. Rows whose ``np.vdot`` is above 0.9 share a mode.
+        """
+        check_is_fitted(self)
+        params = RFMSParams.checked(
+            n_components=len(self.frequencies_), learning_rate=learning_rate, smoothing=smoothing,
+            gradient=gradient, sampler=self.sampler, kernel=self.kernel, safeguard=safeguard,
+        )  # fmt: skip
+        settings = Settings.checked(
+            max_iter=max_iter, blurring=blurring, random_state=self.random_state
+        )
+        phi = np.asarray(encoded, complex)
+        if phi.ndim != 2 or phi.shape[1] != params.n_components or not np.isfinite(phi).all():
+            raise ValueError(
+                f"encoded must be rows of {params.n_components} finite values, from transform"
+            )
+        keys = (
+            np.arange(len(phi), dtype=np.uint64) if seeds is None else np.asarray(seeds, np.uint64)
+        )
+        if keys.shape != (len(phi),):
+            raise ValueError(f"seeds must have one value for each of the {len(phi)} rows")
+        sums, bandwidths, _ = self._fitted
+        total = self.total_weight_
+        assigner = SketchAssigner(
+            settings, params, bandwidths, self.frequencies_ * bandwidths, (sums / total,), total,
+            min(1 / total, 1 / max(len(phi), 1)), np.float64,
+        )  # fmt: skip
+        return encoded_climb.climb(phi, keys, checks.weights(sample_weight, len(phi)), assigner)
+
+    def seeds(self, X: ArrayLike) -> Array:
+        """For ``climb``: the hashes with which a ``RandomFeatureMeanShift`` fitted to these rows
+        seeds their probes. An encoding lacks a row's exact bits, so take them beforehand."""
+        data = Dataset(self._rows(X))
+        transform = Transform.around(data, self._fitted.bandwidths, "euclidean", GAUSSIAN)
+        return fingerprints(transform.transform(data.rows))
 
     def density(self, X: ArrayLike) -> Array:
         """Re ĝ at each row. Where the true density is below the error, it can be negative."""

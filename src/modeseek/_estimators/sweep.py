@@ -49,7 +49,7 @@ class BandwidthSweep:
 def _labels(rows: Array, weights: Array | None, options: Any, bandwidth: Any) -> Array:
     """Pickled sweeps refer to this function, with their ``Settings`` as a state."""
     data, settings = Dataset(rows, weights), Settings.from_state(version0.settings_state(options))
-    widths = resolve_bandwidth(bandwidth, data, settings)
+    widths = resolve_bandwidth(bandwidth, data, settings, matrix=True).bandwidth
     return fit(data, mean_shift_finder(widths, settings)).labels
 
 
@@ -92,4 +92,4 @@ def bandwidth_sweep(
     weights = checks.weights(sample_weight, len(rows))
     with progress_bar("Sweep", checks.flag("verbose", verbose)) as progress:
         result = sweep(rows, weights, settings, progress)
-    return BandwidthSweep(*result, partial(_labels, rows, weights, settings.to_state()))
+    return BandwidthSweep(*result[:4], partial(_labels, rows, weights, settings.to_state()))

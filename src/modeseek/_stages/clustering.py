@@ -62,7 +62,8 @@ def build_clusters(
 ) -> Clustering:
     """Make a cluster of each group of the reached modes, unless it is too small."""
     reached = modes.reached
-    sizes = np.bincount(groups, modes.weights[reached]).astype(modes.weights.dtype)
+    weights = modes.weights if modes.member_weights is None else modes.member_weights
+    sizes = np.bincount(groups, weights[reached]).astype(weights.dtype)
     peaks = reached[best_of_each(groups, modes.scores[reached])]
     centers = transform.inverse_transform(modes.positions[peaks])
     order = _largest_first(sizes, centers, transform)
@@ -79,12 +80,12 @@ def build_clusters(
 def _largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:
     """Ties go by the centres' coordinates. Both are rounded, so that noise decides no tie."""
     coordinates = np.round(centers[:, :16] / np.ravel(transform.extent)[:16], 3)
-    return np.lexsort([*coordinates.T[::-1], -np.round(np.log(sizes), 10)])
+    return np.lexsort([*coordinates.T[::-1], -np.round(np.log(np.maximum(sizes, 1e-320)), 10)])
 
 
 def _large_enough(sizes: Array, min_cluster_size: float) -> Array:
     if min_cluster_size == 1:  # It keeps every cluster, though weights may be fractions.
-        return np.ones(len(sizes), bool)
+        return sizes > 0
     return sizes >= min_cluster_size * (1 - 1e-12)
 
 

@@ -16,6 +16,10 @@ class Dataset:
     rows: Array
     weights: Array | None = None
 
+    def n_rows(self, total_weight: float) -> int:
+        """Those that have weight."""
+        return len(self.rows) if self.weights is None else int(np.count_nonzero(self.weights))
+
     def relabel(self, row_modes: Any, mode_labels: Array, threads: int) -> Any:
         """Each row's label, from its mode."""
         return labels_of_modes(row_modes, mode_labels, threads)

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support.kernels import radial
+from .._support.threads import chunks
 from .._types import Array, State
 from ..engines._choose import choose
+from .bounds import MOST_IMAGES, Bounds
 from .dataset import Dataset
 from .operator import MeanShiftOperator
 from .settings import Settings
 from .transform import Transform
+
+_GRID_MARGIN = 4.0  # bandwidths
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,32 +25,82 @@ class Density:
     transform: Transform
     settings: Settings  # whose accuracy is the allowed relative error of the density
     operator: MeanShiftOperator
+    bounds: Bounds | None = None
 
     @classmethod
-    def of(cls, data: Dataset, bandwidth: float | Array, settings: Settings) -> "Density":
+    def of(
+        cls,
+        data: Dataset,
+        bandwidth: float | Array,
+        settings: Settings,
+        bounds: Bounds | None = None,
+    ) -> "Density":
         transform = Transform.around(data, bandwidth, settings.metric, settings.kernel)
         points = transform.transform(data.rows, settings.threads)
+        if bounds and bounds.most_images(transform.scale) > MOST_IMAGES:
+            raise ValueError(
+                f"these bounds would give a query over {MOST_IMAGES:,} mirror images; bound fewer "
+                "columns, or give a bandwidth that is narrower than the bounds"
+            )
         problem = settings.problem(transform, points, data.weights, density_only=True)
         config = choose(settings.algorithm, problem, len(points)).config
-        return cls(transform, settings, MeanShiftOperator(problem, config, transform.radius))
+        return cls(
+            transform, settings, MeanShiftOperator(problem, config, transform.radius), bounds
+        )
 
     def log_density(self, rows: Array) -> Array:
+        logs = self._log_mean_kernel(rows)
+        if self.bounds:
+            inside = np.flatnonzero(self.bounds.contain(rows))
+            bounded = np.full(len(rows), -np.inf)
+            most = self.bounds.most_images(self.transform.scale)
+            for some in chunks(len(inside), 4_000_000 // most):
+                chosen = inside[some]
+                bounded[chosen] = self._with_images(self.bounds, rows[chosen], logs[chosen], most)
+            logs = bounded
+        return logs - self.transform.log_integral(self.settings.kernel)
+
+    def _log_mean_kernel(self, rows: Array) -> Array:
         sums = self.operator.sums(self.transform.transform(rows, self.settings.threads))
-        log_total = math.log(self.operator.problem.total)
-        return sums.log_density - log_total - self.transform.log_integral(self.settings.kernel)
+        return sums.log_density - math.log(self.operator.problem.total)
+
+    def _with_images(self, bounds: Bounds, rows: Array, logs: Array, most_images: int) -> Array:
+        # An image at a distance r from the bounds adds at most exp(-r²/2) to the mean kernel.
+        negligible = logs + math.log(self.settings.accuracy / (100 * most_images))
+        reach = np.minimum(np.sqrt(-2 * negligible), self.settings.kernel.support)
+        images, owners = bounds.images(rows, self.transform.scale, reach)
+        if len(images):
+            np.logaddexp.at(logs, owners, self._log_mean_kernel(images))
+        return logs
+
+    def axes(self, shape: tuple[int, ...]) -> list[Array]:
+        """Evenly spaced values for each column, over all but a trace of the density."""
+        transform = self.transform
+        rows = transform.inverse_transform(self.operator.problem.points)
+        margin = min(self.settings.kernel.support, _GRID_MARGIN) * transform.extent
+        low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
+        if transform.metric == "haversine":  # Degrees of longitude are shorter.
+            widening = margin / max(math.cos(math.radians(np.abs(rows[:, 0]).max())), 1e-6) - margin
+            low, high = low - np.array([0, widening]), high + np.array([0, widening])
+            low, high = np.maximum(low, (-90, -180)), np.minimum(high, (90, 180))
+        if self.bounds:
+            low, high = np.maximum(low, self.bounds.low), np.minimum(high, self.bounds.high)
+        return [np.linspace(*ends) for ends in zip(low, high, shape, strict=True)]
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         problem = self.operator.problem
         chances = None if problem.weights is None else problem.weights / problem.total
         centres = problem.points[rng.choice(len(problem.points), count, p=chances)]
         draws = self.transform.scatter(centres, radial(problem.kernel), rng)
-        return self.transform.inverse_transform(draws)
+        rows = self.transform.inverse_transform(draws)
+        return self.bounds.fold(rows) if self.bounds else rows
 
     def to_state(self) -> State:
         return {
             "transform": self.transform.to_state(),
             "settings": self.settings.to_state(),
             "operator": self.operator.to_state(),
+            "bounds": self.bounds and self.bounds._asdict(),
         }
 
     @classmethod
@@ -54,4 +108,5 @@ class Density:
         transform = Transform.from_state(state["transform"])
         settings = Settings.from_state(state["settings"])
         operator = MeanShiftOperator.from_state(state["operator"], transform, settings, True)
-        return cls(transform, settings, operator)
+        bounds = state.get("bounds")
+        return cls(transform, settings, operator, Bounds(**bounds) if bounds else None)

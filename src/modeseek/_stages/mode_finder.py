@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from .._support.tallies import tally
 from .._types import Array, Progress, State
 from .clustering import Clustering, Doubt
 from .dataset import Dataset
 from .merge import join_nearby
-from .mode_set import ModeSet
+from .mode_set import BACKGROUND, DensityAssigner, ModeSet
 from .settings import Settings
 from .transform import Transform
 
@@ -68,6 +69,20 @@ class FixedBandwidthFinder(ModeFinder):
         self, data: Dataset, transform: Transform, progress: Progress
     ) -> tuple[ModeSet, Any]:
         points, weights = transform.transform(data.rows, self.settings.threads), data.weights
+        modes, row_modes = self._find_modes_of_any_weights(points, weights, transform, progress)
+        if not self.settings.min_density:
+            return modes, row_modes
+        assert isinstance(modes.assigner, DensityAssigner)
+        dense = ~modes.assigner.is_sparse(points, self.settings.min_density)
+        members = tally(
+            row_modes[dense], None if weights is None else weights[dense], len(modes.weights)
+        )
+        row_modes[~dense] = BACKGROUND
+        return replace(modes, member_weights=members.astype(modes.weights.dtype)), row_modes
+
+    def _find_modes_of_any_weights(
+        self, points: Array, weights: Array | None, transform: Transform, progress: Progress
+    ) -> tuple[ModeSet, Array]:
         if weights is None or weights.all():
             return self._find_modes_of_positive_weights(points, weights, transform, progress)
         counted = weights > 0

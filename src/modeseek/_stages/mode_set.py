@@ -56,6 +56,10 @@ class DensityAssigner(ModeAssigner):
     def iter_steps(self, points: Array) -> Iterator[tuple[Array, Array]]:
         """After each step of their climb, which points moved and where to."""
 
+    def is_sparse(self, points: Array, min_density: float) -> Array:
+        """Whether Σ w·K at each point is below this."""
+        return self.log_density(points) < np.log(min_density)
+
     def end_points(self, points: Array) -> Array:
         ends = points.copy()
         for rows, positions in self.iter_steps(points):
@@ -113,6 +117,8 @@ class ModeSet:
     algorithm: str
     n_iter: int
     converged: bool = True
+    # Like ``weights``, without the rows below ``min_density``. Only the fit needs it.
+    member_weights: Array | None = None
     of_the_fit: State = field(default_factory=dict)  # for ``ModeFinder.describe``; it is not saved
 
     @property

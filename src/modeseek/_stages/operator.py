@@ -1,7 +1,7 @@
 """The mean-shift step at any place: an engine, and the geometry around it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -67,6 +67,15 @@ class MeanShiftOperator:
             points = self.problem.points
             result.steps[outside] = points[nearest(points, queries[outside])] - queries[outside]
         return result.steps
+
+    def is_sparse(self, queries: Array, min_density: float) -> Array:
+        """Whether Σ w·K is below this. Near it, the engine's error must not decide."""
+        excess = self.sums(queries).log_weight - math.log(min_density)
+        if len(close := np.flatnonzero(np.abs(excess) < 0.05 + 5 * self.problem.accuracy)):
+            exact = replace(self.problem, accuracy=1e-7, density_only=True, device="cpu")
+            operator = MeanShiftOperator.build(exact, None, len(close), self.radius)
+            excess[close] = operator.sums(queries[close]).log_weight - math.log(min_density)
+        return excess < -1e-6
 
     def to_state(self) -> State:
         return {

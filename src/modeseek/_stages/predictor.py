@@ -1,13 +1,14 @@
 """What is kept of a fit, to answer for new rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._types import Array, State
 from .dataset import labels_of_modes
 from .mode_set import DensityAssigner, ModeSet
+from .operator import MeanShiftOperator
 from .settings import Settings
 from .transform import Transform
 
@@ -22,9 +23,13 @@ class Predictor:
     mode_labels: Array  # each mode's cluster, or -1
 
     def predict(self, rows: Array) -> Array:
-        threads = self.settings.threads
-        row_modes = self.modes.modes_of(self._points(rows), threads)
-        return labels_of_modes(row_modes, self.mode_labels, threads)
+        points, threads = self._points(rows), self.settings.threads
+        if not self.settings.min_density:
+            return labels_of_modes(self.modes.modes_of(points, threads), self.mode_labels, threads)
+        labels = np.full(len(points), -1, np.intp)
+        dense = ~self.density.is_sparse(points, self.settings.min_density)
+        labels[dense] = self.mode_labels[self.modes.modes_of(points[dense], threads)]
+        return labels
 
     @property
     def density(self) -> DensityAssigner:
@@ -39,6 +44,13 @@ class Predictor:
     def log_density(self, rows: Array) -> Array:
         """Up to a constant."""
         return self.density.log_density(self._points(rows))
+
+    def score_samples(self, rows: Array) -> Array:
+        """The log of the normalised density, within ``KernelDensity``'s default error."""
+        operator = self.density.operator  # type: ignore[attr-defined]
+        problem = replace(operator.problem, accuracy=1e-3, density_only=True)
+        accurate = MeanShiftOperator.build(problem, None, len(rows), operator.radius)
+        return accurate.sums(self._points(rows)).log_density - self.log_normaliser()
 
     def shift(self, rows: Array) -> Array:
         return self.transform.inverse_transform(self.density.end_points(self._points(rows)))

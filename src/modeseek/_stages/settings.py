@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._support import checks
 from .._support.arrays import without_zero_weights
 from .._support.kernels import GAUSSIAN, KERNELS, SHORTCUTS, Kernel, kernel_named
@@ -25,6 +27,7 @@ class Settings:
     blurring: bool = False
     step_size: float = 1.0
     min_cluster_size: float = 1
+    min_density: float = 0.0
     tol: float = 1e-3
     max_iter: int = 1000
     n_jobs: int | None = None
@@ -43,6 +46,7 @@ class Settings:
             "blurring": checks.flag,
             "step_size": lambda name, value: checks.positive(name, value, below=2),
             "min_cluster_size": checks.positive,
+            "min_density": lambda name, value: checks.positive(name, value, or_zero=True),
             "tol": lambda name, value: max(checks.positive(name, value, or_zero=True), _ROUNDING),
             "max_iter": checks.whole,
             "n_jobs": lambda name, value: checks.jobs(value),
@@ -54,6 +58,13 @@ class Settings:
     @property
     def threads(self) -> int:
         return thread_count(self.n_jobs)
+
+    def stall_length(self, points: Array) -> float:
+        """A shorter step ends a path. A flat window reaches its fixed point in a finite number of
+        steps, and a short one is no sign of it, so there only rounding counts as a stop."""
+        if self.kernel.differentiable:
+            return self.tol
+        return _ROUNDING + 1e-15 * float(np.abs(points).max(initial=0))
 
     def uses(self, shortcut: str) -> bool:
         return shortcut in self.shortcuts and shortcut in self.kernel.shortcuts

@@ -30,6 +30,7 @@ class Transform:
     scale: Array
     radius: float | None  # of the sphere, in bandwidths
     frame: Array | None = None  # of a flat map that stands in for the sphere
+    mixing: Array | None = None  # the Cholesky factor of a bandwidth matrix's correlations
 
     @classmethod
     def around(
@@ -50,6 +51,10 @@ class Transform:
             sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
             sample = sample[group_by_cell(sample).first]
             origin = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
+            if np.ndim(bandwidth) == 2:
+                scale = np.sqrt(np.diagonal(bandwidth))
+                mixing = np.linalg.cholesky(bandwidth / scale / scale[:, None])
+                return cls(metric, origin, scale, None, mixing=mixing)
             return cls(metric, origin, np.full(rows.shape[1], bandwidth, float), None)
         if np.ndim(bandwidth):
             raise ValueError(f"bandwidth must be one number with metric={metric!r}")
@@ -84,6 +89,8 @@ class Transform:
         if not all(run(fill, chunks(len(rows), (1 << 19) // rows.shape[1]), threads)):
             checks.finite(name, rows)
             raise ValueError(f"bandwidth is too small: {name} spans over {_LIMIT:g} bandwidths")
+        if self.mixing is not None:
+            points[:] = np.einsum("ij,nj->ni", np.linalg.inv(self.mixing), points)
         return points
 
     def stream(self, rows: Array, name: str = "X") -> Iterator[tuple[slice, Array]]:
@@ -97,6 +104,8 @@ class Transform:
                 raise
 
     def inverse_transform(self, points: Array) -> Array:
+        if self.mixing is not None:
+            points = np.einsum("ij,nj->ni", self.mixing, points)
         if self.metric == "euclidean":
             return points * self.scale + self.origin
         if self.metric == "cosine":
@@ -116,7 +125,8 @@ class Transform:
         """log ∫ k, in the user's units: square metres for haversine, and steradians for cosine."""
         columns = len(self.scale)
         if self.radius is None:
-            return kernel.log_integral(columns) + float(np.log(self.scale).sum())
+            scales = self.scale if self.mixing is None else self.scale * np.diagonal(self.mixing)
+            return kernel.log_integral(columns) + float(np.log(scales).sum())
         logs = self._rings(radial(kernel))[1]
         half = (columns - 1) / 2
         shell = math.log(2) + half * math.log(math.pi) - math.lgamma(half)
@@ -151,8 +161,10 @@ class Transform:
             "scale": self.scale,
             "radius": self.radius,
             "frame": self.frame,
+            "mixing": self.mixing,
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Transform":
-        return cls(*(state[name] for name in ("metric", "origin", "scale", "radius", "frame")))
+        names = "metric", "origin", "scale", "radius", "frame"
+        return cls(**{name: state[name] for name in names}, mixing=state.get("mixing"))

@@ -20,7 +20,7 @@ from .._types import Array, State
 from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
 
-VERSION = 1
+VERSION = 2  # It only added keys to version 1, and a state without them gets their defaults.
 _BIT_GENERATORS = {
     kind.__name__: kind
     for kind in (

@@ -117,3 +117,29 @@ def weights(sample_weight: Any, rows: int, allow_all_zero: bool = False) -> Arra
         if np.isinf(values.sum()):
             raise ValueError("sample_weight adds up to infinity; scale it down")
     return values
+
+
+def weight_ratio(weights: Array | None) -> Array | None:
+    """For results with a proven error: the engines raise any lighter weight to this limit."""
+    if weights is not None and weights[weights > 0].min() < 1e-199 * weights.max():
+        raise ValueError(
+            "the positive values of sample_weight differ by a factor of over 1e199, beyond which "
+            "the error cannot be bounded; set the smallest to 0"
+        )
+    return weights
+
+
+def covariance(bandwidth: Any, columns: int) -> Array:
+    """A bandwidth matrix."""
+    matrix = np.asarray(bandwidth)
+    if matrix.shape != (columns, columns) or matrix.dtype.kind not in "iuf":
+        raise ValueError(
+            f"a bandwidth matrix must be {columns} × {columns} numbers; got shape {matrix.shape}"
+        )
+    if np.isfinite(matrix).all() and (np.diagonal(matrix) > 0).all():
+        deviations = np.sqrt(np.diagonal(matrix))
+        correlation = matrix / deviations / deviations[:, None]
+        symmetric = np.allclose(correlation, correlation.T, rtol=0, atol=1e-6)
+        if symmetric and np.linalg.eigvalsh(correlation)[0] > 1e-12:
+            return (matrix + matrix.T) / 2
+    raise ValueError("a bandwidth matrix must be a covariance: symmetric and positive definite")

@@ -21,7 +21,7 @@ REACH: dict[type, float] = {np.float32: 1e4, np.float64: 1e12}  # bandwidths
 def _uniforms(sampler: str, count: int, columns: int, rng: np.random.Generator) -> Array:
     from scipy import stats
 
-    if sampler == "monte-carlo":
+    if sampler == "monte-carlo" or (sampler == "orthogonal" and columns == 1):
         return rng.random((count, columns))
     if sampler == "orthogonal":
         blocks = stats.ortho_group.rvs(columns, size=-(-count // columns), random_state=rng)

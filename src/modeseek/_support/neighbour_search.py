@@ -102,25 +102,28 @@ class InvertedFile(NeighbourIndex):
     def __init__(self, points: Array, cell_size: int, threads: int) -> None:
         self.points = np.asarray(points, np.float32)
         n_cells = len(points) // cell_size
-        if n_cells <= 1 or len(points) <= _PROBES * _CENTROID_CELL_SIZE:
+        if n_cells <= 1 or len(points) <= 2 * _CENTROID_CELL_SIZE:
             cells, centroids = np.zeros(len(points), np.int32), self.points[:1]
         else:
             cells, centroids = _k_means(self.points, n_cells, threads)
         sizes = np.bincount(cells, minlength=len(centroids))
-        centroids, sizes = centroids[sizes > 0], sizes[sizes > 0]
-        self.order = np.argsort(cells, kind="stable")
+        used, self._router = np.flatnonzero(sizes), None
+        if len(used) > 2 * _PROBES:
+            self._router = InvertedFile(centroids[used], _CENTROID_CELL_SIZE, threads)
+            used = used[self._router.order]  # So that nearby cells lie together in the cache.
+        numbers = np.empty(len(sizes), np.min_scalar_type(len(used)))
+        numbers[used], sizes = np.arange(len(used)), sizes[used]
+        self.order = np.argsort(numbers[cells], kind="stable")
         self._edges = np.append(0, np.cumsum(sizes))
         # The median of a few members, which an outlier cannot drag away as it would the mean.
         members = self.order[self._edges[:-1] + np.arange(5)[:, None] % sizes]
-        self._origins, self._router = np.sort(self.points[members], axis=0)[2], None
-        if len(centroids) > 2 * _PROBES:
-            self._router = InvertedFile(centroids, _CENTROID_CELL_SIZE, threads)
+        self._origins = np.sort(self.points[members], axis=0)[2]
 
     def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
         queries, rows = np.asarray(queries, np.float32), np.arange(len(queries))
         n_cells = len(self._origins)
         if self._router is not None:
-            probes = self._router.order[self._router.query(queries, _PROBES).indices]
+            probes = self._router.query(queries, _PROBES).indices
             # The nearest cell goes first, and then few of the others' points need inserting.
             for cells in probes[:, :1], probes[:, 1:]:
                 self._visit(queries, own, k, rows, cells, best)

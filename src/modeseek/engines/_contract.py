@@ -11,6 +11,8 @@ from .._support.duplicates import collapse, has_many_copies
 from .._support.kernels import GAUSSIAN, Kernel
 from .._types import Array
 
+_FLOAT32_WEIGHT_RATIO = 1e8
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -33,6 +35,13 @@ class Problem:
     @cached_property
     def total(self) -> float:
         return float(len(self.points) if self.weights is None else self.weights.sum())
+
+    @cached_property
+    def weights_suit_float32(self) -> bool:
+        """float32 drops kernel values below 1e-24, which a far heavier point could make up for."""
+        return (
+            self.weights is None or self.weights.max() <= _FLOAT32_WEIGHT_RATIO * self.weights.min()
+        )
 
     def distinct(self) -> "Problem":
         """The same problem with equal rows made into one, if there are many."""

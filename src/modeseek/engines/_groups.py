@@ -24,7 +24,8 @@ def pair_cost(problem: Problem) -> float:
 def precision(problem: Problem) -> type:
     """float32 is good to 1e-4 bandwidths, but would move points across a flat window's edge."""
     enough = problem.accuracy >= (3e-4 if problem.density_only else 1e-3)
-    return np.float32 if enough and problem.kernel.differentiable else np.float64
+    suits = problem.kernel.differentiable and problem.weights_suit_float32
+    return np.float32 if enough and suits else np.float64
 
 
 def product_radius(problem: Problem, dtype: type) -> float:

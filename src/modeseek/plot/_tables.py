@@ -137,8 +137,8 @@ def density(
 
     Parameters
     ----------
-    model : MeanShift, RandomFeatureMeanShift or MeanShiftPP
-        Fitted to two columns.
+    model : MeanShift, RandomFeatureMeanShift, MeanShiftPP or KernelDensity
+        Fitted to two columns. A ``KernelDensity`` has no paths or modes.
     X : array-like of shape (n_samples, 2)
         Rows that set the range, and from which paths start.
     n_paths : int, default=60
@@ -152,8 +152,11 @@ def density(
     >>> ax = plot.density(MeanShift(1.0).fit(X), X)
     """
     rows, fitted = checks.finite("X", checks.table("X", X)), getattr(model, "_fitted", None)
-    if fitted is None:
-        raise ValueError("model must be one of modeseek's clusterers, and fitted")
+    climbs = hasattr(model, "trajectories")
+    if fitted is None or not (climbs or hasattr(model, "grid")):
+        raise ValueError(
+            "model must be fitted, and a KernelDensity or a clusterer with one bandwidth"
+        )
     if rows.shape[1] != 2 or model.n_features_in_ != 2:
         raise ValueError("a density is drawn for two columns; plot.clusters projects any number")
     low, high = np.quantile(
@@ -168,12 +171,12 @@ def density(
     heights, ax = np.exp(0.5 * (logs - logs.max())), given_or_current(ax)
     ax.contourf(grid[..., 0], grid[..., 1], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
     starts = np.random.default_rng(0).permutation(len(rows))[: checks.whole("n_paths", n_paths, 0)]
-    if len(starts):
+    if len(starts) and climbs:
         ax.add_collection(
             LineCollection(fitted.trajectories(rows[starts]), colors="#d95f02", linewidths=1)
         )
         ax.scatter(rows[starts, 0], rows[starts, 1], s=8, c="#d95f02")
-    modes = model.cluster_centers_[:300]
+    modes = model.cluster_centers_[:300] if climbs else rows[:0]
     ax.scatter(modes[:, 0], modes[:, 1], s=50, c="k", marker="X", edgecolors="w", zorder=3)
     ax.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])
     _name_axes(ax, _column_names(X, names, 2))

@@ -126,11 +126,11 @@ class Climber:
             and settings.step_size <= 1
             and settings.max_iter > _PLAIN_MAX_ITER
         )
-        n_moving = count
+        n_moving, tol = count, settings.stall_length(starts)
         for step in range(settings.max_iter):
             positions = state.positions[:n_moving]  # a view, which ``move`` updates
             paths.move(
-                state, self.operator.steps(positions), settings.step_size, settings.tol,
+                state, self.operator.steps(positions), settings.step_size, tol,
                 settings.kernel.differentiable, extrapolate and step % 2 == 1,
             )  # fmt: skip
             sharing = step >= share_from and settings.uses("shared_paths")

@@ -38,7 +38,7 @@ def _rounds(operator: MeanShiftOperator, settings: Settings) -> Iterator[_Round]
         moved = points + settings.step_size * steps
         points, weights, became = merge_cells(moved, weights, cells_per_bandwidth)
         yield _Round(operator, precise, points, weights, became, longest_step)
-        if longest_step <= settings.tol:
+        if longest_step <= settings.stall_length(points):
             return
         problem = replace(operator.problem, points=points, weights=weights)
         operator = MeanShiftOperator.build(
@@ -76,7 +76,7 @@ class BlurringMeanShift(FixedBandwidthFinder):
             remembered=RememberedRows.of(points, point_modes),
             algorithm=operator.config._name,
             n_iter=n_iter,
-            converged=last.longest_step <= settings.tol,
+            converged=last.longest_step <= settings.stall_length(last.points),
         )
         return modes, point_modes[row_points]
 
@@ -86,6 +86,9 @@ class BlurringAssigner(DensityAssigner):
     operator: MeanShiftOperator  # of the first round
     settings: Settings
     kind = "blurring"
+
+    def is_sparse(self, points: Array, min_density: float) -> Array:
+        return self.operator.is_sparse(points, min_density)
 
     def log_density(self, points: Array) -> Array:
         return self.operator.sums(points, precise=True).log_density

@@ -86,6 +86,9 @@ class StandardAssigner(DensityAssigner):
     basins: BasinMap
     kind = "standard"
 
+    def is_sparse(self, points: Array, min_density: float) -> Array:
+        return self.operator.is_sparse(points, min_density)
+
     def log_density(self, points: Array) -> Array:
         return self.operator.sums(points).log_density
 
@@ -111,7 +114,7 @@ class StandardAssigner(DensityAssigner):
             steps = self.operator.steps(at[moving], precise=True)
             at[moving] += settings.step_size * steps
             yield moving, at[moving]
-            moving = moving[lengths(steps) > settings.tol]
+            moving = moving[lengths(steps) > settings.stall_length(points)]
             if not len(moving):
                 break
         stalled = np.setdiff1d(np.arange(len(points)), moving)

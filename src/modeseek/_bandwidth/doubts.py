@@ -1,0 +1,51 @@
+"""When one bandwidth gives a result that should not be trusted, and what to say."""
+
+
+from .._stages.clustering import Clustering, Doubt
+from .._stages.dataset import Dataset
+from .._stages.merge import join_nearby
+
+_NEARLY_ALL = 0.9
+_FEWEST_ROWS = 20  # Fewer may well be all apart.
+
+
+class BandwidthWarning(UserWarning):
+    """The bandwidth, or any single bandwidth, does not suit the data.
+
+    The message says what was seen and what to try. :doc:`/bandwidth` lists the cases.
+    """
+
+
+def doubt(message: str) -> tuple[Doubt, ...]:
+    return (Doubt("bandwidth", message),)
+
+
+def no_stable_partition(adaptive_clusters: int) -> tuple[Doubt, ...]:
+    advice = (
+        f"AdaptiveMeanShift finds {adaptive_clusters} in a sample; try it."
+        if adaptive_clusters > 1
+        else "AdaptiveMeanShift finds none either. If you know their scale, give a bandwidth."
+    )
+    return doubt(f"No bandwidth gives stable clusters, so all rows are put in one. {advice}")
+
+
+def of_result(data: Dataset, found: Clustering, automatic: bool) -> tuple[Doubt, ...]:
+    """What the whole table shows, and a sample may not."""
+    modes = found.predictor.modes
+    sizes, total = found.sizes, modes.weights.sum()
+    if automatic:
+        if len(sizes) > _FEWEST_ROWS and sizes[0] > total / 2 and sizes[1] < total / 100:
+            return doubt(
+                f"The result is one giant cluster, with {sizes[0] / total:.0%} of the rows, and "
+                f"{len(sizes) - 1:,} tiny ones. Try AdaptiveMeanShift."
+            )
+        return ()
+    n_rows = data.n_rows(total)
+    if n_rows >= _FEWEST_ROWS and len(modes.reached) >= _NEARLY_ALL * n_rows:
+        n_modes = join_nearby(modes.positions[modes.reached]).max() + 1
+        if n_modes >= _NEARLY_ALL * n_rows:
+            return doubt(
+                f"The bandwidth leaves nearly every row alone: {n_rows:,} rows have {n_modes:,} "
+                "modes. Give a larger one, in the data's units, or let it be chosen."
+            )
+    return ()

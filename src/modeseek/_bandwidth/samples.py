@@ -1,0 +1,122 @@
+"""The rows that a sweep looks at, and their extent."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._stages.settings import Settings
+from .._stages.sphere import on_sphere
+from .._support.arrays import lengths, without_zero_weights
+from .._support.duplicates import collapse, has_many_copies
+from .._types import Array
+
+# Rows to sweep: many where the lattice does the work, and fewer where every pair counts.
+_LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 600
+_CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs no more.
+_LOCAL_ROWS = 2000
+# One row is a pile, and may be a cluster by itself, with this many times the usual weight...
+_PILE_RATIO = 10
+_PILE_SHARE = 0.01  # ...and this share of all.
+
+
+class Sample(NamedTuple):
+    """Distinct rows in a fixed order, so that repeats and weights are the same."""
+
+    rows: Array
+    weights: Array
+    whole: bool  # whether these are all the distinct rows
+
+    @property
+    def evidence(self) -> Array:
+        """The number of rows that each counts as. Copies of every row prove nothing new, so only
+        a pile counts as more than one."""
+        relative = self.weights / np.quantile(self.weights, 0.5, method="lower")
+        is_pile = (relative >= _PILE_RATIO) & (self.weights >= _PILE_SHARE * self.weights.sum())
+        return np.where(is_pile, relative, 1.0)
+
+
+def _size(columns: int, settings: Settings) -> int:
+    if columns <= 3 and settings.kernel.separable and not settings.blurring:
+        return _LATTICE_ROWS
+    return int(
+        np.clip(_PAIRWISE_ROWS * math.sqrt(_CHEAP_COLUMNS / columns), _FEWEST_ROWS, _PAIRWISE_ROWS)
+    )
+
+
+def _sorted(rows: Array, weights: Array | None, whole: bool) -> Sample:
+    rows, weights, _ = collapse(rows, weights)
+    order = np.lexsort(rows.T[:8][::-1])
+    return Sample(rows[order], weights[order], whole)
+
+
+def counted_rows(
+    rows: Array, weights: Array | None, settings: Settings
+) -> tuple[Array, Array | None]:
+    """Those with weight, and with copies collapsed if a sample would otherwise be spent on them."""
+    rows, weights = without_zero_weights(rows, weights)
+    if len(rows) > _size(rows.shape[1], settings) and has_many_copies(rows):
+        return collapse(rows, weights, settings.threads)[:2]
+    return rows, weights
+
+
+def random_sample(rows: Array, weights: Array | None, settings: Settings) -> Sample:
+    size = _size(rows.shape[1], settings)
+    if len(rows) <= size:
+        return _sorted(rows, weights, True)
+    chosen = np.random.default_rng(settings.random_state).choice(len(rows), size, replace=False)
+    if weights is None:
+        return _sorted(rows[chosen], None, False)
+    # A heavy row is always taken, and then stands for no others.
+    heavy = np.flatnonzero(weights > _PILE_SHARE / 10 * weights.sum())
+    light = np.setdiff1d(chosen, heavy)
+    shares = np.append(weights[light], weights[heavy] * (size / len(rows)))
+    return _sorted(rows[np.append(light, heavy)], shares, False)
+
+
+def local_sample(
+    rows: Array, weights: Array | None, units: Array | float, settings: Settings
+) -> Sample:
+    """All the rows of one neighbourhood, for clusters that a random sample thins to dust."""
+    places = rows if settings.metric == "euclidean" else on_sphere(rows, settings.metric)
+    size = min(_LOCAL_ROWS, _size(rows.shape[1], settings))
+    centre = places[np.random.default_rng(settings.random_state).integers(len(rows))]
+    with np.errstate(over="ignore"):
+        chosen = np.argpartition(lengths((places - centre) / units), size)[:size]
+    return _sorted(rows[chosen], None if weights is None else weights[chosen], False)
+
+
+def inliers(points: Array) -> Array:
+    """All but the rows that lie far beyond nineteen in twenty."""
+    offsets = np.abs(points - np.quantile(points, 0.5, axis=0, method="lower"))
+    usual = np.quantile(offsets, 0.95, axis=0, method="lower")
+    near = ((offsets <= 10 * usual) | (usual == 0)).all(axis=1)
+    return near if near.mean() >= 0.8 else np.ones(len(points), bool)
+
+
+def extent(points: Array, weights: Array) -> tuple[float, float]:
+    """A bandwidth that makes one cluster of these points, and their effective dimension."""
+    points = (points - np.average(points, axis=0, weights=weights)) * np.sqrt(
+        weights / weights.sum()
+    )[:, None]
+    # Without BLAS, whose threads n_jobs does not govern.
+    rows = points if len(points) >= points.shape[1] else np.ascontiguousarray(points.T)
+    covariance = np.einsum("ni,nj->ij", rows, rows)
+    vector = covariance[np.diagonal(covariance).argmax()]
+    for _ in range(30):
+        vector = np.einsum("ij,j->i", covariance, vector / lengths(vector))
+    # In few dimensions the first principal axis decides, and in many the distance between points.
+    variance = np.trace(covariance)
+    return math.sqrt(max(1.7 * lengths(vector), 0.6 * variance)), variance**2 / np.square(
+        covariance
+    ).sum()
+
+
+def grain(points: Array) -> float:
+    """The bandwidth below which a column of rounded values falls into stripes."""
+    grain = 0.0
+    for column in points.T:
+        gaps = np.diff(np.unique(column))
+        if len(gaps) >= 5 and np.median(gaps) <= 1.01 * gaps.min():
+            grain = max(grain, 0.6 * gaps.min())
+    return grain
