@@ -32,6 +32,10 @@ def generated(data: Data) -> None:
     results = np.array([scores(*mixture(seed)) for seed in range(1000, 1060)])
     rows = [("Mean", results.mean(axis=0)), ("Share above 0.9", (results > 0.9).mean(axis=0))]
     show(["60 mixtures", *HEADER], ([name, *(f"{s:.3f}" for s in row)] for name, row in rows))
+    touching = np.mean(
+        [scores(*mixture(seed, touching=True)) for seed in range(1000, 1060)], axis=0
+    )
+    print("| Small and touching |", " | ".join(f"{s:.3f}" for s in touching), "|")
     rng = np.random.default_rng(1000)
     shapes = [
         (rows, columns) for rows in (50, 300, 3000) for columns in (1, 2, 3, 10) for _ in range(10)
@@ -53,4 +57,5 @@ def cost(data: Data) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     main(tables, generated, cost)

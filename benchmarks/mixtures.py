@@ -3,14 +3,21 @@
 import numpy as np
 
 
-def mixture(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """2 to 24 clusters in 1 to 30 columns; some skewed, heavy-tailed or in unequal units."""
+def mixture(seed: int, touching: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """2 to 24 clusters in 1 to 30 columns; some skewed, heavy-tailed or in unequal units.
+
+    If ``touching``, a few small clusters of very unequal spread, close together in 2 to 7 columns.
+    """
     rng = np.random.default_rng(seed)
     columns = int(rng.choice([1, 2, 2, 2, 2, 3, 3, 5, 8, 12, 30]))
     count = int(np.exp(rng.uniform(np.log(2), np.log(25 if columns > 1 else 7))))
     sizes = np.maximum(rng.dirichlet(np.full(count, 2.0)) * count * rng.uniform(40, 400), 15)
     spreads, separation = np.exp(rng.normal(0, 0.3, count)), rng.uniform(2.0, 4.0)
     separation *= max(1, columns / 4) ** 0.3
+    if touching:
+        columns, count = int(rng.choice([2, 2, 2, 3, 4, 5, 7])), int(rng.integers(2, 8))
+        sizes = np.maximum(rng.dirichlet(np.full(count, 2.0)) * rng.uniform(120, 1000), 12)
+        spreads, separation = np.exp(rng.normal(0, 0.45, count)), rng.uniform(1.8, 3.0)
     centres, box = [], 0.5
     while len(centres) < count:
         centre, box = rng.uniform(-box, box, columns), box * 1.005

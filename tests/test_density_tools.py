@@ -85,7 +85,7 @@ def test_a_bounded_density_integrates_to_one_and_its_samples_follow_it(
     kernel, bandwidth, bounds, rng
 ):
     model = KernelDensity(bandwidth, kernel=kernel, bounds=bounds).fit(rng.random((40, 2)) ** 2)
-    (xs, ys), density = model.grid((120, 100))
+    (xs, ys), density = model.grid((80, 60))
     along_x = integrate.trapezoid(density, ys)
     assert integrate.trapezoid(along_x, xs) == pytest.approx(1, abs=3e-3)
     draws = model.sample(4000, 0)[:, 0]

@@ -5,7 +5,7 @@ from common import PAPER, Data, duration, markdown, timed
 from paper import PLANAR
 from sklearn import metrics
 
-from modeseek import MeanShift, MeanShiftPP, RandomFeatureMeanShift
+from modeseek import DensitySketch, MeanShift, MeanShiftPP, RandomFeatureMeanShift
 
 SCORES = {
     "NMI": metrics.normalized_mutual_info_score,
@@ -175,3 +175,23 @@ def samplers(data: Data) -> str:
         f"Halton frequencies score higher in {(halton > random).sum()} of {halton.size} cases."
     )
     return "\n".join([verdict, "", *markdown(["D", "Sampler", *PLANAR], rows)])
+
+
+def encodings(data: Data) -> str:
+    def row(gradient: str, blurring: bool) -> list[str]:
+        x, options = data.scaled("s1")[0][::5], {"gradient": gradient, "blurring": blurring}
+        sketch = DensitySketch(0.2).fit(x)
+        ends = sketch.climb(sketch.transform(x), seeds=sketch.seeds(x), **options)
+        moved = RandomFeatureMeanShift(0.2, **options).fit(x).shifted_points_
+        distances = np.linalg.norm(ends - sketch.transform(moved), axis=1)
+        return [
+            gradient,
+            "yes" if blurring else "no",
+            f"{np.median(distances):.0e}",
+            f"{distances.max():.0e}",
+        ]
+
+    cases = [(g, b) for g in ("zeroth-order", "analytic") for b in (False, True)]
+    return "\n".join(
+        markdown(["Gradient", "Blurring", "Median", "Largest"], (row(*c) for c in cases))
+    )

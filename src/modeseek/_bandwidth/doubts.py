@@ -1,6 +1,5 @@
 """When one bandwidth gives a result that should not be trusted, and what to say."""
 
-
 from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset
 from .._stages.merge import join_nearby

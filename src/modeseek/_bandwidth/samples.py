@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._stages.adaptive.distinct import FARTHEST
 from .._stages.settings import Settings
 from .._stages.sphere import on_sphere
 from .._support.arrays import lengths, without_zero_weights
 from .._support.duplicates import collapse, has_many_copies
+from .._support.neighbour_search import build_index
 from .._types import Array
 
 # Rows to sweep: many where the lattice does the work, and fewer where every pair counts.
-_LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 600
-_CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs no more.
+_LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 400
+_CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs less.
 _LOCAL_ROWS = 2000
 # One row is a pile, and may be a cluster by itself, with this many times the usual weight...
 _PILE_RATIO = 10
@@ -40,7 +42,9 @@ def _size(columns: int, settings: Settings) -> int:
     if columns <= 3 and settings.kernel.separable and not settings.blurring:
         return _LATTICE_ROWS
     return int(
-        np.clip(_PAIRWISE_ROWS * math.sqrt(_CHEAP_COLUMNS / columns), _FEWEST_ROWS, _PAIRWISE_ROWS)
+        np.clip(
+            _PAIRWISE_ROWS * (_CHEAP_COLUMNS / columns) ** (2 / 3), _FEWEST_ROWS, _PAIRWISE_ROWS
+        )
     )
 
 
@@ -84,6 +88,18 @@ def local_sample(
     with np.errstate(over="ignore"):
         chosen = np.argpartition(lengths((places - centre) / units), size)[:size]
     return _sorted(rows[chosen], None if weights is None else weights[chosen], False)
+
+
+def spacing(sample: Sample, units: Array | float, metric: str) -> float:
+    """The usual distance from a row to its third neighbour."""
+    places = sample.rows if metric == "euclidean" else on_sphere(sample.rows, metric)
+    points = np.clip((places - places[len(places) // 2]) / units, -FARTHEST, FARTHEST)
+    index = build_index(np.random.default_rng(0).permutation(points))
+    return float(
+        np.median(
+            index.query(points[:: 1 + len(points) // 200], min(4, len(points))).distances[:, -1]
+        )
+    )
 
 
 def inliers(points: Array) -> Array:

@@ -24,11 +24,14 @@ from .stability import PER_OCTAVE, STRUCTURE, dust_limit
 
 _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units...
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
-# These were set on generated data: benchmarks/mixtures.py, and the cases in tests/test_faults.py.
+# These were set on generated data: benchmarks/mixtures.py, and the cases in tests/test_automatic.py.
 CLEAR = 1.5  # a stability that chance does not reach
 LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion
-MATCH = 0.7  # the agreement with the adaptive clusters that makes up for a lack of stability
-ADAPTIVE_WEIGHT = 1.0
+# Agreements with the adaptive clusters: one that makes an unstable partition better than a single
+# cluster, and one that needs no warning.
+MATCH, CLOSE_MATCH = 0.5, 0.8
+ADAPTIVE_WEIGHT = 2.0  # of that agreement, against a partition's share of the best stability
+_CLOSER = 0.7  # A neighbourhood shows something new only if its rows lie this much closer.
 _PILE_COPIES = 8  # With fewer, rows that are all repeated are taken for a sample, not for piles.
 _FEW_PILES = 16  # For this many, two copies are enough.
 _MOST_PILES = 200
@@ -62,13 +65,7 @@ def sweep(
     if found is None:
         return Sweep(np.ones(1), np.ones(1, np.intp), np.zeros(1), 1.0)
     if not sample.whole and found.levels.stability.max() < 2 * CLEAR:
-        units = (
-            found.spread_over_columns(found.levels.top) if settings.metric == "euclidean" else 1.0
-        )
-        local = samples.local_sample(rows, weights, units, settings)
-        nearby = _sweep_sample(local, settings, portion(progress, 0.8, 0.95), found)
-        if nearby and nearby.levels.stability.max() > max(found.levels.stability.max(), CLEAR):
-            found = nearby
+        found = _with_a_closer_look(found, sample, rows, weights, portion(progress, 0.8, 0.95))
     levels = found.levels
     best, reasons = _choose(levels)
     steps = np.union1d(np.arange(len(levels.partitions)), [best])
@@ -129,6 +126,21 @@ def _sweep_sample(
     return _Found(rescaled if gains else usual, varying)
 
 
+def _with_a_closer_look(
+    found: _Found, sample: Sample, rows: Array, weights: Array | None, progress: Progress
+) -> _Found:
+    """The sweep of one whole neighbourhood, if that has clearer clusters than the random sample."""
+    settings = found.levels.settings
+    units = found.spread_over_columns(found.levels.top) if settings.metric == "euclidean" else 1.0
+    local = samples.local_sample(rows, weights, units, settings)
+    spacings = [samples.spacing(some, units, settings.metric) for some in (local, sample)]
+    if spacings[0] > _CLOSER * spacings[1]:
+        return found
+    nearby = _sweep_sample(local, settings, progress, found)
+    clearer = nearby and nearby.levels.stability.max() > max(found.levels.stability.max(), CLEAR)
+    return nearby if nearby and clearer else found
+
+
 def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
     """The level to use, which may lie between two, and any reason to distrust it."""
     best, sample = levels.best, levels.sample
@@ -146,10 +158,16 @@ def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
             best = levels.middle_of(scores >= scores.max() - 0.03)
         return best, opinion.doubts_about(levels.partitions[best])
     if opinion.n_clusters > 1:
-        if agreements.max() >= MATCH:
-            return levels.middle_of(agreements >= agreements.max() - 0.01), ()
+        nearest = levels.middle_of(agreements >= agreements.max() - 0.01)
+        if agreements.max() >= CLOSE_MATCH:
+            return nearest, ()
         if (between := _between_levels(levels, opinion)) is not None:
             return between, ()
+        if agreements.max() >= MATCH:
+            return nearest, doubts.doubt(
+                "No bandwidth gives stable clusters. These only come nearest to the "
+                f"{opinion.n_clusters} that AdaptiveMeanShift finds in a sample; try it."
+            )
     return 0, doubts.no_stable_partition(opinion.n_clusters)
 
 
@@ -172,7 +190,7 @@ def _between_levels(levels: Levels, opinion: SecondOpinion) -> float | None:
     steps = first + np.arange(1, 2 * _FINER_STEPS) / _FINER_STEPS
     steps = steps[steps < len(counts) - 1]
     scores = np.array([opinion.agreement(levels.labels_at(s)) for s in steps])
-    return float(steps[scores.argmax()]) if scores.max(initial=0) >= MATCH else None
+    return float(steps[scores.argmax()]) if scores.max(initial=0) >= CLOSE_MATCH else None
 
 
 def _level_of_piles(levels: Levels) -> float | None:

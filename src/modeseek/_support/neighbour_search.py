@@ -55,9 +55,10 @@ class NeighbourIndex(ABC):
             best = np.full((len(places), 1 + -(-k // nearest_k.STEP) * nearest_k.STEP), np.inf)
             best[:, 0] = -1
             self._search(some, np.full(len(places), -1) if order is None else places, k, best)
-            bits = best[:, 1 : k + 1].view(np.int64)
-            found.indices[rows] = bits  # The cast keeps the lowest 32.
-            found.distances[rows] = np.sqrt((bits >> 32 << 32).view(np.float64))
+            keys = best[:, 1 : k + 1]
+            found.indices[rows] = keys.view(np.int64)  # The cast keeps the lowest 32 bits.
+            found.distances[rows] = keys  # Those bits change it by no more than a millionth.
+            np.sqrt(found.distances[rows], out=found.distances[rows])
 
         # At least two tasks. No answer depends on the task that its query falls in.
         batch = min(self._batch, max(-(-len(queries) // (2 * threads)), 512))

@@ -57,7 +57,7 @@ def link_weights(neighbours: Neighbours, all_distances: Array, threads: int) -> 
 
 def log_bandwidths(distances: Array) -> Array:
     """A row's bandwidth is the root mean square of the distances to its neighbours."""
-    squares = np.einsum("nk,nk->n", distances, distances, dtype=np.float64) / distances.shape[1]
+    squares = np.einsum("nk,nk->n", distances, distances).astype(float) / distances.shape[1]
     return 0.5 * np.log(np.maximum(squares, 1e-70))
 
 

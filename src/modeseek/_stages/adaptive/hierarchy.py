@@ -16,7 +16,7 @@ DIP_PRIOR = 0.3  # A dip counts for half where the cut is this small.
 BASIN_CUT = 2.3  # A cut through a basin of n rows is taken to be this times √n.
 CHANCE_LIFE = 1.0  # that a part of one cluster has...
 SMALL_CHANCE_LIFE = 8.0  # ...plus this over the root of its rows
-FULL_LIFE = 1.4  # Excess life beyond about this adds nothing, so finer clusters can win.
+FULL_LIFE = 1.1  # Excess life beyond about this adds nothing, so finer clusters can win.
 CHANCE_STABILITY = 0.06  # the mean stability that the parts of one cluster may reach...
 SMALL_CHANCE_SCORE = 1.5  # ...and their further score, over the root of the rows
 
