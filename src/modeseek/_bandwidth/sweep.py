@@ -24,7 +24,7 @@ from .stability import PER_OCTAVE, STRUCTURE, dust_limit
 
 _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units...
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
-# These were set on generated data: benchmarks/mixtures.py, and the cases in tests/test_automatic.py.
+# These were set on benchmarks/mixtures.py and on the cases in tests/test_automatic.py.
 CLEAR = 1.5  # a stability that chance does not reach
 LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion
 # Agreements with the adaptive clusters: one that makes an unstable partition better than a single
