@@ -39,7 +39,7 @@ def attributes():
     """What a fit sets, and the members of the results that functions return."""
     models = [modeseek.compat.MeanShift(bandwidth=1.0)]
     classes = (getattr(modeseek, name) for name in modeseek.__all__)
-    models += [make(1) for make in classes if hasattr(make, "fit")]
+    models += [make(2) for make in classes if hasattr(make, "fit")]
     found = {
         f"{'compat.' * (not i)}{type(model).__name__}": sorted(
             name for name in vars(model.fit(ROWS)) if name.endswith("_") and name[0] != "_"

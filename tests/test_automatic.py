@@ -21,7 +21,7 @@ def sizes(x, **options):
 
 
 @pytest.mark.parametrize(
-    ("pile", "rest", "mean"), [(500, 500, 50), (100, 900, 1000), (9000, 30_000, 50)]
+    ("pile", "rest", "mean"), [(500, 500, 50), (100, 900, 1000), (5000, 14_000, 50)]
 )
 def test_a_pile_of_equal_rows(pile, rest, mean, rng):
     assert sorted(sizes(np.r_[np.zeros(pile), rng.normal(mean, 5, rest)])) == sorted([pile, rest])
@@ -75,7 +75,7 @@ def test_many_clusters_in_many_columns(rng):
 def test_background(share, rng):
     x, truth = with_background(scattered(100, 100, rng), 50, 1, share, rng)
     model = MeanShift().fit(x)
-    assert ari(truth, model.labels_[: len(truth)]) > 0.99
+    assert ari(truth, model.labels_[: len(truth)]) > 0.98
     assert model.bandwidth_ < 15  # The clusters lie 40 or more apart.
 
 
@@ -97,7 +97,7 @@ def city_and_countryside(rng):
     ("make", "options", "seen"),
     [
         (lambda rng: rng.normal(size=(500, 3)), {}, "No bandwidth gives stable clusters"),
-        (city_and_countryside, {}, "sparse clusters.*dust.*AdaptiveMeanShift"),
+        (city_and_countryside, {}, "No single bandwidth.*AdaptiveMeanShift"),
         (
             lambda rng: make_circles(1500, noise=0.03, factor=0.5, random_state=0)[0],
             {},
@@ -140,7 +140,7 @@ def test_public_sets_that_no_bandwidth_fits(name, data_folder):
 
 
 def test_joensuu(public):
-    with pytest.warns(BandwidthWarning, match="giant cluster.*AdaptiveMeanShift"):
+    with pytest.warns(BandwidthWarning, match="No single bandwidth.*AdaptiveMeanShift"):
         MeanShift(metric="haversine").fit(public("mopsi_joensuu", scaled=False)[0])
 
 

@@ -39,7 +39,7 @@ class Levels:
         progress: Progress,
     ) -> "Levels":
         """``lowest`` is the least bandwidth as a share of ``top``, or 0."""
-        partitions = _partitions(sample, top, lowest, settings, progress)
+        partitions = _partitions(sample, top, lowest, dimensions, settings, progress)
         scores = stabilities(partitions, sample.weights, sample.evidence, dimensions)
         return cls(sample, settings, top, partitions, scores)
 
@@ -70,14 +70,16 @@ def _labels_at(sample: Sample, top: float | Array, level: float, settings: Setti
     return fit(Dataset(sample.rows, sample.weights), finder).labels
 
 
-def _crumbled(partitions: list[Array]) -> bool:
+def _crumbled(partitions: list[Array], dimensions: float) -> bool:
     """Whether finer levels can hold nothing of interest."""
     labels, n_rows = partitions[-1], len(partitions[-1])
     counts = np.bincount(labels)
     if n_rows <= _FEW_ROWS or len(counts) == n_rows:
         return len(counts) == n_rows
     solid = counts >= dust_limit(n_rows)
-    if 2 * counts[~solid].sum() <= n_rows and len(counts) <= 20 + n_rows / 8:
+    # In few dimensions, clusters this many are chance, and further levels would be slow.
+    too_many = dimensions < 4 and len(counts) > 20 + n_rows / 8
+    if 2 * counts[~solid].sum() <= n_rows and not too_many:
         return False
     # Background turns to dust long before the tight clusters in it break up.
     before = partitions[max(len(partitions) - 1 - PER_OCTAVE, 0)]
@@ -86,12 +88,17 @@ def _crumbled(partitions: list[Array]) -> bool:
 
 
 def _partitions(
-    sample: Sample, top: float | Array, lowest: float, settings: Settings, progress: Progress
+    sample: Sample,
+    top: float | Array,
+    lowest: float,
+    dimensions: float,
+    settings: Settings,
+    progress: Progress,
 ) -> list[Array]:
     last = PER_OCTAVE * min(_MOST_OCTAVES, -math.log2(lowest) if lowest else math.inf)
     n_rows = len(sample.rows)
     partitions, same = [_labels_at(sample, top, 0, settings)], 0
-    while not _crumbled(partitions) and len(partitions) <= last:
+    while not _crumbled(partitions, dimensions) and len(partitions) <= last:
         progress(min(math.log(partitions[-1].max() + 1.5) / math.log(2 + n_rows / 4), 1))
         # Where nothing is changing, see whether a whole octave can be passed over.
         if same >= 2 and len(partitions) + PER_OCTAVE <= last:
@@ -101,6 +108,6 @@ def _partitions(
                 continue
         partitions.append(_labels_at(sample, top, len(partitions), settings))
         same = same + 1 if np.array_equal(partitions[-1], partitions[-2]) else 0
-    if n_rows <= _FEW_ROWS and _crumbled(partitions):  # Well clear of each other.
+    if n_rows <= _FEW_ROWS and _crumbled(partitions, dimensions):  # Well clear of each other.
         partitions += partitions[-1:] * PER_OCTAVE
     return partitions

@@ -11,12 +11,12 @@ from .._stages.fit import fit
 from .._types import Array
 from .doubts import doubt
 from .levels import Levels
-from .stability import agreement, dust_limit
+from .stability import agreement
 
 # These were set with the public labelled sets in view.
 _DISAGREEMENT = 0.4  # an adjusted Rand index
-_STABLE = 0.4  # Less stable adaptive clusters may be chance, and show nothing.
-_LOST_SHARE = 0.05  # of the rows, in stable adaptive clusters that one bandwidth turns to dust
+_STABLE = 0.6  # Less stable adaptive clusters may be chance, and show nothing.
+_LOST_SHARE = 0.1  # of the rows, in stable adaptive clusters that one bandwidth breaks up
 _FEWEST_ROWS = 100  # With fewer, finding no adaptive clusters says little.
 
 
@@ -34,7 +34,9 @@ class SecondOpinion(NamedTuple):
             data, metric=settings.metric, n_jobs=settings.n_jobs, random_state=settings.random_state
         )
         found = fit(data, finder)
-        return cls(found.labels, sample.weights, found.details["cluster_stability_"] >= _STABLE)
+        # Background is given to some cluster too, but weakly.
+        weights = sample.weights * found.details["probabilities_"]
+        return cls(found.labels, weights, found.details["cluster_stability_"] >= _STABLE)
 
     @property
     def n_clusters(self) -> int:
@@ -43,18 +45,18 @@ class SecondOpinion(NamedTuple):
     def agreement(self, labels: Array) -> float:
         return agreement(labels, self.labels, self.weights)
 
-    def doubts_about(self, labels: Array) -> tuple[Doubt, ...]:
-        if seen := self._fault(labels):
+    def doubts_about(self, labels: Array, long_lived: bool) -> tuple[Doubt, ...]:
+        if seen := self._fault(labels, long_lived):
             return doubt(f"No single bandwidth suits this data. {seen} Try AdaptiveMeanShift.")
         return ()
 
-    def _fault(self, labels: Array) -> str | None:
+    def _fault(self, labels: Array, long_lived: bool) -> str | None:
         shares, count = self.weights / self.weights.sum(), labels.max() + 1
         if self.agreement(labels) < _DISAGREEMENT and len(labels) >= _FEWEST_ROWS:
             in_largest = np.bincount(self.labels, shares * (labels == 0))
             if in_largest.sum() > 0.5 and self.n_clusters > 1:
                 parts = np.sort(in_largest[self.stable])
-                if parts[:-1].sum() < 0.2:
+                if long_lived and parts[:-1].sum() < _LOST_SHARE * 2:
                     return None
                 return (
                     f"The best gives one giant cluster, with {in_largest.sum():.0%} of the rows, "
@@ -66,11 +68,10 @@ class SecondOpinion(NamedTuple):
                     "a ridge, such as a ring or a band, has probably been cut into arcs."
                 )
             return f"The best gives {count} clusters, and neighbours show {self.n_clusters} others."
-        is_dust = np.bincount(labels)[labels] < dust_limit(len(labels))
-        sizes, as_dust = (
-            np.bincount(self.labels, shares),
-            np.bincount(self.labels, shares * is_dust),
-        )
-        if (lost := sizes[self.stable & (as_dust > 0.75 * sizes)].sum()) > _LOST_SHARE:
-            return f"The best turns sparse clusters, with {lost:.0%} of the rows, to dust."
+        pairs, which = np.unique(self.labels * count + labels, return_inverse=True)
+        largest_piece = np.zeros(self.n_clusters)
+        np.maximum.at(largest_piece, pairs // count, np.bincount(which, shares))
+        sizes = np.bincount(self.labels, shares)
+        if (lost := sizes[self.stable & (largest_piece < sizes / 3)].sum()) > _LOST_SHARE:
+            return f"The best breaks up sparse or long clusters that hold {lost:.0%} of the rows."
         return None

@@ -16,6 +16,9 @@ MIN_COUNTED_SIZE = 4  # A cluster needs this many distinct rows to count.
 _SAME = 0.75  # the Jaccard index below which two clusters are different ones
 _NOISE_LIFE, _SMALL_LIFE = 0.75, 2.0  # in octaves: the first, plus the second over √rows
 _QUICKER = 0.75  # In d dimensions everything happens within d^-0.75 of the octaves.
+_LASTING = (
+    0.6  # octaves of excess life, from which dust counts for less; at twice that, for nothing
+)
 STRUCTURE = 0.35  # a stability that few samples of a single Gaussian reach
 
 
@@ -75,7 +78,12 @@ def stabilities(
         # The largest cluster outlives the crumbs that fall off it, which says nothing of them.
         excess[0] = min(excess[0], excess[1:][counted[1:]].max(initial=0))
         entropy = -share * np.log(share)
-        scores.append(max((entropy * excess)[counted].sum() * share[counted].sum() ** 2, 0.0))
+        score = max((entropy * excess)[counted].sum(), 0.0)
+        # Dust discredits short-lived clusters, but around long-lived ones it is only background.
+        mean_excess = score / max(entropy[counted].sum(), 1e-300)
+        scores.append(
+            score * share[counted].sum() ** (2 * min(max(2 - mean_excess / _LASTING, 0), 1))
+        )
     return np.repeat(scores, runs)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._stages.adaptive.seek import N_NEIGHBORS
 from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings
@@ -26,11 +27,13 @@ _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
 # These were set on benchmarks/mixtures.py and on the cases in tests/test_automatic.py.
 CLEAR = 1.5  # a stability that chance does not reach
-LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion
+LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion...
+_GIANT, _MUCH_DUST = 0.55, 0.05  # ...unless the largest, or the dust, has this share of the rows
 # Agreements with the adaptive clusters: one that makes an unstable partition better than a single
 # cluster, and one that needs no warning.
 MATCH, CLOSE_MATCH = 0.5, 0.8
 ADAPTIVE_WEIGHT = 2.0  # of that agreement, against a partition's share of the best stability
+_OVERWHELMING = 6.0  # a stability that takes dozens of lasting clusters; any dust is background
 _CLOSER = 0.7  # A neighbourhood shows something new only if its rows lie this much closer.
 _PILE_COPIES = 8  # With fewer, rows that are all repeated are taken for a sample, not for piles.
 _FEW_PILES = 16  # For this many, two copies are enough.
@@ -147,16 +150,23 @@ def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
     stability, weights = levels.stability[best], sample.weights
     if stability < CLEAR and (level := _level_of_piles(levels)) is not None:
         return level, ()
-    if _beyond_doubt(levels.partitions[best], weights, stability):
+    shares = np.bincount(levels.partitions[best], weights) / weights.sum()
+    long_lived = stability >= max(LONG_LIFE * -(shares * np.log(shares)).sum(), STRUCTURE)
+    dust = shares[np.bincount(levels.partitions[best]) < dust_limit(len(weights))].sum()
+    too_small_to_check = shares[0] * len(weights) < N_NEIGHBORS
+    is_plain = stability >= _OVERWHELMING or (
+        long_lived and (dust < _MUCH_DUST or too_small_to_check)
+    )
+    if is_plain and shares[0] <= _GIANT:
         return best, ()
 
     opinion = SecondOpinion.of(levels)
     agreements = np.array([opinion.agreement(labels) for labels in levels.partitions])
     if stability >= STRUCTURE:
-        if opinion.n_clusters > 1:
+        if opinion.n_clusters > 1 and not long_lived:
             scores = levels.stability / stability + ADAPTIVE_WEIGHT * agreements
             best = levels.middle_of(scores >= scores.max() - 0.03)
-        return best, opinion.doubts_about(levels.partitions[best])
+        return best, opinion.doubts_about(levels.partitions[best], long_lived)
     if opinion.n_clusters > 1:
         nearest = levels.middle_of(agreements >= agreements.max() - 0.01)
         if agreements.max() >= CLOSE_MATCH:
@@ -169,16 +179,6 @@ def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
                 f"{opinion.n_clusters} that AdaptiveMeanShift finds in a sample; try it."
             )
     return 0, doubts.no_stable_partition(opinion.n_clusters)
-
-
-def _beyond_doubt(labels: Array, weights: Array, stability: float) -> bool:
-    """Whether the clusters are long-lived, with no giant among them and little dust."""
-    shares = np.bincount(labels, weights) / weights.sum()
-    entropy = -(shares * np.log(shares)).sum()
-    dust = shares[np.bincount(labels) < dust_limit(len(labels))].sum()
-    return bool(
-        stability >= max(LONG_LIFE * entropy, STRUCTURE) and shares[0] <= 0.55 and dust < 0.05
-    )
 
 
 def _between_levels(levels: Levels, opinion: SecondOpinion) -> float | None:
