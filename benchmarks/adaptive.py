@@ -44,9 +44,8 @@ class Set(NamedTuple):
 
 def stored(path, group: str, half: str) -> Set:
     with np.load(path) as file:
-        x = file["X"].astype(np.float32)
-        x = x / np.linalg.norm(x, axis=1, keepdims=True) if group == "text" else x
-        return Set(group, path.stem, half, x, file["y"].astype(int))
+        # The embeddings have unit length, so the peers' Euclidean distance ranks as cosine does.
+        return Set(group, path.stem, half, file["X"].astype(np.float32), file["y"].astype(int))
 
 
 def sets(data: Data) -> Iterator[Set]:

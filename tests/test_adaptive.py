@@ -126,6 +126,14 @@ def test_order_threads_and_repeats_change_nothing(columns, rng):
     assert_array_equal(repeated.predict(x), model.labels_)
 
 
+@pytest.mark.parametrize("columns", [2, 6])
+def test_centres_are_near_the_true_modes(columns):
+    x, truth = blobs(4000, columns)
+    model = AdaptiveMeanShift().fit(x)
+    means = np.array([x[truth == truth[row]].mean(axis=0) for row in model.exemplars_])
+    assert np.linalg.norm(model.cluster_centers_ - means, axis=1).max() < 1
+
+
 def test_the_attributes_describe_the_clusters():
     x, truth = blobs(2000, count=5, apart=6)
     model = AdaptiveMeanShift().fit(x)

@@ -68,13 +68,19 @@ def seek_modes(
     in_layout = build_index(places)
     near_in_layout = in_layout.query_own(k, threads, portion(progress, 0.8, 0.9))
     order = in_layout.order
-    weights = None if weights is None else weights[order]
-    leaves, peaks, heights, hierarchy = _tree_of(
-        places, order, near_in_layout, weights, min_cluster_size, threads
+    reordered = None if weights is None else weights[order]
+    in_order, *_, hierarchy = _tree_of(
+        places, order, near_in_layout, reordered, min_cluster_size, threads
     )
-    leaves_by_point = np.empty_like(leaves)
-    leaves_by_point[order] = leaves
-    return ModeTree(index, neighbours, leaves_by_point, order[peaks], heights, hierarchy)
+    leaves = np.empty_like(in_order)
+    leaves[order] = in_order
+    # A layout evens the density out, so the peaks are sought where the rows really lie.
+    heights = -dimension * basins.log_bandwidths(neighbours.distances)
+    heights += 0 if weights is None else np.log(weights)
+    for _ in range(basins.SMOOTHING_ROUNDS):
+        heights = (heights + sum(heights.take(column) for column in neighbours.indices.T) / k) / 2
+    peaks = best_of_each(leaves, heights)
+    return ModeTree(index, neighbours, leaves, peaks, heights[peaks], hierarchy)
 
 
 def _tree_of(

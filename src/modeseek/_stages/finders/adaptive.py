@@ -169,11 +169,12 @@ def _groups(modes: ModeSet, n_clusters: int) -> Array:
 
 
 def _local_means(tree: ModeTree, weights: Array | None) -> Array:
-    """One mean-shift step from each peak, over its neighbours in the same leaf."""
+    """One mean-shift step from each peak, over its neighbours in the same cluster."""
+    clusters = tree.hierarchy.level(tree.hierarchy.n_chosen)
     order, peaks = tree.search.order, tree.peaks
     sums, totals = np.zeros((len(peaks), tree.search.points.shape[1])), np.zeros(len(peaks))
     for places in peaks, *tree.neighbours.indices[peaks].T:
-        shares = (tree.leaves[places] == tree.leaves[peaks]).astype(float)
+        shares = (clusters[tree.leaves[places]] == clusters).astype(float)
         shares *= 1 if weights is None else weights[order[places]]
         sums += shares[:, None] * tree.search.points[order[places]]
         totals += shares
