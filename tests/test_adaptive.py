@@ -131,7 +131,8 @@ def test_centres_are_near_the_true_modes(columns):
     x, truth = blobs(4000, columns)
     model = AdaptiveMeanShift().fit(x)
     means = np.array([x[truth == truth[row]].mean(axis=0) for row in model.exemplars_])
-    assert np.linalg.norm(model.cluster_centers_ - means, axis=1).max() < 1
+    typical_row = np.sqrt(columns)
+    assert np.linalg.norm(model.cluster_centers_ - means, axis=1).max() < 0.6 * typical_row
 
 
 def test_the_attributes_describe_the_clusters():

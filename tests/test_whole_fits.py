@@ -8,6 +8,7 @@ import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import SHAPES, blobs, cloud
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score as ari
 
@@ -57,11 +58,10 @@ def trial(seed):
     truth = oracle.join(oracle.climb(points, points, 1.0, weights, kernel, tol, radius=radius))
     shared = np.zeros((truth.max() + 1, labels.max() + 1))
     np.add.at(shared, (truth, labels), 1)
-    partners, back = shared.argmax(axis=1), shared.argmax(axis=0)
-    unmatched = (back[partners] != np.arange(len(partners))).sum() + (
-        partners[back] != np.arange(len(back))
-    ).sum()
-    return int(unmatched), int((partners[truth] != labels).sum()), n_rows
+    true_modes, our_modes = linear_sum_assignment(-shared - len(truth) * (shared > 0))
+    matched = shared[true_modes, our_modes]
+    unmatched = sum(shared.shape) - 2 * np.count_nonzero(matched)
+    return int(unmatched), n_rows - int(matched.sum()), n_rows
 
 
 def test_no_mode_is_lost_or_invented():

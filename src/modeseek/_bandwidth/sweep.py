@@ -34,6 +34,7 @@ _GIANT, _MUCH_DUST = 0.55, 0.05  # ...unless the largest, or the dust, has this 
 MATCH, CLOSE_MATCH = 0.5, 0.8
 ADAPTIVE_WEIGHT = 2.0  # of that agreement, against a partition's share of the best stability
 _OVERWHELMING = 6.0  # a stability that takes dozens of lasting clusters; any dust is background
+_WEAK = 1.0  # a stability that a sample's clusters may have and the whole table's lack
 _CLOSER = 0.7  # A neighbourhood shows something new only if its rows lie this much closer.
 _PILE_COPIES = 8  # With fewer, rows that are all repeated are taken for a sample, not for piles.
 _FEW_PILES = 16  # For this many, two copies are enough.
@@ -166,7 +167,18 @@ def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
         if opinion.n_clusters > 1 and not long_lived:
             scores = levels.stability / stability + ADAPTIVE_WEIGHT * agreements
             best = levels.middle_of(scores >= scores.max() - 0.03)
-        return best, opinion.doubts_about(levels.partitions[best], long_lived)
+        reasons = opinion.doubts_about(levels.partitions[best], long_lived)
+        if (
+            not (reasons or long_lived)
+            and stability < _WEAK
+            and opinion.n_clusters > 1
+            and not sample.whole
+        ):
+            reasons = doubts.doubt(
+                f"The best bandwidth's clusters are barely stable ({stability:.2f}), and only in a "
+                "sample. Try AdaptiveMeanShift."
+            )
+        return best, reasons
     if opinion.n_clusters > 1:
         nearest = levels.middle_of(agreements >= agreements.max() - 0.01)
         if agreements.max() >= CLOSE_MATCH:
