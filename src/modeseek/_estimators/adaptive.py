@@ -37,6 +37,7 @@ class AdaptiveMeanShift(Clusterer):
         The number of threads; by default every core that the process may use. It does not change
         the result.
     device : {"cpu", "cuda"}, default="cpu"
+        Checked as for :class:`MeanShift`, but all the work is done on the processor.
     random_state : int, Generator, RandomState or None, default=0
         The seed of the layout, which is used for more than three columns.
     verbose : bool, default=False
