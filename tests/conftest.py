@@ -1,3 +1,5 @@
+import csv
+import io
 import os
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
+
+from modeseek._cli.main import main
 
 matplotlib.use("agg")
 
@@ -39,3 +43,21 @@ def public(data_folder):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command on a table; returns the status, the rows printed, and standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(table, *flags, name="in.csv", verb=("cluster", "--bandwidth", "2")):
+        if table is not None:
+            (tmp_path / name).write_bytes(table.encode() if isinstance(table, str) else table)
+        try:
+            status = main([verb[0], name, *verb[1:], *flags])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return status, list(csv.reader(io.StringIO(out))), err
+
+    return command

@@ -12,7 +12,6 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 from sklearn.metrics import normalized_mutual_info_score
 
-from modeseek._cli.main import main
 from modeseek._io import write_tables
 
 ROWS = [
@@ -26,24 +25,6 @@ CLEAN = "".join(",".join(row) + "\n" for row in [["id", "x", "y"], *ROWS])
 HEADLESS = CLEAN.split("\n", 1)[1]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 LABELS = ["0", "0", "0", "1", "1"]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command on a table; returns the status, the rows printed, and standard error."""
-    monkeypatch.chdir(tmp_path)
-
-    def command(table, *flags, name="in.csv", verb=("cluster", "--bandwidth", "2")):
-        if table is not None:
-            (tmp_path / name).write_bytes(table.encode() if isinstance(table, str) else table)
-        try:
-            status = main([verb[0], name, *verb[1:], *flags])
-        except SystemExit as stop:
-            status = stop.code
-        out, err = capsys.readouterr()
-        return status, list(csv.reader(io.StringIO(out))), err
-
-    return command
 
 
 def test_rows_pass_through_unchanged(run):
@@ -67,6 +48,21 @@ def test_rows_pass_through_unchanged(run):
         (CLEAN.replace(",", " "), ["--separator", " "]),
         (CLEAN.replace(",", ", "), []),
         (EUROPEAN, ["--decimal", ","]),
+        (EUROPEAN, []),
+        (EUROPEAN.split("\n", 1)[1], []),
+        (EUROPEAN.replace(";", "\t"), []),
+        (CLEAN.encode("utf-16"), []),
+        (CLEAN.replace(",", " "), []),
+        ("".join(f"{a:>6}{b:>9}{c:>9}\n" for a, b, c in [["id", "x", "y"], *ROWS]), []),
+        ("# id x y\n" + HEADLESS.replace(",", " "), []),
+        (
+            CLEAN.replace(",", "\t").replace("007", '"7 inch').replace("010", 'a 10"'),
+            ["--columns", "x,y"],
+        ),
+        (CLEAN.replace(",", "\t").replace("007", '"a" b'), []),
+        ("id,x,y\n" + HEADLESS.replace("\n", ",\n"), []),
+        ("id,x,y,\n" + HEADLESS, []),
+        ("Gain,3\nMode,fast\n\n" + CLEAN, []),
         ("\ufeff" + CLEAN, []),
         (CLEAN.replace("\n", "\r\n"), []),
         (CLEAN.replace("\n", "\r"), []),
@@ -95,13 +91,13 @@ def test_the_same_table_saved_otherwise(run, table, flags):
 @pytest.mark.parametrize(
     ("table", "flags", "cause"),
     [
-        (EUROPEAN, [], "--decimal ,"),
-        (EUROPEAN, ["--missing", "skip"], "--decimal ,"),
+        (EUROPEAN, ["--decimal", "."], "--decimal ,"),
+        (EUROPEAN, ["--decimal", ".", "--missing", "skip"], "--decimal ,"),
         (CLEAN, ["--decimal", ","], "--decimal ."),
-        ("1,5;2,5\n3,5;4,5\n", [], "--separator"),
+        ("1,5;2,5\n3,5;4,5\n", ["--separator", ","], "--separator"),
         ("x\n1,5\n2,5\n", [], "--decimal ,"),
-        ('x,y\n"1,234.5",2\n"2,234.5",3\n', [], "grouped digits"),
-        (CLEAN.encode("utf-16"), [], "--encoding"),
+        ('x,y\n"1,23,456.5",2\n"2,234.5",3\n', [], "grouped digits"),
+        ((CLEAN + "é,1,2").encode("cp1252"), [], "line 7 is not utf-8 text"),
         (CLEAN.encode("utf-16-le"), [], "--encoding"),
         (CLEAN, ["--encoding", "klingon"], "encoding"),
         (CLEAN.replace("0.75", "oops"), [], "row 2, column 'x': 'oops'"),
@@ -173,9 +169,7 @@ def test_codes_stay_text_in_a_typed_format(run):
 
 
 def test_a_failure_while_writing_is_one_line(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        write_tables, "write", lambda table, path: table.ask("SELECT error('full')")
-    )
+    monkeypatch.setattr(write_tables, "write", lambda table, path: (path / "below").touch())
     status, _, error = run(CLEAN, "-o", "out.csv")
     assert (status, error.count("\n")) == (1, 1)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

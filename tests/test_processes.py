@@ -156,3 +156,58 @@ def test_nowhere_to_cache(loops):
     blocked.touch()  # A file in a folder's place stops root too.
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert call_the_loop(loops, **places).communicate()[0] == "1 0\n"
+
+
+def writing(folder, target, before):
+    """The command, with some code that runs first."""
+    rows = "".join(f"{i % 2}.5,{hash((i, 1))}a\n" for i in range(5000))
+    (folder / "in.csv").write_text("x,name\n" + rows)
+    arguments = ["modeseek", "cluster", "in.csv", "--bandwidth", "1", "-o", target]
+    code = f"""
+import os, resource, signal, sys
+from modeseek._cli.main import program
+from modeseek._io import write_tables
+signal.signal(signal.SIGINT, signal.default_int_handler)
+write = write_tables.write
+def disturbed(table, path):
+    {before}
+    write(table, path)
+write_tables.write, sys.argv = disturbed, {arguments}
+sys.exit(program())
+"""
+    environment = {**os.environ, "TMPDIR": str(folder)}
+    child = python(code, cwd=folder, stderr=subprocess.PIPE, env=environment)
+    error = child.communicate(timeout=100)[1]
+    assert [path.name for path in folder.iterdir()] == ["in.csv"]
+    return child.returncode, error
+
+
+@posix
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_during_a_write(tmp_path, name, status):
+    stop = f"write(table, path); os.kill(os.getpid(), signal.{name})"
+    code, error = writing(tmp_path, "out.xlsx", stop)
+    assert (code, error.count("\n")) == (status, 1)
+
+
+@posix
+@pytest.mark.parametrize("target", ["out.xlsx", "out.parquet", "out.csv"])
+def test_a_full_disk(tmp_path, target):
+    code, error = writing(
+        tmp_path, target, "resource.setrlimit(resource.RLIMIT_FSIZE, (9000,) * 2)"
+    )
+    assert (code, error.count("\n")) == (1, 1)
+    assert "too large" in error
+
+
+def test_the_readers_keep_to_the_threads_given(run):
+    import pyarrow
+
+    run("x\n1\n", "--n-jobs", "1")
+    assert pyarrow.cpu_count() == pyarrow.io_thread_count() == 1
+
+
+def test_a_cpu_quota_limits_the_threads():
+    """Joblib reads a container's quota, and this variable in its place."""
+    code = "from modeseek._support.threads import *; print(thread_count(None), thread_count(3))"
+    assert python(code, env={**os.environ, "LOKY_MAX_CPU_COUNT": "1"}).communicate()[0] == "1 3\n"

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._bandwidth.fit import fit_with_bandwidth
-from .._io import write_tables
 from .._io.outputs import Outputs
-from .._io.tables import open_table
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import AdaptiveFinder, mean_shift_finder
@@ -32,18 +30,17 @@ def run(options: dict[str, Any], console: Console) -> None:
     Settings.checked(**options)  # A bad flag is refused before the table is read.
     with Outputs() as outputs:
         drafts = report.Drafts.reserve(outputs, options, options["table"])
-        with open_table(options["table"], reading.dialect(options)) as table:
-            given = reading.read(table, options)
-            write_tables.check_fits(table, drafts.output)
-            data = Dataset(given.rows, given.weights)
-            with console.progress("Clustering") as progress:
-                found = _cluster(data, options, progress)
-            notes = report.write(drafts, table, given, found)
+        given = reading.read(reading.read_table(options["table"], options), options)
+        drafts.check(given)
+        options = options | {"metric": given.metric}
+        with console.progress("Clustering") as progress:
+            found = _cluster(Dataset(given.rows, given.weights), options, progress)
+        notes, clusters = report.write(drafts, given, found, "quiet" in options)
         if drafts.model:
             estimator = "AdaptiveMeanShift" if "adaptive" in options else "MeanShift"
             models.save(drafts.model, estimator, found, given.names, options)
     noise = int(np.count_nonzero(found.labels < 0))
-    report.summarise(console, notes, found, len(given.rows), noise)
+    report.summarise(console, notes, found, len(given.rows), noise, clusters)
 
 
 def _cluster(data: Dataset, options: dict[str, Any], progress: Progress) -> Clustering:

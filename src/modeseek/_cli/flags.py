@@ -42,7 +42,9 @@ def _table_flags(
     parser: argparse.ArgumentParser, default_columns: str = "every column of numbers"
 ) -> None:
     parser.add_argument(
-        "table", metavar="TABLE", help="CSV, TSV, Parquet, xlsx or npy; - for standard input"
+        "table",
+        metavar="TABLE",
+        help="CSV, TSV, Parquet, xlsx, npy, GeoJSON, GeoPackage or LAS; - for standard input",
     )
     add = parser.add_argument_group("reading").add_argument
     add("--columns", type=_names, metavar="A,B", help=f"default: {default_columns}")
@@ -52,12 +54,14 @@ def _table_flags(
         choices=["error", "skip"],
         help="skip gives a row that lacks a number cluster -1",
     )
-    add("--encoding", help="default: utf-8")
-    add("--decimal", choices=[".", ","], metavar="MARK", help=". (the default) or ,")
+    add("--encoding", help="default: utf-8, or utf-16 after its byte order mark")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , ; default: found")
     add("--separator", type=_separator, metavar="CHAR", help="between fields; default: found")
     add("--skip-rows", type=int, metavar="N", help="lines above the table; default: found")
+    add("--skip-footer", type=int, metavar="N", help="lines below the table")
+    add("--header-rows", type=int, metavar="N", help="rows of names and units; default: 1")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
-    add("--sheet", metavar="NAME", help="in a workbook with several")
+    add("--sheet", "--layer", metavar="NAME", help="in a workbook or GeoPackage with several")
 
 
 def _density_flags(add: Any) -> None:
@@ -126,7 +130,7 @@ def _writing_flags(parser: argparse.ArgumentParser) -> Any:
         help="the rows with their cluster; default: CSV on standard output",
     )
     add("--centers", metavar="FILE", help="a table of the clusters")
-    add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
+    add("--plot", metavar="FILE", help="a picture (png, jpg, svg or pdf), or a map (html)")
     return add
 
 

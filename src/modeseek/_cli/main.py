@@ -3,27 +3,65 @@
 import gc
 import importlib
 import os
+import signal
 import sys
+from typing import Any
 
 from .flags import parse
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM unwinds as Ctrl-C does, so that drafts are removed."""
+
+
+def _stop(number: int, frame: Any) -> None:
+    for stopping in _STOPPING:  # A second signal would cut the cleaning up short.
+        signal.signal(stopping, signal.SIG_IGN)
+    raise _Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
 
 def program() -> int:
     """``main``, as a whole process. Collecting Numba's garbage would slow a short run."""
     gc.set_threshold(200_000)
-    status = main()
+    for stopping in _STOPPING:
+        if signal.getsignal(stopping) != signal.SIG_IGN:
+            signal.signal(stopping, _stop)
+    status = main(owns_process=True)
     gc.freeze()
     return status
 
 
-def main(arguments: list[str] | None = None) -> int:
+class _WithoutPandas:
+    @staticmethod
+    def find_spec(name: str, *details: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _keep_pandas_from_arrow() -> None:
+    """Arrow looks for pandas once, and importing it takes longer than most whole runs."""
+    import pyarrow
+
+    sys.meta_path.insert(0, _WithoutPandas)
+    pyarrow.array([0])
+    sys.meta_path.remove(_WithoutPandas)
+
+
+def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
     options = parse(arguments)
     try:
         from .console import Console
 
+        if owns_process and options["command"] in ("cluster", "predict", "sweep"):
+            _keep_pandas_from_arrow()
         command = importlib.import_module(f"{__package__}.{options['command']}")
         with Console(options.get("quiet", False)) as console:
             return command.run(options, console) or 0
+    except _Terminated:
+        print("modeseek: terminated", file=sys.stderr)
+        return 143
     except KeyboardInterrupt:
         print("modeseek: interrupted", file=sys.stderr)
         return 130

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._io import write_tables
 from .._io.outputs import Outputs
-from .._io.tables import open_table
 from .._stages.finders.adaptive import strengths
 from .._support import checks
 from . import models, reading, report
@@ -21,20 +19,20 @@ def run(options: dict[str, Any], console: Console) -> None:
     options = defaults | options
     with Outputs() as outputs:
         drafts = report.Drafts.reserve(outputs, options, options["table"], options["model"])
-        with open_table(options["table"], reading.dialect(options)) as table:
-            given = reading.read(table, options)
-            if len(given.names) != n_columns:
-                raise ValueError(
-                    f"the model takes {counted(n_columns, 'column')}, not {len(given.names)} "
-                    f"({listed(given.names)}); name them, in its order, with --columns"
-                )
-            write_tables.check_fits(table, drafts.output)
-            labels = fitted.predictor.predict(given.rows)
-            details = dict(fitted.details)
-            if "probabilities_" in details:
-                details["probabilities_"] = strengths(fitted.predictor, given.rows, labels)
-            found = replace(fitted, labels=labels, details=details)
-            notes = report.write(drafts, table, given, found)
+        given = reading.read(reading.read_table(options["table"], options), options)
+        if len(given.names) != n_columns:
+            raise ValueError(
+                f"the model takes {counted(n_columns, 'column')}, not {len(given.names)} "
+                f"({listed(given.names)}); name them, in its order, with --columns"
+            )
+        drafts.check(given)
+        labels = fitted.predictor.predict(given.rows)
+        # The model's exemplars are rows of the table that it was fitted to.
+        details = {name: value for name, value in fitted.details.items() if name != "exemplars_"}
+        if "probabilities_" in details:
+            details["probabilities_"] = strengths(fitted.predictor, given.rows, labels)
+        found = replace(fitted, labels=labels, details=details)
+        notes, clusters = report.write(drafts, given, found, "quiet" in options)
     in_clusters = labels[labels >= 0]
     notes.append(
         f"{counted(len(in_clusters), 'row')} in {len(np.unique(in_clusters)):,} of the model's "
@@ -42,4 +40,4 @@ def run(options: dict[str, Any], console: Console) -> None:
     )
     if unlabelled := len(labels) - len(in_clusters):
         notes.append(f"{counted(unlabelled, 'row')} in none: cluster -1.")
-    console.summary(*notes)
+    console.summary(*notes, *clusters)

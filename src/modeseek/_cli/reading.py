@@ -1,82 +1,151 @@
 """From the reading flags to rows and weights."""
 
-import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._io import columns
-from .._io.tables import Dialect, Table
+from .._io import columns, numbers, tables
+from .._io.features import WGS84
+from .._io.table import Dialect, Places, Table
 from .._support import checks
 from .._types import Array
+from . import measurements
 from .console import counted, listed
 
-_LATITUDE, _LONGITUDE = ("lat", "latitude"), ("lon", "lng", "long", "longitude")
-_RESULT = re.compile(r"cluster(_\d+)?")
+_LATITUDE, _LONGITUDE = "lat|latitude", "lon|lng|long|longitude"
+_RESULT = r"cluster(_\d+)?"
 
 
 class Input(NamedTuple):
+    table: Table
     rows: Array
     weights: Array | None
     kept: Array  # for every row of the table
-    names: list[str]
+    chosen: list[int]  # the columns of ``rows``
+    metric: str
     notes: list[str]
 
+    @property
+    def names(self) -> list[str]:
+        return [self.table.names[j] for j in self.chosen]
 
-def dialect(options: dict[str, Any]) -> Dialect:
-    checks.whole("--skip-rows", options.get("skip_rows", 0), 0)
-    return Dialect(**{f.name: options[f.name] for f in fields(Dialect) if f.name in options})
+
+def read_table(name: str, options: dict[str, Any], may_be_empty: bool = False) -> Table:
+    for flag, least in ("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1):
+        checks.whole("--" + flag.replace("_", "-"), options.get(flag, least), least)
+    if len(options.get("separator", ",").encode()) != 1:
+        raise ValueError("--separator must be one plain character, or tab")
+    dialect = Dialect(**{f.name: options[f.name] for f in fields(Dialect) if f.name in options})
+    tables.limit_threads(checks.jobs(options.get("n_jobs")))
+    return tables.read_table(name, dialect, may_be_empty)
 
 
-def chosen_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], list[int]]:
-    """The columns to cluster, and the column of weights if there is one."""
-    weights = [columns.find(table, options["weights"])] if "weights" in options else []
-    plain = [name.strip().casefold() for name in table.names]
-    places = [[j for j, n in enumerate(plain) if n in names] for names in (_LATITUDE, _LONGITUDE)]
-    geographic = options.get("metric") == "haversine" and all(len(found) == 1 for found in places)
+def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> Input:
+    weighted = [columns.find(table, options["weights"])] if "weights" in options else []
+    chosen, metric, row_numbers = _choose_columns(table, options, weighted)
+    skip_missing = options.get("missing") == "skip"
+    values, kept = columns.read(table, chosen + weighted, skip_missing, may_be_empty)
+    rows = np.ascontiguousarray(values[:, : len(chosen)])
+    weights = None
+    if weighted:
+        if (negative := values[:, -1] < 0).any():
+            row = kept.nonzero()[0][negative.argmax()] + 1
+            name = table.names[weighted[0]]
+            raise ValueError(f"row {row}, column {name!r}: a weight is negative")
+        weights = checks.weights(values[:, -1], len(values), may_be_empty)
+    if metric == "haversine" and len(chosen) == 2 and table.places is None:
+        table = replace(table, places=Places(chosen[::-1], WGS84, geographic=True))
+    given = Input(
+        replace(table, measured=chosen + weighted), rows, weights, kept, chosen, metric, []
+    )
+    return given._replace(notes=_notes(given, options, row_numbers))
+
+
+def skipped_note(count: int) -> list[str]:
+    return [f"Skipped {counted(count, 'row')} with a missing value."] if count else []
+
+
+def _choose_columns(
+    table: Table, options: dict[str, Any], weighted: list[int]
+) -> tuple[list[int], str, list[int]]:
+    """The columns to cluster, the metric, and the columns left out for numbering the rows."""
+    places, metric = table.places, options.get("metric")
+    if places and places.geographic:
+        latitude_longitude = places.columns[1::-1]
+    else:
+        found = [columns.named_like(table, pattern) for pattern in (_LATITUDE, _LONGITUDE)]
+        latitude_longitude = [*found[0], *found[1]] if all(len(f) == 1 for f in found) else []
+    row_numbers: list[int] = []
     if "columns" in options:
         chosen = [columns.find(table, name) for name in options["columns"]]
         if not chosen or len(set(chosen)) < len(chosen):
             raise ValueError("--columns must name one or more columns, each once")
-        if geographic and chosen == places[1] + places[0]:
-            chosen.reverse()
-    elif geographic:
-        chosen = places[0] + places[1]
-    else:  # An earlier result, and the row numbers that pandas and R write, are no measurements.
-        others = [j for j, n in enumerate(plain) if _RESULT.fullmatch(n) or (j, n) == (0, "")]
-        chosen = columns.default_columns(table, weights + others)
-    return chosen, weights
+    elif latitude_longitude and (metric == "haversine" or (places and places.geographic)):
+        chosen = latitude_longitude
+    elif places:
+        if metric == "haversine":
+            raise ValueError("the file's coordinates are not degrees; leave out --metric haversine")
+        chosen = places.columns
+    else:
+        chosen, row_numbers = _default_columns(table, weighted)
+    are_degrees = sorted(chosen) == sorted(latitude_longitude)
+    if metric is None and places and places.geographic and are_degrees:
+        metric = "haversine"
+    if metric == "haversine" and are_degrees:
+        chosen = latitude_longitude
+    return chosen, metric or "euclidean", row_numbers
+
+
+def _default_columns(table: Table, weighted: list[int]) -> tuple[list[int], list[int]]:
+    others = {*weighted, *columns.named_like(table, _RESULT)}
+    numeric = [j for j in columns.numeric(table) if j not in others]
+    row_numbers = [j for j in numeric if measurements.is_unnamed_index(table.names[j], j)]
+    if len(numeric) == len(row_numbers):
+        raise ValueError(f"no column holds numbers{columns.hint(table)}")
+    counting = [j for j in numeric if j not in row_numbers and _numbers_the_rows(table, j)]
+    if len(counting) + len(row_numbers) < len(numeric):
+        row_numbers += counting
+    return [j for j in numeric if j not in row_numbers], row_numbers
+
+
+def _numbers_the_rows(table: Table, j: int) -> bool:
+    column = table.columns[j]
+    if not str(column[0].as_py()).strip().removesuffix(".0").isdigit():
+        return False
+    if numbers.is_text(column):
+        values = numbers.parse(column, table.decimal)
+    else:
+        [values] = columns.values(table, [j])
+    return measurements.numbers_the_rows(table.names[j], values)
+
+
+def _notes(given: Input, options: dict[str, Any], row_numbers: list[int]) -> list[str]:
+    names = given.table.names
+    used = f"Columns: {listed(given.names, 40)}"
+    if given.weights is not None:
+        used += f"; weights: {names[given.table.measured[-1]]}"
+    notes = [*given.table.notes, used]
+    accounted_for = {*given.table.measured, *row_numbers}
+    unused = [name for j, name in enumerate(names) if j not in accounted_for]
+    if unused and "columns" not in options:
+        notes.append(f"Not used: {listed(unused, 40)}")
+    for j in row_numbers:
+        name = names[j] or "the first column"
+        notes.append(f"Left out {name}, which is a row number; --columns can name it.")
+    if given.metric == "euclidean" and given.table.places is None and len(given.chosen) <= 100:
+        for name, values in zip(given.names, given.rows.T, strict=True):
+            if kind := measurements.resemblance(name, values):
+                notes.append(
+                    f"{name} looks like {kind}, and is clustered as a measurement; "
+                    "--columns can leave it out."
+                )
+    if _ends_in_totals(given.rows):
+        notes.append("The last row is the sum of the others; if it is a total, remove it.")
+    return notes
 
 
 def _ends_in_totals(values: Array) -> bool:
     with np.errstate(all="ignore"):
         sums = (np.isclose(c[:-1].sum(), c[-1], rtol=1e-4, atol=0) for c in values.T)
         return len(values) > 3 and bool(values[-1].any()) and all(sums)
-
-
-def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> Input:
-    chosen, weighted = chosen_columns(table, options)
-    values, kept = columns.read(
-        table, chosen + weighted, options.get("missing") == "skip", may_be_empty
-    )
-    weights = None
-    if weighted:
-        name = table.names[weighted[0]]
-        if (negative := values[:, -1] < 0).any():
-            row = kept.nonzero()[0][negative.argmax()] + 1
-            raise ValueError(f"row {row}, column {name!r}: a weight is negative")
-        weights = checks.weights(values[:, -1], len(values), may_be_empty)
-    names = [table.names[j] for j in chosen]
-    notes = [
-        *table.notes,
-        f"Columns: {listed(names, 40)}" + (f"; weights: {name}" if weighted else ""),
-    ]
-    unused = [name for j, name in enumerate(table.names) if j not in chosen + weighted]
-    if unused and "columns" not in options:
-        notes.append(f"Not used: {listed(unused, 40)}")
-    if _ends_in_totals(values):
-        notes.append("The last row is the sum of the others; if it is a total, remove it.")
-    if not kept.all():
-        notes.append(f"Skipped {counted(len(kept) - len(values), 'row')} with a missing value.")
-    return Input(np.ascontiguousarray(values[:, : len(chosen)]), weights, kept, names, notes)

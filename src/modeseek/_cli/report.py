@@ -1,18 +1,23 @@
-"""How the result of ``modeseek cluster`` is told, for one table or many."""
+"""The files and the summary that tell a clustering, for one table or many."""
 
-import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._io import write_tables
+from .._io import features, point_clouds, write_tables
 from .._io.outputs import PICTURES, Outputs, keep_input
-from .._io.tables import Table
+from .._io.table import Places, Table, distinct_names, from_columns, unused_name
 from .._stages.clustering import Clustering
 from .._types import Array
-from .console import Console, as_flag, counted, in_flags, listed, new_figure, save
-from .reading import Input
+from . import pictures, profiles
+from .console import Console, as_flag, counted, in_flags, listed
+from .profiles import Extents
+from .reading import Input, skipped_note
+
+CENTER_SUFFIXES = (*write_tables.SUFFIXES, *features.DRIVERS)
+_DESCRIBED = 8  # clusters in the summary
 
 
 class Drafts(NamedTuple):
@@ -29,45 +34,101 @@ class Drafts(NamedTuple):
         for source in inputs:
             keep_input(source, *names)
         return cls(
-            outputs.draft(names[0], write_tables.SUFFIXES),
-            outputs.optional(names[1], write_tables.SUFFIXES),
-            outputs.optional(names[2], PICTURES),
+            outputs.draft(names[0], (*CENTER_SUFFIXES, *point_clouds.SUFFIXES)),
+            outputs.optional(names[1], CENTER_SUFFIXES),
+            outputs.optional(names[2], (*PICTURES, ".html")),
             outputs.optional(names[3], suffixes=None),
         )
 
+    def check(self, given: Input) -> None:
+        """Refuse, before the work, an output that cannot be made."""
+        write_tables.check_fits(given.table, self.output)
+        check_centers(self.centers, given)
+        if self.plot:
+            pictures.check(self.plot, given)
 
-def write(drafts: Drafts, table: Table, given: Input, found: Clustering) -> list[str]:
-    """Write the rows, the centres and the picture. Return the notes for the summary."""
-    notes = list(given.notes)
-    if (name := add_column(table, "cluster", found.labels, given.kept, missing=-1)) != "cluster":
+
+def write(drafts: Drafts, given: Input, found: Clustering, quiet: bool) -> tuple[list[str], ...]:
+    """Write the rows, the centres and the picture.
+
+    Return the summary's notes on the table, and its lines on the largest clusters.
+    """
+    notes = [*given.notes, *skipped_note(len(given.kept) - len(given.rows))]
+    table = with_result(given.table, "cluster", found.labels, given.kept, missing=-1)
+    if (name := table.names[-1]) != "cluster":
         notes.append(f"The table has a cluster column already, so the new one is {name}.")
     if (strengths := found.details.get("probabilities_")) is not None:
-        add_column(table, "probability", strengths.round(4), given.kept, missing=0.0)
+        table = with_result(table, "probability", strengths.round(4), given.kept, missing=0.0)
     write_tables.write(table, drafts.output)
+    notes += _renamed(table, drafts.output)
+    if quiet and not (drafts.centers or drafts.plot):
+        return notes, []
+    scale, threads = found.predictor.transform.scale, found.predictor.settings.threads
+    extents = Extents.of(given, found.labels, found.centers, scale, threads)
+    if "exemplars_" in found.details:
+        rows = np.flatnonzero(given.kept)[found.details["exemplars_"]]
+        extents = replace(extents, exemplars=rows + 1)
     if drafts.centers:
-        write_centers(drafts.centers, given.names, found)
+        write_centers(drafts.centers, given, found, extents)
     if drafts.plot:
-        _draw(drafts.plot, given.rows, given.names, found)
-    return notes
+        pictures.draw(drafts.plot, given, found, extents)
+    described = largest(extents)
+    traits = profiles.traits(given, found.labels, described)
+    lines = []
+    for cluster, own in zip(described, traits, strict=True):
+        lines.append(profiles.describe(found, extents, given.metric, cluster))
+        lines += [f"  {'; '.join(own)}"] if own else []
+    return notes, lines
 
 
-def add_column(table: Table, name: str, values: Array, kept: Array, missing: float) -> str:
-    """Add values for the rows that were kept. Return the new column's name."""
-    column, name = np.full(len(kept), missing), write_tables.unused_name(table.names, name)
+def largest(extents: Extents) -> Array:
+    order = np.argsort(-extents.weights, kind="stable")[:_DESCRIBED]
+    return order[extents.weights[order] > 0]
+
+
+def _renamed(table: Table, path: Path) -> list[str]:
+    if path.suffix not in (".parquet", *features.DRIVERS):
+        return []
+    names = distinct_names(table.names, ignore_case=path.suffix == ".gpkg")
+    return [
+        f"A {path.suffix} file cannot repeat a name, so a column {old!r} is written as {new!r}."
+        for old, new in zip(table.names, names, strict=True)
+        if old != new
+    ]
+
+
+def with_result(table: Table, name: str, values: Array, kept: Array, missing: float) -> Table:
+    """Add a column with values for the rows that were kept."""
+    column = np.full(len(kept), missing)
     column[kept] = values
-    write_tables.add_column(table, name, column)
-    return name
+    return table.with_column(name, column)
 
 
-def write_centers(path: Path, names: list[str], found: Clustering) -> None:
+def _center_places(given: Input) -> Places | None:
+    """Centres have places if the coordinates were among the clustered columns."""
+    places = given.table.places
+    if places is None or not set(places.columns[:2]) <= set(given.chosen):
+        return None
+    columns = [1 + given.chosen.index(j) for j in places.columns if j in given.chosen]
+    return Places(columns, places.crs, places.geographic)
+
+
+def check_centers(path: Path | None, given: Input) -> None:
+    if path and path.suffix in features.DRIVERS:
+        features.check_fits(Table(given.names, [], places=_center_places(given)), path)
+
+
+def write_centers(path: Path, given: Input, found: Clustering, extents: Extents) -> None:
     more = {"size": found.sizes}
     if "cluster_stability_" in found.details:
         more["stability"] = found.details["cluster_stability_"].round(4)
     else:
         more["log_density"] = found.details["cluster_log_density_"]
-    cluster, *titles = (write_tables.unused_name(names, name) for name in ("cluster", *more))
-    values = [np.arange(len(found.sizes)), *found.centers.T, *more.values()]
-    write_tables.write_columns(path, [cluster, *names, *titles], values)
+    names = [unused_name(given.names, "cluster"), *given.names]
+    table = from_columns(names, [np.arange(len(found.sizes)), *found.centers.T])
+    for name, values in (more | extents.columns(given.metric)).items():
+        table = table.with_column(name, values)
+    write_tables.write(replace(table, places=_center_places(given)), path)
 
 
 def summarise(
@@ -76,6 +137,7 @@ def summarise(
     found: Clustering,
     rows: int,
     noise: int,
+    clusters: list[str],
 ) -> None:
     details = found.details
     if "bandwidth_" in details:
@@ -89,26 +151,7 @@ def summarise(
         f"{counted(len(found.sizes), 'cluster')} in {counted(rows, 'row')}, with {method}.",
         f"Sizes: {listed([f'{size:.10g}' for size in found.sizes[:13]]) or 'none'}",
         *([f"{counted(noise, 'row')} in no cluster: cluster -1."] if noise else []),
+        *clusters,
     )
     for doubt in found.doubts:
         console.warn(in_flags(doubt.message))
-
-
-def _draw(path: Path, rows: Array, names: list[str], found: Clustering) -> None:
-    from .. import plot
-    from .._stages.sphere import on_sphere
-
-    metric = found.predictor.settings.metric
-    figure, centers = new_figure(), found.centers
-    ax = figure.add_subplot(title=counted(len(centers), "cluster"))
-    if metric == "haversine":  # A map has north at the top.
-        rows, centers, names = rows[:, ::-1], centers[:, ::-1], names[::-1]
-        ax.set_aspect(1 / max(math.cos(math.radians(np.median(rows[:, 1]))), 0.05), "datalim")
-    plot.clusters(
-        on_sphere(rows, metric) if metric == "cosine" else rows,
-        found.labels,
-        centers,
-        names=names,
-        ax=ax,
-    )
-    save(figure, path)

@@ -93,10 +93,11 @@ def _one(
             smooth = mean_shift_filter(image.pixels, **_accepted(mean_shift_filter, layout))
             images.write_image(drafts["filtered"], smooth, image.alpha)
         if "regions" in drafts:
-            from .._io.write_tables import write_columns
+            from .._io import write_tables
+            from .._io.table import from_columns
 
             table = region_table(labels, image.pixels, channel_axis=-1)
-            write_columns(drafts["regions"], list(table), list(table.values()))
+            write_tables.write(from_columns(table, table.values()), drafts["regions"])
         if "plot" in drafts:
             _draw(drafts["plot"], image.pixels[..., : -1 if image.alpha else None], labels)
     return int(labels.max())

@@ -1,20 +1,18 @@
-"""Which columns of a table are numbers, and their values."""
+"""Finding a table's columns, and reading the numbers in them."""
 
 import re
+import shlex
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from .._support.threads import run
 from .._types import Array
-from .tables import MISSING, Table
-
-_NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
-_MISSING = repr(MISSING)  # which is SQL too
-# Meant as a number, though perhaps with a decimal comma, grouped digits, a unit or another field.
-_NUMBER_LIKE = (
-    r"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’\s\x{a0}\x{202f}]*(;[\d.,;+\-]*)?([eE][+\-]?\d+)?\s?[%$€£)\-]?"
-)
-_DATE = r"\d{1,4}\.\d{1,2}\.\d{2,4}"
+from . import numbers
+from .cell_types import as_text, plain
+from .table import Column, Table
 
 
 class Numbers(NamedTuple):
@@ -22,133 +20,166 @@ class Numbers(NamedTuple):
     kept: Array  # for every row
 
 
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
 def find(table: Table, name: str) -> int:
-    """A column by its name, whatever its case and the spaces around it."""
-    for same in str, lambda text: " ".join(text.split()).casefold():
-        matches = [j for j, known in enumerate(table.names) if same(known) == same(name)]
-        if len(matches) == 1:
-            return matches[0]
-    if matches:
-        raise ValueError(f"{len(matches)} columns are called {name!r}")
+    """A column by its name, or its cell in one row of the header, whatever its case and spaces."""
+    if table.names.count(name) == 1:
+        return table.names.index(name)
+    for names in table.names, *table.header:
+        found = [j for j, known in enumerate(names) if _folded(known) == _folded(name)]
+        if len(found) > 1:
+            raise ValueError(f"{len(found)} columns are called {name!r}")
+        if found:
+            return found[0]
     listed = ", ".join(map(repr, table.names[:20])) + (", ..." if len(table.names) > 20 else "")
-    raise ValueError(f"there is no column {name!r}; the columns are {listed}{_hint(table)}")
+    raise ValueError(f"there is no column {name!r}; the columns are {listed}{hint(table)}")
 
 
-def _hint(table: Table) -> str:
-    if any("\0" in name for name in table.names):
-        return "; if the file is UTF-16, pass --encoding utf-16-le"
-    if len(table.names) == 1:
-        return "; if there should be several, pass --separator, and check that no row is cut short"
+def named_like(table: Table, pattern: str) -> list[int]:
+    rows = [table.names, *table.header] if len(table.header) > 1 else [table.names]
+    found = {
+        j for row in rows for j, name in enumerate(row) if re.fullmatch(pattern, _folded(name))
+    }
+    return sorted(found)
+
+
+def hint(table: Table) -> str:
+    if len(table.names) == 1 and table.separator:
+        return "; if there should be several columns, pass --separator"
     return ""
 
 
-def types(table: Table) -> list[str]:
-    return [row[1] for row in table.ask("DESCRIBE rows")]
-
-
-def is_typed_number(kind: str) -> bool:
-    return bool(_NUMERIC_TYPE.fullmatch(kind))
-
-
-def as_number(table: Table, column: int, kind: str) -> str:
-    """An expression for a column's values, which is null where they are not numbers."""
-    if is_typed_number(kind) or kind == "BOOLEAN":
-        return f"CAST(c{column} AS DOUBLE)"
-    text = f"replace(trim(CAST(c{column} AS VARCHAR), ' ' || chr(9) || chr(160)), '−', '-')"
-    # With a decimal comma a full stop is an error, never a separator of thousands to be guessed.
-    swapped = (
-        f"translate({text}, ',._', '.xx')" if table.decimal == "," else f"replace({text}, '_', 'x')"
-    )
-    return f"TRY_CAST({swapped} AS DOUBLE)"
-
-
 def numeric(table: Table) -> list[int]:
-    """Columns that are mostly meant as numbers. Whole numbers with leading zeros are codes."""
-    kinds = types(table)
-    texts = [j for j, kind in enumerate(kinds) if kind == "VARCHAR"]
-    votes = [
-        f"""count_if(regexp_full_match(trim(c{j}), $1) AND NOT regexp_full_match(trim(c{j}), $2))
-            >= greatest(1, count_if(lower(trim(c{j})) NOT IN {_MISSING}) / 2)
-        AND NOT (bool_or(regexp_full_match(trim(c{j}), '0\\d+'))
-            AND NOT bool_or(regexp_matches(c{j}, '\\d[.,]\\d')))"""
-        for j in texts
+    """Columns that are mostly meant as numbers. Categories are not."""
+    return [
+        j
+        for j, column in enumerate(table.columns)
+        if numbers.is_typed_number(column)
+        or (numbers.is_text(column) and numbers.holds_numbers(column))
     ]
-    found = (
-        table.ask(f"SELECT {', '.join(votes)} FROM rows", _NUMBER_LIKE, _DATE)[0] if texts else ()
-    )
-    chosen = {j for j, vote in zip(texts, found, strict=True) if vote}
-    return [j for j, kind in enumerate(kinds) if j in chosen or is_typed_number(kind)]
 
 
-def fit_float64(table: Table) -> bool:
-    """Whether every cell is missing, or a number that float64 holds."""
-    if len(numeric(table)) < len(table.names):
-        return False
-    texts = [f"lower(trim(CAST(c{j} AS VARCHAR)))" for j in range(len(table.names))]
-    lost = (
-        f"({as_number(table, j, kind)} IS NULL AND {text} NOT IN {_MISSING}) "
-        f"OR regexp_full_match({text}, '-?\\d{{16,}}')"
-        for j, (kind, text) in enumerate(zip(types(table), texts, strict=True))
-    )
-    return not table.ask(f"FROM rows WHERE {' OR '.join(lost)} LIMIT 1")
+def values(table: Table, columns: list[int]) -> list[Array]:
+    """Each column's numbers, with NaN for whatever is not one."""
+    cells = [_numbers_or_text(table.columns[j]) for j in columns]
+    threads = pa.cpu_count() if len(table) > 50_000 else 1
+
+    def quickly(column: Column) -> Array | None:
+        if not numbers.is_text(column):
+            return pc.cast(column, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        read = None if table.decimal == "," else numbers.plain_numbers(column)
+        is_sure = read is None or table.separator in (",", None) or _has_sure_decimals(read)
+        return read if is_sure else None
+
+    found = run(quickly, cells, threads)
+    if all(column is not None for column in found):
+        return found  # type: ignore[return-value]
+    marks = {
+        i: table.decimal or numbers.decimal_mark(column)
+        for i, column in enumerate(cells)
+        if numbers.is_text(column)
+    }
+    # A column that does not show its decimal mark has that of the others, if they agree.
+    shown = set(marks.values()) - {None}
+    common = shown.pop() if len(shown) == 1 else None
+
+    def carefully(i: int) -> Array:
+        if (column := found[i]) is not None:
+            return column
+        if (mark := marks[i] or common) is None:
+            _refuse_ambiguous(table, columns[i], cells[i])
+        return numbers.parse(cells[i], mark)
+
+    return run(carefully, range(len(cells)), threads)
 
 
-def default_columns(table: Table, without: list[int]) -> list[int]:
-    columns = [j for j in numeric(table) if j not in without]
-    if not columns:
-        raise ValueError(f"no column holds numbers{_hint(table)}")
-    return columns
+def _has_sure_decimals(values: Array) -> bool:
+    """Whether some full stop cannot have been one that groups thousands."""
+    some = np.abs(values[:1000])
+    return bool(np.any((some != some.round(3)) | ((some > 0) & (some < 1))))
 
 
-def values(table: Table, columns: list[int]) -> Array:
-    """With NaN for whatever is not a number."""
-    kinds = types(table)
-    wanted = (
-        f"coalesce({as_number(table, j, kinds[j])}, 'nan') AS v{i}" for i, j in enumerate(columns)
-    )
-    arrays = table.database.execute(f"SELECT {', '.join(wanted)} FROM rows").fetchnumpy()
-    return np.column_stack(list(arrays.values()))
+def _numbers_or_text(column: Column) -> Column:
+    column = plain(column)
+    is_number = numbers.is_typed_number(column) or pa.types.is_boolean(column.type)
+    return column if is_number else as_text(column)
+
+
+def _refuse_ambiguous(table: Table, j: int, cells: Column) -> None:
+    """A full stop is in doubt where decimal commas are usual, or beside whole numbers."""
+    beside_whole = table.separator not in (",", None) and numbers.any_match(cells, r"-?\d{1,3}")
+    row = numbers.first_ambiguous(cells, ".," if table.separator == ";" or beside_whole else ",")
+    if row is not None:
+        cell = cells[row].as_py().strip()
+        mark, other = ".," if "." in cell else ",."
+        raise ValueError(
+            f"{_place(table, row, j)}: {cell!r} may have grouped digits or decimals; pass "
+            f"--decimal {other} if it is {cell.replace(mark, '')}, or --decimal {mark} if it is "
+            f"less than {abs(int(cell[:-4].replace('−', '-'))) + 1}"
+        )
 
 
 def read(
     table: Table, columns: list[int], skip_missing: bool, may_be_empty: bool = False
 ) -> Numbers:
-    numbers, kinds = values(table, columns), types(table)
-    bad = ~np.isfinite(numbers)
-    kept = np.asarray(~bad.any(axis=1))
-    if kept.all():
-        return Numbers(numbers, kept)
-    for i in np.flatnonzero(bad.any(axis=0)) if skip_missing else ():
+    found = values(table, columns)
+    kept = np.ones(len(table), bool)
+    faults = []
+    for j, column in zip(columns, found, strict=True):
+        if (finite := np.isfinite(column)).all():
+            continue
+        kept &= finite
+        cells = as_text(table.columns[j])
+        if not finite.any():
+            _refuse_text_column(table, j, cells, columns)
         # Numbers in another notation are no missing values: skipping them would hide a misreading.
-        j, text = columns[i], f"trim(CAST(c{columns[i]} AS VARCHAR))"
-        query = f"SELECT min(rowid) FROM rows WHERE {as_number(table, j, kinds[j])} IS NULL AND "
-        row = table.ask(query + f"regexp_full_match({text}, ?)", _NUMBER_LIKE)[0][0]
-        if row is not None:
-            raise ValueError(_fault(table, row, j))
-    if not skip_missing or not (may_be_empty or kept.any()):
-        row, i = np.argwhere(bad)[0]
-        raise ValueError(_fault(table, row, columns[i]))
-    return Numbers(numbers[kept], kept)
+        number_like = numbers.matches(numbers.trimmed(cells), numbers.NUMBER_LIKE)
+        misread = ~finite & pc.fill_null(number_like, False).to_numpy(zero_copy_only=False)
+        if skip_missing and misread.any():
+            raise ValueError(_fault(table, int(misread.argmax()), j))
+        faults.append((int(finite.argmin()), j))
+    if faults and not (skip_missing and (may_be_empty or kept.any())):
+        raise ValueError(_fault(table, *min(faults), skip_missing))
+    rows = np.column_stack(found)
+    return Numbers(rows[kept] if faults else rows, kept)
 
 
-def _fault(table: Table, row: int, column: int) -> str:
-    text = f"coalesce(trim(CAST(c{column} AS VARCHAR)), '')"
-    value, missing, number_like = table.ask(
-        f"SELECT {text}, lower({text}) IN {_MISSING}, regexp_full_match({text}, ?) "
-        f"FROM rows WHERE rowid = {int(row)}",
-        _NUMBER_LIKE,
-    )[0]
-    place = f"row {row + 1}, column {table.names[column]!r}"
+def _refuse_text_column(table: Table, j: int, cells: Column, columns: list[int]) -> None:
+    words = cells.filter(pc.invert(numbers.is_missing(cells)))
+    if len(words) and not numbers.holds_numbers(words):
+        others = [table.names[k] for k in columns if k != j and k in numeric(table)]
+        advice = f"--columns {shlex.quote(','.join(others))}" if others else "others in --columns"
+        raise ValueError(
+            f"column {table.names[j]!r} holds text such as {words[0].as_py()[:40]!r}, not numbers; "
+            f"leave it out, and pass {advice}"
+        )
+
+
+def _place(table: Table, row: int, j: int) -> str:
+    return f"row {row + 1}, column {table.names[j]!r}"
+
+
+def _fault(table: Table, row: int, j: int, all_are_skipped: bool = False) -> str:
+    value = (as_text(table.columns[j].slice(row, 1))[0].as_py() or "").strip()
     skip = "pass --missing skip to give such rows cluster -1"
-    if missing:
-        return f"{place}: the value is missing{f' ({value})' if value else ''}; {skip}"
+    if all_are_skipped:
+        skip = "every row lacks a number, so leave out a column with --columns"
+    if value.lower() in numbers.MISSING:
+        shown = f" ({value})" if value else ""
+        return f"{_place(table, row, j)}: the value is missing{shown}; {skip}"
     other = "." if table.decimal == "," else ","
-    if not number_like:
+    if not re.fullmatch(numbers.NUMBER_LIKE, value):
         advice = f"mend it, or {skip}"
     elif ";" in value:
-        advice = "pass --separator ';', and --decimal , if that is the decimal mark"
-    elif value.count(other) == 1 and table.decimal not in value:
+        advice = "pass --separator ';'"
+    elif table.decimal and re.fullmatch(rf"[+\-]?\d*[{other}]\d+", value):
         advice = f"if that is the decimal mark, pass --decimal {other}"
     else:
-        advice = "save plain numbers without units or grouped digits, or name others in --columns"
-    return f"{place}: {value[:40]!r} is not a finite number; {advice}{_hint(table)}"
+        advice = (
+            "save plain numbers with one decimal mark, without units or grouped digits, or name "
+            "other --columns"
+        )
+    return f"{_place(table, row, j)}: {value[:40]!r} is not a finite number; {advice}{hint(table)}"

@@ -54,7 +54,9 @@ class Outputs(ExitStack):
             folder = tempfile.TemporaryDirectory(prefix=".modeseek-", dir=target and target.parent)
         except OSError as error:
             raise ValueError(f"cannot write {name}: {error.strerror}") from error
-        self._drafts[target] = Path(self.enter_context(folder)) / f"draft{suffix}"
+        # Some formats record the file's name, as the name of a layer.
+        stem = target.stem if target else "draft"
+        self._drafts[target] = Path(self.enter_context(folder)) / f"{stem}{suffix}"
         return self._drafts[target]
 
     def optional(self, name: str | None, suffixes: Collection[str] | None) -> Path | None:

@@ -1,109 +1,121 @@
 """Writing a table in the format that its name calls for."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from .._support.threads import chunks, run
 from .._types import Array
-from . import columns
-from .tables import Table, connect, from_columns
+from . import columns, features, numbers, point_clouds, workbooks
+from .cell_types import as_text, as_typed
+from .table import Column, Table, distinct_names
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".npy")
-_SHEET = 1_048_575, 16_384, 32_767  # rows, columns and characters in a cell
-
-
-def unused_name(names: list[str], wanted: str) -> str:
-    taken = {name.strip().casefold() for name in names}
-    return next(
-        n
-        for k in range(1, len(names) + 2)
-        if (n := f"{wanted}_{k}" if k > 1 else wanted) not in taken
-    )
+_TEXT = SUFFIXES[:3]
+_CELLS_AT_A_TIME = 1 << 19
 
 
 def check_fits(table: Table, path: Path) -> None:
     """Refuse, before the work, a format that cannot hold the table."""
-    count = len(table.names)
-    if path.suffix == ".npy" and not columns.fit_float64(table):
+    if path.suffix == ".npy" and not _fits_float64(table):
         raise ValueError(
             "an npy file holds only plain numbers of up to 15 digits, and the table has other "
             "values; write CSV or Parquet"
         )
     if path.suffix == ".xlsx":
-        longest = ", ".join(f"max(length(CAST(c{j} AS VARCHAR)))" for j in range(count))
-        rows, characters = table.ask(f"SELECT count(*), greatest(0, {longest}) FROM rows")[0]
-        if rows > _SHEET[0] or count >= _SHEET[1] or characters > _SHEET[2]:
-            raise ValueError(
-                "an xlsx sheet holds {:,} rows, {:,} columns and {:,} characters in a cell; "
-                "write CSV or Parquet".format(*_SHEET)
-            )
+        workbooks.check_fits(table)
+    if path.suffix in features.DRIVERS:
+        features.check_fits(table, path)
+    if path.suffix in point_clouds.SUFFIXES and table.point_cloud is None:
+        raise ValueError("only the points of a LAS or LAZ file can be written as one")
 
 
-def add_column(table: Table, name: str, values: Array) -> None:
-    table.database.register("added", {f"c{len(table.names)}": values})
-    table.ask("CREATE OR REPLACE TABLE rows AS FROM rows POSITIONAL JOIN added")
-    table.names = [*table.names, name]
-
-
-def write_columns(path: Path, names: list[str], values: list[Any]) -> None:
-    with connect() as (database, _):
-        write(from_columns(database, names, [np.asarray(column) for column in values]), path)
-
-
-def write(table: Table, path: Path, numbers: list[int] | None = None) -> None:
-    """In a format with types, text becomes numbers in the columns given, or wherever it can."""
-    if path.suffix in (".parquet", ".xlsx", ".npy"):
-        typed = _typed(table, numbers)
-        if path.suffix == ".xlsx":
-            return _workbook(table, typed, path)
-        if path.suffix == ".npy":
-            everything = list(range(len(table.names)))
-            return np.save(path, columns.values(table, everything))
-        quoted = ('"' + (name or " ").replace('"', '""') + '"' for name in table.names)
-        named = ", ".join(f"{value} AS {name}" for value, name in zip(typed, quoted, strict=True))
-        return table.database.sql(f"SELECT {named} FROM rows").write_parquet(str(path))
-    # The names go in as a row, so that empty and repeated ones stay as they are.
-    texts = ", ".join(f"CAST(c{j} AS VARCHAR)" for j in range(len(table.names)))
-    header = ", ".join("nullif(?, '')" for _ in table.names)
-    table.ask(f"CREATE TABLE header AS SELECT {header}", *table.names)
-    lines = table.database.sql(f"FROM header UNION ALL SELECT {texts} FROM rows")
-    return lines.write_csv(str(path), header=False, sep="\t" if path.suffix == ".tsv" else ",")
-
-
-def _typed(table: Table, numbers: list[int] | None) -> list[str]:
-    """Each column, with text made into numbers wherever that loses nothing."""
-    kinds, typed = columns.types(table), [f"c{j}" for j in range(len(table.names))]
-    for j in columns.numeric(table) if numbers is None else numbers:
-        if kinds[j] == "VARCHAR" and numbers is not None:
-            typed[j] = columns.as_number(table, j, kinds[j])
-        elif kinds[j] == "VARCHAR":
-            number, text = columns.as_number(table, j, kinds[j]), f"trim(c{j})"
-            whole, clean = table.ask(
-                f"SELECT bool_and(regexp_full_match({text}, '-?\\d*')), bool_and({text} = '' OR "
-                f"({number} IS NOT NULL AND "
-                f"NOT regexp_matches({text}, '^(-?0\\d|\\+|-?\\d{{16}})'))) "
-                f"FROM rows WHERE c{j} IS NOT NULL"
-            )[0]
-            if clean:
-                typed[j] = f"CAST({number} AS BIGINT)" if whole else number
-    return typed
-
-
-def _workbook(table: Table, typed: list[str], path: Path) -> None:
-    import xlsxwriter
-
-    kinds = columns.types(table)
-    plain = [kind in ("VARCHAR", "BOOLEAN") or columns.is_typed_number(kind) for kind in kinds]
-    cells = (
-        value if ok else f"CAST({value} AS VARCHAR)" for value, ok in zip(typed, plain, strict=True)
+def _fits_float64(table: Table) -> bool:
+    everything = list(range(len(table.names)))
+    return columns.numeric(table) == everything and all(
+        _holds_exactly(values, column)
+        for values, column in zip(columns.values(table, everything), table.columns, strict=True)
     )
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        sheet = book.add_worksheet()
-        for r, row in enumerate([table.names, *table.ask(f"SELECT {', '.join(cells)} FROM rows")]):
-            for c, value in enumerate(row):
-                # Never a formula or a link, and never a whole number rounded to fifteen digits.
-                if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 1e15):
-                    sheet.write_string(r, c, str(value))
-                else:
-                    sheet.write(r, c, value)
+
+
+def _holds_exactly(values: Array, column: Column) -> bool:
+    """Whether each cell is missing, or the number that was read from it."""
+    if pa.types.is_floating(column.type):
+        return True
+    unread = as_text(column.filter(~np.isfinite(values)))
+    long = as_text(column.filter(np.abs(values) >= 1e15))
+    only_missing = pc.all(numbers.is_missing(unread), min_count=0).as_py()
+    return only_missing and not numbers.any_match(long, r"\s*-?\d+\s*")
+
+
+def _with_types(table: Table) -> Table:
+    """Text as numbers: in the measured columns where it can be, in others if nothing is lost."""
+    if not table.separator:
+        return table
+    typed = list(table.columns)
+    for j, values in zip(table.measured, columns.values(table, table.measured), strict=True):
+        are_whole = np.array_equal(values, np.trunc(values), equal_nan=True)
+        if are_whole:
+            typed[j] = as_typed(typed[j])
+        if numbers.is_text(typed[j]) and _holds_exactly(values, typed[j]):
+            typed[j] = pa.array(values, mask=np.isnan(values))
+    typed = [as_typed(column) if numbers.is_text(column) else column for column in typed]
+    return replace(table, columns=typed, separator=None)
+
+
+def write(table: Table, path: Path) -> None:
+    if path.suffix in _TEXT:
+        return _write_text(table, path, "\t" if path.suffix == ".tsv" else ",")
+    if path.suffix == ".npy":
+        return np.save(path, np.column_stack(columns.values(table, [*range(len(table.names))])))
+    writers = {".parquet": _write_parquet, ".xlsx": workbooks.write_workbook}
+    writers |= dict.fromkeys(features.DRIVERS, features.write_points)
+    writers |= dict.fromkeys(point_clouds.SUFFIXES, point_clouds.write_point_cloud)
+    return writers[path.suffix](_with_types(table), path)
+
+
+def _write_parquet(table: Table, path: Path) -> None:
+    from pyarrow import parquet
+
+    data = pa.Table.from_arrays(table.columns, distinct_names(table.names), metadata=table.metadata)
+    # Measurements seldom repeat, and a dictionary of them only takes time.
+    repeating = [field.name for field in data.schema if not pa.types.is_floating(field.type)]
+    with path.open("wb") as file:
+        parquet.write_table(data, file, use_dictionary=repeating)
+
+
+def _write_text(table: Table, path: Path, separator: str) -> None:
+    """Arrow's own writer would put every cell of text in quotes."""
+
+    def lines(cells: list[Column]) -> bytes:
+        texts = (as_text(column, not table.is_sheet).cast(pa.string()) for column in cells)
+        quoted = (_quoted(text, separator) for text in texts)
+        rows = pc.binary_join_element_wise(*quoted, separator, null_handling="replace")
+        return _joined(rows, "\n") + b"\n"
+
+    def lines_of(some: slice) -> bytes:
+        return lines([column[some] for column in table.columns])
+
+    parts = chunks(len(table), max(1000, _CELLS_AT_A_TIME // len(table.names)))
+    with path.open("wb") as file:
+        file.write(lines([pa.array([name]) for name in table.names]))
+        for batch in chunks(len(parts), 4 * pa.cpu_count()):
+            file.writelines(run(lines_of, parts[batch], pa.cpu_count()))
+
+
+def _quoted(cells: Column, separator: str) -> Column:
+    special = f'{separator}"\r\n'
+    everything = _joined(cells.drop_null(), "")
+    if not any(character.encode() in everything for character in special):
+        return cells
+    enclosed = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f"[{special}]"), enclosed, cells)
+
+
+def _joined(cells: Column, between: str) -> bytes:
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    together = pa.ListArray.from_arrays([0, len(cells)], cells)
+    return pc.binary_join(together, between)[0].as_buffer().to_pybytes()

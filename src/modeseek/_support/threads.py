@@ -20,13 +20,19 @@ _NAME = "modeseek-pool"
 ROWS = 1 << 16  # for cheap passes: small enough for the cache, large enough to hide Python
 
 
+@functools.cache
+def _cores_in_quota() -> int:
+    """The cores that a container's CPU quota pays for, and the process may use."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
 def thread_count(n_jobs: int | None) -> int:
     """None is every core that the process may use; -1 is too, -2 all but one, and so on."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    if n_jobs is None:
-        return cores
-    return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    return max(1, _cores_in_quota() + 1 + int(n_jobs or -1))
 
 
 @functools.cache

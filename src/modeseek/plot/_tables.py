@@ -31,11 +31,11 @@ def _column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
     return [f"column {j + 1}" for j in range(count)] if given is None else list(map(str, given))
 
 
-def _sample(labels: Array) -> Array:
+def sample(labels: Array, count: int = _MOST_POINTS) -> Array:
     """Rows to draw, in random order: in proportion, but with some of every small cluster."""
     rng, sizes = np.random.default_rng(0), np.bincount(labels + 1)
-    least = min(30, _MOST_POINTS / len(sizes))
-    chances = np.maximum(_MOST_POINTS / len(labels), least / np.maximum(sizes, 1))
+    least = min(30, count / len(sizes))
+    chances = np.maximum(count / len(labels), least / np.maximum(sizes, 1))
     return rng.permutation(np.flatnonzero(rng.random(len(labels)) < chances[labels + 1]))
 
 
@@ -76,7 +76,7 @@ def clusters(
         raise ValueError(f"labels must be {len(rows)} whole numbers from -1 up, one for each row")
     labels, columns, ax = labels.astype(np.intp), rows.shape[1], given_or_current(ax)
     modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
-    titles, shown = _column_names(X, names, columns), _sample(labels)
+    titles, shown = _column_names(X, names, columns), sample(labels)
     if columns == 1:
         _histograms(ax, rows[:, 0], labels)
         titles, modes = [*titles, "rows"], np.column_stack([modes, np.zeros(len(modes))])
@@ -84,31 +84,32 @@ def clusters(
         points = checks.finite("X", rows[shown])
         if columns > 2:
             points, modes, titles = in_the_plane(points, labels[shown], modes)
-        size = float(np.clip(20_000 / len(shown), 2, 25))
-        ax.scatter(
-            points[:, 0],
-            points[:, 1],
-            s=size,
-            c=colours(labels[shown]),
-            linewidths=0,
-            rasterized=True,
-        )
-    few = len(modes) <= _MOST_NUMBERED
+        draw_rows(ax, points, labels[shown])
+    draw_centers(ax, modes, clipped=columns > 1)
+    _name_axes(ax, titles)
+    return ax
+
+
+def draw_rows(ax: Axes, points: Array, labels: Array) -> None:
+    size = float(np.clip(20_000 / len(points), 2, 25))
+    ax.scatter(points[:, 0], points[:, 1], s=size, c=colours(labels), linewidths=0, rasterized=True)
+
+
+def draw_centers(ax: Axes, centers: Array, clipped: bool = True) -> None:
+    few = len(centers) <= _MOST_NUMBERED
     ax.scatter(
-        modes[:300, 0],
-        modes[:300, 1],
+        centers[:300, 0],
+        centers[:300, 1],
         s=60 if few else 16,
         c="k",
         marker="X",
         edgecolors="w",
         linewidths=0.6,
-        clip_on=columns > 1,
+        clip_on=clipped,
     )
-    for number, mode in enumerate(modes[:_MOST_NUMBERED] if len(modes) <= 100 else []):
-        text = ax.annotate(str(number), tuple(mode), (5, 5), textcoords="offset points", size=9)
+    for number, center in enumerate(centers[:_MOST_NUMBERED] if len(centers) <= 100 else []):
+        text = ax.annotate(str(number), tuple(center), (5, 5), textcoords="offset points", size=9)
         text.set_path_effects([patheffects.withStroke(linewidth=2, foreground="w")])
-    _name_axes(ax, titles)
-    return ax
 
 
 def _histograms(ax: Axes, values: Array, labels: Array) -> None:

@@ -1,0 +1,226 @@
+"""Tables in text files. Every cell is kept as text, so that it comes out as it went in."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from .layout import HEAD, Row, find_layout, is_blank, wrong_width
+from .table import Column, Dialect, Table
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_SNIFFED = 8_000  # characters
+_BLOCK = 1 << 22  # bytes that Arrow parses at a time; a row must fit in one
+
+csv.field_size_limit(1 << 30)
+
+
+@dataclass(frozen=True)
+class _Text:
+    data: bytes  # UTF-8
+    separator: str
+    quoted: bool = False  # whether quotes enclose cells, or belong to them
+
+    def rows(self, skipped_lines: int = 0) -> Iterator[Row]:
+        """The rows that are not blank, with their lines. Arrow is quicker, but counts no lines."""
+        reader = csv.reader(
+            itertools.islice(_lines(self.data), skipped_lines, None),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            strict=True,
+        )
+        line = skipped_lines + 1
+        try:
+            for cells in reader:
+                if not is_blank(cells):
+                    yield Row(line, cells)
+                line = skipped_lines + reader.line_num + 1
+        except csv.Error as error:
+            raise ValueError(
+                f"line {line} has a cell that starts with a quote and does not end with one; "
+                "close the quote, and double any within the cell"
+            ) from error
+
+
+def read_delimited(data: bytes, dialect: Dialect) -> Table:
+    data = _as_utf8(data, dialect.encoding)
+    skipped = dialect.skip_rows or 0
+    if dialect.skip_footer:
+        data = b"".join(data.rstrip().splitlines(keepends=True)[: -dialect.skip_footer])
+    if dialect.skip_rows is None:
+        _refuse_other_formats(data)
+    separator = dialect.separator or _sniff(data, skipped)
+    if separator == " " and not dialect.separator:
+        data = _without_alignment(data)
+    text = _Text(data, separator)
+    text = replace(text, quoted=_quotes_enclose_cells(text, skipped))
+    layout = find_layout(_head(text.rows(skipped)), dialect)
+    width = len(layout.names)
+    if layout.first_line is None:
+        columns = [pa.array([], pa.string())] * width
+    else:
+        columns = _without_blank_rows(_parse(text, layout.first_line, width))
+    notes = layout.notes
+    if dialect.skip_footer:
+        notes = [*notes, f"Left out {dialect.skip_footer} line(s) below the table."]
+    return Table(layout.names, columns, notes, layout.header, separator=separator)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
+    try:
+        text = data.decode(encoding)
+    except LookupError as error:
+        raise ValueError(f"--encoding {encoding} is not a known encoding") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"line {line} is not {encoding} text; name the file's encoding, such as "
+            "--encoding cp1252"
+        ) from error
+    if text.count("\0", 0, 100) > 1:
+        raise ValueError("it holds zero bytes; if it is UTF-16 text, pass --encoding utf-16-le")
+    return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _refuse_other_formats(data: bytes) -> None:
+    """Those that would half pass for a table."""
+    start = data[:_SNIFFED].lstrip()
+    if re.match(rb'\[?\s*\{\s*"[^"]*"\s*:', start):
+        raise ValueError("it is JSON, not a table; a file of GeoJSON must be named .geojson")
+    if start.startswith((b"@", b"%")) and (mark := re.search(rb"(?im)^@data\b", data)):
+        line = len(data[: mark.end()].splitlines())
+        raise ValueError(f"line {line} ends an ARFF header; pass --skip-rows {line}")
+
+
+def _sniff(data: bytes, skipped: int) -> str:
+    head = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
+    lines = [line.strip(" \r\n")[: _SNIFFED // 8] for line in head if line.strip()]
+    step = 1 + sum(map(len, lines)) // _SNIFFED
+    sample = re.sub(" +", " ", "\n".join(lines[::step]))
+    candidates = [separator for separator in _SEPARATORS if separator in sample]
+    separator = "".join(candidates)
+    if len(candidates) > 1:
+        import clevercsv  # It takes a quarter of a second.
+
+        found = clevercsv.Sniffer().sniff(sample, candidates)
+        separator = (found and found.delimiter) or ""
+    is_only_in_a_name = 2 * sum(separator in line for line in lines) <= len(lines)
+    return "," if not separator or (separator == " " and is_only_in_a_name) else separator
+
+
+def _without_alignment(data: bytes) -> bytes:
+    """Columns that were lined up with spaces, with a single one between cells."""
+    if b'"' in data:
+        data = re.sub(rb'("[^"\r\n]*")|([ \t])[ \t]+', rb"\1\2", data)
+        return b"\n".join(map(bytes.strip, data.splitlines()))
+    return b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+
+
+def _quotes_enclose_cells(text: _Text, skipped: int) -> bool:
+    """Programs that write TSV often quote nothing, so that a quote is part of its cell.
+
+    Both readers would take an open quote to run on over the rows below it.
+    """
+    if b'"' not in text.data:
+        return False
+    separator = re.escape(text.separator)
+    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{separator}][^\r\n{separator}]*)?'
+    well_formed = rf"\A{cell}(?:[\r\n{separator}]{cell})*\z"
+    if pc.match_substring_regex(pa.scalar(text.data, pa.large_string()), well_formed).as_py():
+        return True
+    widths = (len(row.cells) for row in text.rows(skipped))
+    below_titles = set(itertools.dropwhile(lambda width: width == 1, widths))
+    if len(below_titles) == 1:
+        return False  # Every line is a whole row without quoting.
+    for _ in replace(text, quoted=True).rows(skipped):
+        pass  # This names the line of any open quote.
+    return True
+
+
+def _head(rows: Iterator[Row]) -> list[Row]:
+    head, n_cells = [], 0
+    for row in itertools.islice(rows, HEAD):
+        head.append(row)
+        n_cells += len(row.cells)
+        if n_cells > 20 * HEAD and len(head) >= 8:
+            break
+    return head
+
+
+def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
+    offset = sum(len(line.encode()) for line in itertools.islice(_lines(text.data), first_line - 1))
+    names = list(map(str, range(width)))
+
+    def on_wrong_width(row: pa.csv.InvalidRow) -> str:
+        return "error" if row.text.replace(text.separator, "").strip() else "skip"
+
+    try:
+        return pa.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text.data).slice(offset)),
+            pa.csv.ReadOptions(
+                column_names=names,
+                block_size=_BLOCK * min(1 + width // 300, 100),
+                use_threads=pa.cpu_count() > 1,
+            ),
+            pa.csv.ParseOptions(
+                delimiter=text.separator,
+                quote_char=text.quoted and '"',
+                newlines_in_values=text.quoted,
+                invalid_row_handler=on_wrong_width,
+            ),
+            pa.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        ).columns
+    except pa.ArrowInvalid:
+        _name_uneven_row(text, first_line, width)
+        raise
+
+
+def _name_uneven_row(text: _Text, first_line: int, width: int) -> None:
+    rows = text.rows(first_line - 1)
+    even = Row(first_line, [""] * width)
+    for row in rows:
+        if len(row.cells) == width:
+            even = row
+            continue
+        advice = (
+            "mend the row" if len(row.cells) < width else "quote any cell that holds a separator"
+        )
+        if width == 1:
+            advice = "name the separator, or pass --separator ';' --decimal , for one column"
+        elif sum(1 for _ in itertools.islice(rows, HEAD)) < HEAD:
+            n_lines = len(text.data.rstrip().splitlines()) - row.line + 1
+            if _is_footer(list(text.rows(row.line - 1)), width):
+                advice += f", or pass --skip-footer {n_lines} if the table ends above it"
+        raise wrong_width(row, even, advice)
+
+
+def _is_footer(rows: list[Row], width: int) -> bool:
+    return 2 * sum(len(row.cells) == width for row in rows) < len(rows)
+
+
+def _without_blank_rows(columns: list[Column]) -> list[Column]:
+    blank = None
+    for column in columns:
+        empty = pc.fill_null(pc.utf8_is_space(column), True)
+        blank = empty if blank is None else pc.and_(blank, empty)
+        if not pc.any(blank).as_py():
+            return columns
+    return [column.filter(pc.invert(blank)) for column in columns]

@@ -1,0 +1,92 @@
+"""A zoomable map, as one page that needs the network only for its base tiles."""
+
+import numpy as np
+from bokeh import embed, layouts, models, plotting, resources
+from matplotlib import colors
+
+from .._types import Array
+from ._axes import colours
+from ._map import main_view, unwrapped, western_edge
+from ._tables import sample
+
+_MOST_ROWS = 150_000  # They take about 5 MB.
+_MERCATOR_RADIUS = 6_378_137
+_LARGEST_CIRCLE = 44  # pixels across
+_SHOW_PROFILE = """
+const smallest = Math.max(...source.selected.indices);
+if (smallest >= 0) panel.text = source.data.profile[smallest];
+"""
+
+
+def _mercator(places: Array) -> tuple[Array, Array]:
+    latitude, longitude = np.radians(np.clip(places[:, 0], -85.05, 85.05)), np.radians(places[:, 1])
+    return _MERCATOR_RADIUS * longitude, _MERCATOR_RADIUS * np.arcsinh(np.tan(latitude))
+
+
+def _packed_colours(labels: Array) -> Array:
+    """As the integers 0xRRGGBBAA."""
+    channels = np.round(255 * colours(labels)).astype(np.uint32)
+    return (channels << np.array([24, 16, 8], np.uint32)).sum(axis=1, dtype=np.uint32) | 255
+
+
+def web_map(
+    rows: Array,
+    labels: Array,
+    clusters: Array,
+    centers: Array,
+    sizes: Array,
+    profiles: list[str],
+    title: str,
+) -> str:
+    """Places are latitudes and longitudes. ``clusters``, largest first, each get a circle."""
+    west = western_edge(rows[:, 1])
+    rows, centers = unwrapped(rows, west), unwrapped(centers, west)
+    shown = sample(labels, _MOST_ROWS)[:_MOST_ROWS]
+    if len(shown) < len(rows):
+        title += f"; {len(shown):,} of the rows are drawn"
+    (left, right), (bottom, top) = _mercator(np.array(main_view(rows)))
+    figure = plotting.figure(
+        title=title,
+        x_range=(left, right),
+        y_range=(bottom, top),
+        x_axis_type="mercator",
+        y_axis_type="mercator",
+        tools="pan,wheel_zoom,zoom_in,zoom_out,reset",
+        active_scroll="wheel_zoom",
+        sizing_mode="stretch_both",
+        lod_threshold=20_000,
+    )
+    figure.toolbar.logo = None
+    figure.grid.visible = False
+    figure.select_one(models.WheelZoomTool).zoom_on_axis = False
+    figure.add_tile("OpenStreetMap Mapnik", alpha=0.5)
+
+    x, y = _mercator(rows[shown])
+    dots = models.ColumnDataSource({"x": x, "y": y, "colour": _packed_colours(labels[shown])})
+    figure.scatter("x", "y", source=dots, size=3, fill_color="colour", line_color=None)
+
+    x, y = _mercator(centers)
+    circles = models.ColumnDataSource(
+        {
+            "x": x,
+            "y": y,
+            "colour": list(map(colors.to_hex, colours(clusters))),
+            "diameter": np.maximum(6, _LARGEST_CIRCLE * np.sqrt(sizes / sizes.max(initial=1e-300))),
+            "profile": profiles,
+        }
+    )
+    drawn = figure.scatter(
+        "x", "y", source=circles, size="diameter", fill_color="colour", fill_alpha=0.5,
+        line_color="#222222", line_alpha=0.6, nonselection_fill_alpha=0.3,
+    )  # fmt: skip
+    figure.add_tools(models.TapTool(renderers=[drawn]))
+    # PreText shows its text as it is, so nothing from the user's file is taken for markup.
+    panel = models.PreText(
+        text="Click a circle for its cluster's profile. Its area follows the cluster's size.",
+        sizing_mode="stretch_width",
+        height=100,
+    )
+    show_profile = models.CustomJS(args={"source": circles, "panel": panel}, code=_SHOW_PROFILE)
+    circles.selected.js_on_change("indices", show_profile)
+    page = layouts.column(figure, panel, sizing_mode="stretch_both")
+    return embed.file_html(page, resources.INLINE, "modeseek")
