@@ -40,10 +40,8 @@ def find(table: Table, name: str) -> int:
 
 def named_like(table: Table, pattern: str) -> list[int]:
     rows = [table.names, *table.header] if len(table.header) > 1 else [table.names]
-    found = {
-        j for row in rows for j, name in enumerate(row) if re.fullmatch(pattern, _folded(name))
-    }
-    return sorted(found)
+    is_like = re.compile(rf"\s*(?:{pattern})\s*", re.IGNORECASE).fullmatch
+    return sorted({j for row in rows for j, name in enumerate(row) if is_like(name)})
 
 
 def hint(table: Table) -> str:
@@ -143,7 +141,7 @@ def read(
         faults.append((int(finite.argmin()), j))
     if faults and not (skip_missing and (may_be_empty or kept.any())):
         raise ValueError(_fault(table, *min(faults), skip_missing))
-    rows = np.column_stack(found)
+    rows = np.column_stack(found) if len(found) < 8 else np.array(found).T.copy()
     return Numbers(rows[kept] if faults else rows, kept)
 
 

@@ -76,6 +76,8 @@ def read_delimited(data: bytes, dialect: Dialect) -> Table:
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
+    if encoding == "utf-8" and data.isascii() and b"\0" not in data[:100]:
+        return data
     try:
         text = data.decode(encoding)
     except LookupError as error:

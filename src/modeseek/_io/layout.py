@@ -9,6 +9,7 @@ from .table import Dialect
 
 HEAD = 500  # rows in which the table must start
 _VOTERS = 10  # rows that tell which columns hold numbers
+_VOTING_COLUMNS = 200
 
 _is_number = re.compile(rf"\s*(?:{NUMBER_LIKE})\s*").fullmatch
 
@@ -115,7 +116,7 @@ def _is_digits(cell: str) -> bool:
 
 def _numeric_columns(rows: list[Row]) -> list[int]:
     width = len(rows[-1].cells)
-    voters = [row.cells for row in rows[:_VOTERS] if len(row.cells) == width]
+    voters = [row.cells[:_VOTING_COLUMNS] for row in rows[:_VOTERS] if len(row.cells) == width]
     filled = (
         [cell for cell in column if cell.strip().lower() not in MISSING]
         for column in zip(*voters, strict=True)

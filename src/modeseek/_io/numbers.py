@@ -15,6 +15,7 @@ NUMBER_LIKE = (
     rf"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’{_SPACES}]*(?:;[\d.,;+\-]*)?{_EXPONENT}\s?[%$€£)\-]?"
 )
 _DATE = r"\d{1,4}\.\d{1,2}\.\d{2,4}"
+_TO_FLOAT = pc.CastOptions.safe(pa.float64())
 _SAMPLE = 2_000  # cells that decide what a column holds
 
 
@@ -53,18 +54,18 @@ def plain_numbers(cells: Column) -> Array | None:
     """The values if every cell is empty or written as programs write numbers."""
     try:
         if len(cells) > _SAMPLE:  # A cast that fails still goes through every cell.
-            pc.cast(cells.slice(0, 100), pa.float64())
-        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+            pc.call_function("cast", [cells.slice(0, 100)], _TO_FLOAT)
+        return pc.call_function("cast", [cells], _TO_FLOAT).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 
 
 def holds_numbers(cells: Column) -> bool:
     """Whether text is mostly meant as numbers. Whole numbers with leading zeros are codes."""
+    first = plain_numbers(cells.slice(0, 16))
+    if first is not None and any(value % 1 > 0 for value in first.tolist()):
+        return True  # This spares a wide table the patterns below.
     cells = sample(cells.drop_null())
-    values = plain_numbers(cells)
-    if values is not None and np.any(values != np.round(values), where=np.isfinite(values)):
-        return True
     cells = trimmed(cells.filter(pc.invert(is_missing(cells))))
     number_like = pc.and_not(matches(cells, NUMBER_LIKE), matches(cells, _DATE))
     are_codes = any_match(cells, r"0\d+") and not any_match(cells, r".*\d[.,]\d.*")

@@ -17,6 +17,8 @@ from ._tables import draw_centers, draw_rows, sample
 _METRES_PER_DEGREE = math.radians(EARTH_RADIUS)
 _CORE = 0.85  # the share of the rows that sets the scale of the main view
 _SQUEEZED = 4  # times as wide as the main view; beyond that, all rows get a panel of their own
+_CLEAR_GAP = 20  # degrees; a map of the whole world keeps its usual edges
+_MOST_MARKED = 30  # Of more centres, which would hide the rows, the largest few are marked.
 _SMALLEST_VIEW = 50 / _METRES_PER_DEGREE
 
 
@@ -49,7 +51,7 @@ def western_edge(longitudes: Array) -> float:
     """Where to cut the globe open: in the widest gap, if that is not at the date line."""
     degrees = np.flatnonzero(np.bincount(np.floor((longitudes + 180) % 360).astype(int) % 360))
     gaps = np.diff(degrees, append=degrees[0] + 360)
-    if gaps[-1] >= gaps.max():
+    if gaps[-1] + _CLEAR_GAP > gaps.max():
         return -180.0
     return float(degrees[gaps.argmax()] + gaps.max() / 2 + 0.5 - 180)
 
@@ -70,6 +72,7 @@ def main_view(places: Array) -> View:
 def draw_map(figure: Figure, rows: Array, labels: Array, centers: Array, title: str) -> None:
     west = western_edge(rows[:, 1])
     rows, centers = unwrapped(rows, west), unwrapped(centers, west)
+    centers = centers if len(centers) <= _MOST_MARKED else centers[:8]
     view = main_view(rows)
     inside = view.holds(rows)
     if inside.all():

@@ -13,8 +13,8 @@ _MOST_ROWS = 150_000  # They take about 5 MB.
 _MERCATOR_RADIUS = 6_378_137
 _LARGEST_CIRCLE = 44  # pixels across
 _SHOW_PROFILE = """
-const smallest = Math.max(...source.selected.indices);
-if (smallest >= 0) panel.text = source.data.profile[smallest];
+const hit = [...source.selected.indices].sort((a, b) => a - b).slice(0, 5);
+if (hit.length) panel.text = hit.map((i) => source.data.profile[i]).join("\\n");
 """
 
 
@@ -84,7 +84,8 @@ def web_map(
     panel = models.PreText(
         text="Click a circle for its cluster's profile. Its area follows the cluster's size.",
         sizing_mode="stretch_width",
-        height=100,
+        height=120,
+        styles={"overflow": "auto"},
     )
     show_profile = models.CustomJS(args={"source": circles, "panel": panel}, code=_SHOW_PROFILE)
     circles.selected.js_on_change("indices", show_profile)
