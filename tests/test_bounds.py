@@ -93,3 +93,26 @@ def test_loosened_rules_are_caught(tmp_path):
         assert any("FAILED" in line and test in line for line in run.stdout.splitlines()), (
             run.stdout
         )
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+@pytest.mark.parametrize("accuracy", [0.01, 0.001])
+def test_local_expansions_keep_their_bound(rng, monkeypatch, columns, accuracy):
+    from modeseek._loops import expansion
+
+    points = np.vstack([rng.normal(0, 0.8, (9000, columns)), rng.normal(2.5, 0.3, (3000, columns))])
+    weights = 10 ** rng.uniform(0, 3, len(points))
+    crowds = rng.uniform(-6, 6, (8, 1, columns)) + rng.uniform(-0.45, 0.45, (8, 150, columns))
+    queries, expanded = np.vstack([*crowds, points[:3000]]), []
+    monkeypatch.setattr(
+        expansion,
+        "expand",
+        lambda *a, real=expansion.expand: (expanded.append(len(a[4])), real(*a)),
+    )
+    options = {"sample_weight": weights, "accuracy": accuracy, "algorithm": "dualtree"}
+    step = mean_shift_step(queries + 1e4, points + 1e4, 1.0, **options)
+    assert sum(expanded) >= 4
+    some = slice(None, None, 5)
+    truth = queries[some] + oracle.step(queries[some], points, 1.0, weights)[0] + 1e4
+    assert np.all(np.linalg.norm(step.means[some] - truth, axis=1) <= step.error_bound[some])
+    assert step.error_bound.max() <= accuracy

@@ -1,6 +1,7 @@
 """Bandwidth matrices, the selectors, bounds and grids."""
 
 import numpy as np
+import oracle
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -117,3 +118,14 @@ def test_grid(rng):
     assert plot.density(model, x, ax=Figure().add_subplot()).collections
     with pytest.raises(ValueError, match="shape"):
         model.grid((10**6, 10**6))
+
+
+@pytest.mark.parametrize(("columns", "side"), [(1, 400), (2, 30), (3, 9)])
+@pytest.mark.parametrize("rtol", [1e-3, 1e-5])
+def test_a_grid_of_many_rows_is_within_rtol_of_the_peak(rng, columns, side, rtol):
+    x, weights = rng.standard_t(5, (10_000, columns)), rng.uniform(1, 5, 10_000)
+    axes, density = KernelDensity(0.4, rtol=rtol).fit(x, sample_weight=weights).grid(side)
+    places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, columns)
+    integral = weights.sum() * (0.4 * np.sqrt(2 * np.pi)) ** columns
+    truth = np.exp(oracle.step(places, x, 0.4, weights)[1]) / integral
+    assert np.abs(density.ravel() - truth).max() <= rtol * truth.max()

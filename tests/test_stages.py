@@ -27,6 +27,7 @@ SUITED = {
     "capture_balls": (3000, 5, 0.8),
     "sampled_steps": (6000, 5, 0.4),
 }
+TESTED_APART = {"independent_parts"}  # in test_parts.py
 
 
 def counted_fit(monkeypatch, x, shortcuts, kernel="gaussian", bandwidth=1.0):
@@ -43,7 +44,7 @@ def counted_fit(monkeypatch, x, shortcuts, kernel="gaussian", bandwidth=1.0):
         return fit(Dataset(x), mean_shift_finder(bandwidth, settings)), sum(pairs)
 
 
-@pytest.mark.parametrize("shortcut", sorted(SHORTCUTS))
+@pytest.mark.parametrize("shortcut", sorted(SHORTCUTS - TESTED_APART))
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_short_cut_saves_steps_and_changes_no_cluster(shortcut, seed, monkeypatch):
     rows, columns, spread = SUITED[shortcut]
@@ -55,7 +56,7 @@ def test_a_short_cut_saves_steps_and_changes_no_cluster(shortcut, seed, monkeypa
     assert_allclose(quick.centers, plain.centers, atol=2e-3)
 
 
-@pytest.mark.parametrize("shortcut", sorted(KERNELS["epanechnikov"].shortcuts))
+@pytest.mark.parametrize("shortcut", sorted(KERNELS["epanechnikov"].shortcuts - TESTED_APART))
 def test_the_short_cuts_of_the_flat_window(shortcut, monkeypatch):
     x = blobs(8000, spread=0.5, apart=4)[0]
     plain, plain_cost = counted_fit(monkeypatch, x, [], "epanechnikov", 1.5)

@@ -33,20 +33,21 @@ def program() -> int:
     return status
 
 
-class _WithoutPandas:
+class _Unfindable:
     @staticmethod
     def find_spec(name: str, *details: Any) -> None:
-        if name == "pandas":
+        if name in ("pandas", "scipy.linalg"):
             raise ModuleNotFoundError(name)
 
 
-def _keep_pandas_from_arrow() -> None:
-    """Arrow looks for pandas once, and importing it takes longer than most whole runs."""
-    import pyarrow
-
-    sys.meta_path.insert(0, _WithoutPandas)
-    pyarrow.array([0])
-    sys.meta_path.remove(_WithoutPandas)
+def _skip_needless_imports(reads_tables: bool) -> None:
+    """Arrow looks once for pandas, and Numba for BLAS. Nothing here uses them that way, and
+    importing them takes longer than most whole runs."""
+    sys.meta_path.insert(0, _Unfindable)
+    importlib.import_module("numba.np.arraymath")
+    if reads_tables:
+        importlib.import_module("pyarrow").array([0])
+    sys.meta_path.remove(_Unfindable)
 
 
 def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
@@ -54,8 +55,8 @@ def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
     try:
         from .console import Console
 
-        if owns_process and options["command"] in ("cluster", "predict", "sweep"):
-            _keep_pandas_from_arrow()
+        if owns_process:
+            _skip_needless_imports(reads_tables="table" in options)
         command = importlib.import_module(f"{__package__}.{options['command']}")
         with Console(options.get("quiet", False)) as console:
             return command.run(options, console) or 0

@@ -117,10 +117,9 @@ class _Labeller:
 def _recall(known: "_KnownPlaces", remembered: RememberedRows, part: Part) -> Array:
     points = part.points(known.transform)
     modes = known.look_up(points)
-    ids = remembered.rows.find(points[modes < 0])
-    if (ids < 0).any():
+    modes[modes < 0] = remembered.look_up(points[modes < 0])
+    if (modes < 0).any():
         raise ValueError(f"{part.name} has changed since it was read; call predict on it again")
-    modes[modes < 0] = remembered.modes[ids]
     return modes
 
 
@@ -193,7 +192,7 @@ def _climb_on_the_client(
         climbed.append(reached[ids])
         keys.append(fingerprints(batch[distinct]))
         key_modes.append(reached)
-    remembered = RememberedRows.of_keys(np.concatenate(keys), np.concatenate(key_modes))
+    remembered = RememberedRows(np.concatenate(keys), np.concatenate(key_modes))
     by_part = np.split(np.concatenate(climbed), offsets[1:-1])
 
     modes = with_climbers_modes(modes, climber, basins)

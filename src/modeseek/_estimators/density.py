@@ -139,6 +139,9 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
     def grid(self, shape: int | tuple[int, ...]) -> tuple[list[Array], Array]:
         """The density on an even grid, out to four bandwidths past the rows or to the bounds.
 
+        From 10,000 rows, in up to three columns and with ``algorithm="auto"``, a Gaussian density
+        is convolved on a lattice. Its error is then within ``rtol`` of the highest value.
+
         Parameters
         ----------
         shape : int or tuple of int
@@ -163,8 +166,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
                 f"{_MOST_GRID_POINTS:,} points in all; got {shape!r}"
             )
         axes = self._fitted.axes(sides)
-        places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, columns)
-        return axes, np.exp(self._fitted.log_density(places)).reshape(sides)
+        return axes, self._fitted.on_grid(axes)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The log-likelihood of the rows: the sum of ``score_samples``."""

@@ -12,12 +12,13 @@ from numpy.polynomial import Polynomial
 
 from .._types import Array
 from .hashing import probe, row_key
-from .jit import helper, inline, loop
-from .simd import Vec, aligned, if_less, item, lane, like, load, store, total, zeros
+from .jit import inline, loop
+from .simd import Vec, aligned, if_less, item, lane, like, load, prefetch, store, total, zeros
 
 TAPS = 6
 NODES = 16
 CELLS = NODES - TAPS + 1
+_AHEAD = 16  # points; they are read in sorted order, which the processor cannot foresee
 RUN = 64  # points added up in float32 before they go into float64
 
 
@@ -65,8 +66,8 @@ def _add(tile: Array, at: int, row: Vec) -> None:
     store(tile, at, load(tile, at, NODES) + row)
 
 
-@helper
-def _sort_by_row(
+@loop
+def sort_by_row(
     points: Array,
     static_n_features: tuple[int, ...],
     tiles: Array,
@@ -95,8 +96,8 @@ def _sort_by_row(
         order[np.uint64(place)], ends[np.uint64(tiles[i])] = i, place + 1
 
 
-@helper
-def _spread_sorted(
+@loop
+def spread(
     points: Array,
     static_n_features: tuple[int, ...],
     weights: Array,
@@ -107,13 +108,18 @@ def _spread_sorted(
     taps: Array,
     masses: Array,
 ) -> None:
-    """Points come in runs that touch the same rows of nodes, whose sums stay in registers."""
+    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
+
+    After ``sort_by_row`` points come in runs that touch the same rows of nodes, whose sums stay in
+    registers. ``taps`` is [RUN, column, node].
+    """
     columns, done = len(static_n_features), 0
     for key in range(len(ends) - 1):
         while done < ends[key]:
             count = min(ends[key] - done, RUN)
             for k in range(count):
                 i = item(order, done + k)
+                prefetch(points, item(order, min(done + k + _AHEAD, len(points) - 1)) * columns)
                 for j in range(columns):
                     cell, fraction = _cell(item(points, i * columns + j) * scale)
                     row = _taps(spline, cell if j == columns - 1 else 0, fraction)[0]
@@ -148,39 +154,6 @@ def _spread_sorted(
                     _add(masses, at + 4 * NODES, e)
                     _add(masses, at + 5 * NODES, f)
                 at += NODES**2
-
-
-@loop
-def spread(
-    points: Array,
-    static_n_features: tuple[int, ...],
-    weights: Array,
-    tiles: Array,
-    scale: float,
-    spline: Array,
-    scratch: tuple[Array, Array, Array],
-    masses: Array,
-) -> None:
-    """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
-
-    ``scratch`` holds the order of a batch of points, the end of each row of cells in it, and
-    [RUN, column, node] taps. ``tiles`` is overwritten.
-    """
-    order, ends, taps = scratch
-    for start in range(0, len(points), len(order)):
-        stop = start + len(order)
-        _sort_by_row(points[start:stop], static_n_features, tiles[start:stop], scale, ends, order)
-        _spread_sorted(
-            points[start:stop],
-            static_n_features,
-            weights[start:stop],
-            order,
-            ends,
-            scale,
-            spline,
-            taps,
-            masses,
-        )
 
 
 @inline

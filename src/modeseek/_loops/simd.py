@@ -151,6 +151,22 @@ def item(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring a value into the cache."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        place = builder.gep(data, [context.cast(builder, values[1], index, types.intp)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        address = builder.bitcast(place, cgutils.voidptr_t)
+        builder.call(function, [address, for_reading, keep, as_data])
+
+    return types.none(array, index), generate
+
+
+@intrinsic
 def like(_: Any, model: Any, value: Any) -> Any:
     """A scalar or vector as a vector of the model's type."""
     return _typed(lambda builder, model, value: value, model, value)

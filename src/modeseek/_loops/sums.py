@@ -30,9 +30,9 @@ from .simd import (
 
 BUFFER = 128
 COPY = 16  # Points are copied this many at a time, so their arrays need as much padding.
-_PITCH = BUFFER + COPY  # Not a power of two, or the columns would share their cache sets.
+PITCH = BUFFER + COPY  # Not a power of two, or the columns would share their cache sets.
 # In these units the Gaussian kernel is 2^-d².
-_UNIT = math.sqrt(0.5 / math.log(2))
+UNIT = math.sqrt(0.5 / math.log(2))
 _NEAR = 4.0  # Once a query has met a point with d² this small, its totals need no new scale.
 # A point on the edge of the flat window counts as inside it, however the scaling rounded.
 WINDOW = 1 + 1e-11
@@ -69,17 +69,17 @@ def workspace(columns: int, group_size: int, dtype: type, product_radius: float)
         np.empty(columns),
         np.empty(columns),
         aligned((vectors, columns, LANES), dtype),
-        aligned((padded, _PITCH), dtype),
-        np.zeros(_PITCH, dtype),
-        aligned((2, _PITCH), dtype),
-        aligned((_PITCH, LANES), dtype),
+        aligned((padded, PITCH), dtype),
+        np.zeros(PITCH, dtype),
+        aligned((2, PITCH), dtype),
+        aligned((PITCH, LANES), dtype),
         aligned((padded, LANES), dtype),
         aligned((vectors, padded, LANES)),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES, dtype),
-        aligned((_PITCH + vectors * LANES,), dtype),
-        (product_radius * _UNIT) ** 2,
+        aligned((PITCH + vectors * LANES,), dtype),
+        (product_radius * UNIT) ** 2,
     )
 
 
@@ -102,9 +102,9 @@ def begin(work: Workspace, queries: Array, first: int, count: int) -> None:
         for i in range(LANES):
             q, norm = first + min(v * LANES + i, count - 1), 0.0
             for j in range(columns):
-                work.queries[v, j, i] = (queries[q, j] - centre(work, j)) * _UNIT
+                work.queries[v, j, i] = (queries[q, j] - centre(work, j)) * UNIT
                 norm += np.float64(work.queries[v, j, i]) ** 2
-            work.norms[_PITCH + v * LANES + i] = norm
+            work.norms[PITCH + v * LANES + i] = norm
         for j in range(work.moments.shape[1]):
             store(work.moments, (v * work.moments.shape[1] + j) * LANES, zero)
         store(work.mass, v * LANES, zero)
@@ -121,8 +121,8 @@ def copy_points(
     for j in range(by_column.shape[0]):
         middle, source = centre(work, j), j * by_column.shape[1] + first
         for i in range(0, count, COPY):
-            x = (load(by_column, source + i, COPY) - middle) * _UNIT
-            store(work.points, j * _PITCH + slot + i, maximum(minimum(x, limit), -limit))
+            x = (load(by_column, source + i, COPY) - middle) * UNIT
+            store(work.points, j * PITCH + slot + i, maximum(minimum(x, limit), -limit))
     for i in range(0, count, COPY):
         store(work.weights, slot + i, load(weights, first + i, COPY))
 
@@ -139,11 +139,11 @@ def _add_in_plane(work: Workspace, v: int, filled: int) -> None:
     exponent = load(work.exponent, v * LANES, LANES)
     mass = sum_x = sum_y = zeros(work.kernel, LANES)
     for p in range(filled):
-        dx, dy = x - item(work.points, p), y - item(work.points, _PITCH + p)
+        dx, dy = x - item(work.points, p), y - item(work.points, PITCH + p)
         k = exp2_over_factor(exponent - dx * dx - dy * dy)
         mass += k * item(work.weights, p)
         sum_x += k * item(work.weighted, p)
-        sum_y += k * item(work.weighted, _PITCH + p)
+        sum_y += k * item(work.weighted, PITCH + p)
     _accumulate(work.mass, v, 1.0, mass * EXP2_FACTOR)
     _accumulate(work.moments, 2 * v, 1.0, sum_x * EXP2_FACTOR)
     _accumulate(work.moments, 2 * v + 1, 1.0, sum_y * EXP2_FACTOR)
@@ -157,7 +157,7 @@ def _by_differences(work: Workspace, v: int, filled: int) -> Vec:
     for p in range(0, filled, 4):
         a = b = c = d = zeros(points, LANES)
         for j in range(columns):
-            q, at = load(work.queries, (v * columns + j) * LANES, LANES), j * _PITCH + p
+            q, at = load(work.queries, (v * columns + j) * LANES, LANES), j * PITCH + p
             da, db = q - item(points, at), q - item(points, at + 1)
             dc, dd = q - item(points, at + 2), q - item(points, at + 3)
             a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
@@ -170,9 +170,9 @@ def _by_differences(work: Workspace, v: int, filled: int) -> Vec:
 def _by_products(work: Workspace, v: int, filled: int) -> Vec:
     """The same from |q|² + |p|² − 2 q·p: half the work, but q must be near the centre."""
     kernel, columns = work.kernel, work.queries.shape[1]
-    multiply(kernel, filled, work.points, 1, _PITCH, work.queries[v], columns)
+    multiply(kernel, filled, work.points, 1, PITCH, work.queries[v], columns)
     nearest = load(work.exponent, v * LANES, LANES)
-    own = load(work.norms, _PITCH + v * LANES, LANES)
+    own = load(work.norms, PITCH + v * LANES, LANES)
     for p in range(filled):
         square = own + item(work.norms, p) - load(kernel, p * LANES, LANES) * 2.0
         store(kernel, p * LANES, square)
@@ -195,13 +195,13 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
     factor = 1.0 if flat else EXP2_FACTOR
     if two_columns:
         for p in range(0, filled, COPY):
-            for at in p, _PITCH + p:
+            for at in p, PITCH + p:
                 store(work.weighted, at, load(points, at, COPY) * load(work.weights, p, COPY))
     if work.max_square_for_products:
         for p in range(0, filled, COPY):
             norm = zero_float64 = zeros(work.mass, COPY)
             for j in range(columns):
-                x = zero_float64 + load(points, j * _PITCH + p, COPY)
+                x = zero_float64 + load(points, j * PITCH + p, COPY)
                 norm += x * x
             store(work.norms, p, norm)
     for v in range(-(-count // LANES)):
@@ -209,7 +209,7 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
         if two_columns and not any_less(_NEAR - before, 0.0):
             _add_in_plane(work, v, filled)
             continue
-        room = work.max_square_for_products - load(work.norms, _PITCH + v * LANES, LANES)
+        room = work.max_square_for_products - load(work.norms, PITCH + v * LANES, LANES)
         if work.max_square_for_products and not any_less(room, 0.0):
             nearest = _by_products(work, v, filled)
         else:
@@ -221,10 +221,10 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
             exponent, rescale = zero, zero + 1.0
             for p in range(filled):
                 square = load(kernel, p * LANES, LANES)
-                k = if_less(square, WINDOW * _UNIT**2, item(work.weights, p), 0.0)
+                k = if_less(square, WINDOW * UNIT**2, item(work.weights, p), 0.0)
                 store(kernel, p * LANES, k)
                 mass, squares = mass + k, squares + k * square
-                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, _PITCH + p)
+                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, PITCH + p)
             store(work.squares, v * LANES, load(work.squares, v * LANES, LANES) + squares)
         else:
             exponent = nearest_integer(nearest)
@@ -237,12 +237,12 @@ def flush(work: Workspace, filled: int, count: int, profile: int) -> None:
                 )
                 store(kernel, p * LANES, k)
                 mass += k
-                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, _PITCH + p)
+                sum_x, sum_y = sum_x + k * item(points, p), sum_y + k * item(points, PITCH + p)
         store(work.exponent, v * LANES, exponent)
         _accumulate(work.mass, v, rescale, mass * factor)
         _accumulate(work.moments, v * padded, rescale, sum_x * factor)
         _accumulate(work.moments, v * padded + 1, rescale, sum_y * factor)
-        multiply(work.products, columns - 2, points[2:], _PITCH, 1, kernel, filled)
+        multiply(work.products, columns - 2, points[2:], PITCH, 1, kernel, filled)
         for j in range(2, columns):
             more = load(work.products, (j - 2) * LANES, LANES) * factor
             _accumulate(work.moments, v * padded + j, rescale, more)
@@ -260,7 +260,7 @@ def step(work: Workspace, query: int, column: int) -> float:
     v, i = query // LANES, query % LANES
     if work.mass[query] == 0:
         return 0.0
-    return (work.moments[v, column, i] / work.mass[query] - work.queries[v, column, i]) / _UNIT
+    return (work.moments[v, column, i] / work.mass[query] - work.queries[v, column, i]) / UNIT
 
 
 @helper
@@ -269,10 +269,10 @@ def write_results(work: Workspace, first: int, count: int, profile: int, results
     for q in range(count):
         for j in range(len(work.low)):
             results[first + q, j] = step(work, q, j)
-        results[first + q, RADIUS] = math.sqrt(work.norms[_PITCH + q]) / _UNIT
+        results[first + q, RADIUS] = math.sqrt(work.norms[PITCH + q]) / UNIT
         density = results[first + q, LOG_WEIGHT] = log_weight(work, q)
         if profile == FLAT:
-            density = math.log(max(work.mass[q] - work.squares[q] / _UNIT**2, 0.0))
+            density = math.log(max(work.mass[q] - work.squares[q] / UNIT**2, 0.0))
         results[first + q, LOG_DENSITY] = density
 
 

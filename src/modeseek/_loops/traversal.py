@@ -27,7 +27,7 @@ class Scratch(NamedTuple):
 
 
 @inline
-def _push(work: Workspace, nodes: Nodes, scratch: Scratch, depth: int, child: int) -> None:
+def push_children(work: Workspace, nodes: Nodes, scratch: Scratch, depth: int, child: int) -> None:
     """Stack two siblings, the nearer on top: it raises the floor, and with it the budget."""
     a, b = child, child + 1
     near_a, far_a = box_distances(nodes, a, work.low, work.high)
@@ -40,10 +40,13 @@ def _push(work: Workspace, nodes: Nodes, scratch: Scratch, depth: int, child: in
 
 
 @helper
-def _flush(work: Workspace, scratch: Scratch, filled: int, count: int, rule: Rule) -> None:
+def _flush(
+    work: Workspace, scratch: Scratch, filled: int, count: int, rule: Rule, n_before: int
+) -> None:
     """Sum the buffer, and raise the floor to the least density that the group now has."""
     sums.flush(work, filled, count, rule.profile)
-    if rule.kind == rules.EXACT or filled == 0:
+    is_settled = n_before > 16 and n_before % 8  # Later buffers raise the floor but little.
+    if rule.kind == rules.EXACT or filled == 0 or is_settled:
         return
     top, least = work.exponent[0], math.inf
     for q in range(count):
@@ -95,7 +98,7 @@ def traverse(
     rule: Rule,
     results: Array,
 ) -> None:
-    """Walk the points' tree for each leaf of the queries' tree, nearest nodes first.
+    """Walk the points' tree for each group, a node of the queries' tree, nearest nodes first.
 
     ``options`` holds each group's expected step length and its threshold for the relative rule.
     """
@@ -111,6 +114,7 @@ def traverse(
         for j in range(len(scratch.midpoints)):
             scratch.midpoints[j] = 0.0
         depth, filled, spread_within_nodes, room = 1, first * 0, 0.0, BUFFER // 8
+        n_flushes = first * 0
         while depth:
             depth -= 1
             node = scratch.stack[depth]
@@ -132,22 +136,22 @@ def traverse(
                 source, weights, start, size = points.centroids, points.mass, node, 1
                 spread_within_nodes += weight * variance
             elif nodes.child[node]:
-                _push(work, nodes, scratch, depth, nodes.child[node])
+                push_children(work, nodes, scratch, depth, nodes.child[node])
                 depth += 2
                 continue
             else:
                 source, weights, start = points.by_column, points.weights, nodes.ranges[node, 0]
                 size = nodes.ranges[node, 1] - start
             if filled + size > BUFFER:
-                _flush(work, scratch, filled, count, rule)
-                filled = 0
+                _flush(work, scratch, filled, count, rule, n_flushes)
+                filled, n_flushes = 0, n_flushes + 1
             sums.copy_points(work, filled, source, weights, start, size)
             filled += size
             # Sum early while the floor is unknown, or when the next node lies much further off.
             gap = scratch.distances[depth - 1, 0] - near if depth else 0.0
             if not exact and (filled >= room or gap > 25):
-                _flush(work, scratch, filled, count, rule)
-                filled, room = 0, 2 * room if room < BUFFER else room
+                _flush(work, scratch, filled, count, rule, n_flushes * (gap <= 25))
+                filled, room, n_flushes = 0, 2 * room if room < BUFFER else room, n_flushes + 1
         sums.flush(work, filled, count, rule.profile)
         sums.write_results(work, first, count, rule.profile, results)
         if exact:  # A centroid is nearer, on average, than the points that it stands for.

@@ -1,14 +1,17 @@
 """A fitted kernel density estimate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
+from .._support.arrays import bounding_box
 from .._support.kernels import radial
 from .._support.threads import chunks
 from .._types import Array, State
 from ..engines._choose import choose
+from ..engines._lattice import Lattice, LatticeEngine
 from .bounds import MOST_IMAGES, Bounds
 from .dataset import Dataset
 from .operator import MeanShiftOperator
@@ -16,6 +19,8 @@ from .settings import Settings
 from .transform import Transform
 
 _GRID_MARGIN = 4.0  # bandwidths
+_FEWEST_LATTICE_ROWS = 10_000  # With fewer, sums with a relative error are quick too.
+_STEP_ERROR_OVER_DENSITY_ERROR = 10  # at least, on the lattice; tests/test_density_tools.py
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Density:
     settings: Settings  # whose accuracy is the allowed relative error of the density
     operator: MeanShiftOperator
     bounds: Bounds | None = None
+    lattice: LatticeEngine | None = None  # in the operator's place, while a grid is filled
 
     @classmethod
     def of(
@@ -48,6 +54,22 @@ class Density:
             transform, settings, MeanShiftOperator(problem, config, transform.radius), bounds
         )
 
+    def on_grid(self, axes: list[Array]) -> Array:
+        """Through the lattice where there are many rows, so only to within a share of the peak."""
+        places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+        density = replace(self, lattice=self._lattice(len(places)))
+        return np.exp(density.log_density(places)).reshape([len(axis) for axis in axes])
+
+    def _lattice(self, n_queries: int) -> LatticeEngine | None:
+        problem = self.operator.problem
+        accuracy = min(_STEP_ERROR_OVER_DENSITY_ERROR * problem.accuracy, 0.01)
+        problem, config = replace(problem, accuracy=accuracy, density_only=False), Lattice()
+        is_worthwhile = len(problem.points) >= _FEWEST_LATTICE_ROWS and not self.settings.algorithm
+        if not is_worthwhile or self.transform.radius or config._refusal(problem):
+            return None
+        plan = config._plan(problem, n_queries, math.inf)
+        return cast(LatticeEngine, plan.prepare()) if math.isfinite(plan.cost) else None
+
     def log_density(self, rows: Array) -> Array:
         logs = self._log_mean_kernel(rows)
         if self.bounds:
@@ -61,8 +83,10 @@ class Density:
         return logs - self.transform.log_integral(self.settings.kernel)
 
     def _log_mean_kernel(self, rows: Array) -> Array:
-        sums = self.operator.sums(self.transform.transform(rows, self.settings.threads))
-        return sums.log_density - math.log(self.operator.problem.total)
+        points = self.transform.transform(rows, self.settings.threads)
+        if self.lattice:
+            return np.log(np.maximum(self.lattice.mean_kernel(points), 1e-300))
+        return self.operator.sums(points).log_density - math.log(self.operator.problem.total)
 
     def _with_images(self, bounds: Bounds, rows: Array, logs: Array, most_images: int) -> Array:
         # An image at a distance r from the bounds adds at most exp(-r²/2) to the mean kernel.
@@ -76,7 +100,10 @@ class Density:
     def axes(self, shape: tuple[int, ...]) -> list[Array]:
         """Evenly spaced values for each column, over all but a trace of the density."""
         transform = self.transform
-        rows = transform.inverse_transform(self.operator.problem.points)
+        points = self.operator.problem.points
+        if transform.metric == "euclidean" and transform.mixing is None:
+            points = bounding_box(points)
+        rows = transform.inverse_transform(points)
         margin = min(self.settings.kernel.support, _GRID_MARGIN) * transform.extent
         low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
         if transform.metric == "haversine":  # Degrees of longitude are shorter.

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, Self
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 
-from .._support.cell_index import CellIndex
+from .._support.cell_index import CellIndex, fingerprints
 from .._support.neighbours import nearest
 from .._support.threads import chunks, run
 from .._types import Array, State
@@ -77,32 +78,35 @@ class DensityAssigner(ModeAssigner):
         return transform.log_integral(settings.kernel)
 
 
-class RememberedRows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RememberedRows:
     """Hashes of the fitted rows that climbed, and their modes.
 
     Climbs share their paths, so in another batch a row on a border could end elsewhere. With
-    these, ``predict`` on the fitted rows gives the fitted labels.
+    these, ``predict`` on the fitted rows gives the fitted labels. A hash may come more than once,
+    and then its first mode counts.
     """
 
-    rows: CellIndex
-    modes: Array  # int32
+    keys: Array
+    modes: Array
 
     @classmethod
-    def of(cls, distinct_points: Array, modes: Array) -> "RememberedRows":
-        return cls(CellIndex(room=2), np.empty(0, np.int32)).with_more(distinct_points, modes)
+    def of(cls, points: Array, modes: Array) -> "RememberedRows":
+        return cls(fingerprints(points), modes.astype(np.int32))
 
-    @classmethod
-    def of_keys(cls, fingerprints: Array, modes: Array) -> "RememberedRows":
-        rows = CellIndex(room=len(fingerprints))
-        return cls(rows, modes[rows.add_keys(fingerprints)[1]])
+    @cached_property
+    def _table(self) -> tuple[CellIndex, Array]:
+        """Made at the first look-up, which many fits never see."""
+        index = CellIndex(room=len(self.keys))
+        return index, self.modes[index.add_keys(self.keys)[1]]
 
     def look_up(self, points: Array) -> Array:
-        return self.rows.look_up(points, self.modes)
+        index, modes = self._table
+        return index.look_up(points, modes)
 
     def with_more(self, points: Array, modes: Array) -> "RememberedRows":
-        rows = self.rows.copy()
-        _, new = rows.add(points)
-        return RememberedRows(rows, np.concatenate([self.modes, modes[new].astype(np.int32)]))
+        more = RememberedRows.of(points, modes)
+        return RememberedRows(np.append(self.keys, more.keys), np.append(self.modes, more.modes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +163,7 @@ class ModeSet:
             "weights": self.weights,
             "kind": self.assigner.kind,
             "assigner": self.assigner.to_state(),
-            "remembered_rows": self.remembered.rows.to_state(),
+            "remembered_rows": {"scale": 0.0, "keys": self.remembered.keys},
             "remembered_modes": self.remembered.modes,
             "algorithm": self.algorithm,
             "n_iter": self.n_iter,
@@ -174,9 +178,7 @@ class ModeSet:
             state["scores"],
             state["weights"],
             assigner_type.from_state(state["assigner"], transform, settings),
-            RememberedRows(
-                CellIndex.from_state(state["remembered_rows"]), state["remembered_modes"]
-            ),
+            RememberedRows(state["remembered_rows"]["keys"], state["remembered_modes"]),
             state["algorithm"],
             state["n_iter"],
             state["converged"],

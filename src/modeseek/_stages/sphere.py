@@ -57,18 +57,33 @@ def local_frame(places: Array, widest: float) -> Array | None:
         math.radians((south + north) / 2),
         math.radians(places[0, 1] + (east.min() + east.max()) / 2),
     )
-    return np.array(
-        [
-            [-math.sin(a) * math.cos(b), -math.sin(a) * math.sin(b), math.cos(a)],
-            [-math.sin(b), math.cos(b), 0],
-            [math.cos(a) * math.cos(b), math.cos(a) * math.sin(b), math.sin(a)],
-        ]
-    )
+    return _frames(np.array(a), np.array(b))
+
+
+def frames_at(directions: Array) -> Array:
+    """North, east and up at each direction: [axis, direction, column]."""
+    return _frames(*np.radians(to_degrees(directions)).T)
+
+
+def _frames(latitude: Array, longitude: Array) -> Array:
+    sine, cosine = np.sin(latitude), np.cos(latitude)
+    north = -sine * np.cos(longitude), -sine * np.sin(longitude), cosine
+    east = -np.sin(longitude), np.cos(longitude), np.zeros_like(sine)
+    up = cosine * np.cos(longitude), cosine * np.sin(longitude), sine
+    return np.array([np.stack(axis, axis=-1) for axis in (north, east, up)])
+
+
+def widest_flat_map(distortion: float, bandwidth: float) -> float:
+    """The angle from its middle within which a flat map serves, for a bandwidth in radians.
+
+    At an angle a from its middle the map stretches by a²/6. Kernels reach 4 bandwidths.
+    """
+    return math.sqrt(6 * distortion) - 4 * bandwidth
 
 
 def flatten(directions: Array, frame: Array) -> Array:
-    """The azimuthal equidistant projection, in metres."""
-    north, east, up = (np.einsum("nj,j->n", directions, axis) for axis in frame)
+    """The azimuthal equidistant projection, in metres, with one frame or one for each row."""
+    north, east, up = (np.einsum("...j,...j->...", directions, axis) for axis in frame)
     sine = np.maximum(np.sqrt(north**2 + east**2), 1e-300)
     stretch = EARTH_RADIUS * np.arctan2(sine, up) / sine
     return np.column_stack([north * stretch, east * stretch])
@@ -79,4 +94,4 @@ def unflatten(metres: Array, frame: Array) -> Array:
     local = np.column_stack(
         [metres * np.sinc(angles / np.pi)[:, None] / EARTH_RADIUS, np.cos(angles)]
     )
-    return np.einsum("nk,kj->nj", local, frame)
+    return np.einsum("...k,k...j->...j", local, frame)

@@ -14,7 +14,15 @@ from .._support.kernels import Kernel, RadialKernel, radial
 from .._support.threads import chunks, run
 from .._types import Array, State
 from .dataset import Dataset
-from .sphere import EARTH_RADIUS, flatten, local_frame, on_sphere, to_degrees, unflatten
+from .sphere import (
+    EARTH_RADIUS,
+    flatten,
+    local_frame,
+    on_sphere,
+    to_degrees,
+    unflatten,
+    widest_flat_map,
+)
 
 METRICS = ("euclidean", "cosine", "haversine")
 _PIECE = 15_000  # rows; small enough that temporary arrays reuse memory that is already mapped
@@ -59,8 +67,7 @@ class Transform:
         if np.ndim(bandwidth):
             raise ValueError(f"bandwidth must be one number with metric={metric!r}")
         angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
-        # At an angle a from its middle the map stretches by a²/6. Kernels reach 4 bandwidths.
-        widest = math.sqrt(6 * distortion) - 4 * angle
+        widest = widest_flat_map(distortion, angle)
         if (
             metric == "haversine"
             and widest > 0

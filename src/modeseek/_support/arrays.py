@@ -18,6 +18,16 @@ def with_length(vectors: Array, length: float) -> Array:
     return vectors * (length / np.maximum(lengths(vectors), 1e-300))[:, None]
 
 
+def bounding_box(rows: Array) -> Array:
+    """The least and the greatest of each column. NumPy is slow down short rows, so they are
+    first folded into long ones."""
+    whole = len(rows) // 256 * 256
+    if whole:
+        folded = rows[:whole].reshape(whole // 256, 256, -1)
+        rows = np.concatenate([folded.min(axis=0), folded.max(axis=0), rows[whole:]])
+    return np.array([rows.min(axis=0), rows.max(axis=0)])
+
+
 def enlarged(array: Array, length: int) -> Array:
     """A copy with zeros added along the first axis."""
     larger = np.zeros((length, *array.shape[1:]), array.dtype)

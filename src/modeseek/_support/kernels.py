@@ -13,7 +13,14 @@ from .._types import Array
 from .arrays import with_length
 
 SHORTCUTS = frozenset(
-    ["cell_corners", "shared_paths", "extrapolation", "capture_balls", "sampled_steps"]
+    [
+        "cell_corners",
+        "shared_paths",
+        "extrapolation",
+        "capture_balls",
+        "sampled_steps",
+        "independent_parts",
+    ]
 )
 
 
@@ -101,7 +108,7 @@ class Window(Kernel):
     differentiable = False
     separable = False
     pruning_reach = 1.5
-    shortcuts = frozenset(["cell_corners", "shared_paths"])
+    shortcuts = frozenset(["cell_corners", "shared_paths", "independent_parts"])
     basin_cell_side = 0.25
     basin_cell_min_rows = 32
     path_resolution = 100

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._loops.tree import Nodes, grow
 from .._types import Array
-from .arrays import enlarged
+from .arrays import enlarged, lengths
 
 
 class Tree(NamedTuple):
@@ -14,10 +14,15 @@ class Tree(NamedTuple):
     order: Array  # where each of them came from
     nodes: Nodes
 
-    def leaves(self) -> Array:
-        """In the order of their rows."""
-        leaves = np.flatnonzero(self.nodes.child == 0)
-        return leaves[np.argsort(self.nodes.ranges[leaves, 0])]
+    def narrow_nodes(self, most_rows: int, width: float) -> Array:
+        """The leaves in order, but an inner node this small and narrow stands for its own."""
+        ranges, child, low, high = self.nodes
+        is_small = ranges[:, 1] - ranges[:, 0] <= most_rows
+        is_narrow = (child == 0) | (is_small & (lengths(high - low) <= width))
+        is_highest, below = is_narrow.copy(), child[is_narrow & (child > 0)]
+        is_highest[below] = is_highest[below + 1] = False
+        nodes = np.flatnonzero(is_highest)
+        return nodes[np.argsort(ranges[nodes, 0])]
 
 
 def build_tree(

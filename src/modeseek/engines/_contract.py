@@ -97,6 +97,10 @@ class EngineConfig(ABC):
         """Why it cannot serve the problem, if it cannot."""
         return None
 
+    def _allows_new_origin(self) -> bool:
+        """Whether its promise holds wherever the points are moved to."""
+        return True
+
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         """Nanoseconds to prepare and answer this many queries; infinite if ``auto`` should pass.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._loops import rules, sums, traversal
+from .._loops import expansion, rules, sums, traversal
 from .._loops.tree import add_up, summarise
 from .._support import checks
 from .._support.arrays import lengths
@@ -17,6 +17,10 @@ from . import _groups
 from ._contract import Engine, EngineConfig, Problem, Sums
 
 _PRUNING_SHARE = 0.8  # of the accuracy; rounding has the rest
+# An inner node of the queries' tree prunes about as well as its leaves while it is this narrow, as
+# a share of the kernel's reach. These set only the speed, and were timed with benchmarks/steps.py.
+_INNER_NODE_QUERIES, _INNER_NODE_WIDTH = 256, 0.3
+_EXPANDED_QUERIES, _FEWEST_POINTS_TO_EXPAND = 4096, 10_000
 _USUAL_STEP = 1.5  # bandwidths; the error of a longer step may need a second pass
 
 
@@ -41,6 +45,9 @@ class DualTree(EngineConfig):
 
     tau: float | None = None
     _name = "dualtree"
+
+    def _allows_new_origin(self) -> bool:
+        return self.tau is None
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         rows, columns = problem.points.shape
@@ -135,6 +142,8 @@ class DualTreeEngine(Engine):
         if problem.density_only:
             reach = np.ones(len(queries))
 
+        inner_nodes, fewest_to_expand = self._inner_nodes(dtype)
+
         def summation(
             work: sums.Workspace, rows: Array, groups: Array, boxes: Array, order: Array, out: Array
         ) -> None:
@@ -150,6 +159,12 @@ class DualTreeEngine(Engine):
                     self._nodes, self._signed, boxes, self._tau, stack, bounds, gaps
                 )
                 options[:, 1] = gaps
+            if (crowded := np.diff(groups)[:, 0] >= fewest_to_expand).any():
+                expansion.expand(
+                    work, scratch, expansion.series(columns), rows, groups[crowded], boxes[crowded],
+                    self._nodes, self._points, tolerance, out,
+                )  # fmt: skip
+                groups, options = groups[~crowded], options[~crowded]
             traversal.traverse(
                 work, scratch, rows, groups, options, self._nodes, self._points, rule, out
             )
@@ -158,14 +173,23 @@ class DualTreeEngine(Engine):
         # overstates that the more, the more columns there are.
         width = 32.0 if problem.density_only else float(np.clip(3200 * problem.accuracy, 4, 32))
         width *= max(1, math.sqrt(columns) / 2) * (4 if dtype is np.float64 else 1)
-        # A larger group shares the cost of the walk, and prunes as well if it is still narrow.
-        span = lengths(np.ptp(queries[:: 1 + len(queries) // 256], axis=0))
-        size = 128 if span * (128 / len(queries)) ** (1 / columns) < 1.5 else self._size
-        results = _groups.sum_in_groups(problem, queries, size, width, dtype, summation)
+        results = _groups.sum_in_groups(
+            problem, queries, self._size, width, dtype, summation, inner_nodes=inner_nodes
+        )
         result = _groups.as_sums(results, self._scale)
         with np.errstate(all="ignore"):
             bound = self._bound(queries, result, results, dtype)
         return result._replace(error_bound=np.where(np.isnan(bound), np.inf, bound))
+
+    def _inner_nodes(self, dtype: type) -> tuple[tuple[int, float], float]:
+        """The most queries and the width of a node that goes as one, and the queries from which
+        it gets a local expansion."""
+        problem = self._problem
+        is_large = len(problem.points) >= _FEWEST_POINTS_TO_EXPAND
+        if dtype is np.float32 and problem.columns <= 3 and is_large and not self._refining:
+            fewest = max(expansion.fewest_queries(problem.columns), self._size + 1)
+            return (_EXPANDED_QUERIES, expansion.WIDTH), fewest
+        return (_INNER_NODE_QUERIES, _INNER_NODE_WIDTH * problem.kernel.pruning_reach), math.inf
 
     def _rule_kind(self) -> int:
         if self._prunes_exactly:

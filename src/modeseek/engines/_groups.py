@@ -1,12 +1,13 @@
 """What the exact and dual-tree engines share: queries in groups, and points by column."""
 
+import itertools
 import math
 from collections.abc import Callable
 
 import numpy as np
 
 from .._loops import sums
-from .._support.threads import chunks, run
+from .._support.threads import run
 from .._support.tree import build_tree
 from .._types import Array
 from ._contract import Problem, Sums
@@ -63,22 +64,30 @@ def sum_in_groups(
     dtype: type,
     summation: Summation,
     split_at_gaps: bool = True,
+    inner_nodes: tuple[int, float] = (0, 0.0),
 ) -> Array:
-    """Sort queries into groups of at most this size and width, and sum for each on the threads."""
+    """Sort queries into groups of at most this size and width, and sum for each on the threads.
+
+    ``inner_nodes`` is the size and width up to which an inner node of their tree is one group.
+    """
     tree = build_tree(queries, size, width, split_at_gaps)
-    leaves = tree.leaves()
-    groups = tree.nodes.ranges[leaves]
-    boxes = np.stack([tree.nodes.low[leaves], tree.nodes.high[leaves]], axis=1)
+    nodes = tree.narrow_nodes(*inner_nodes)
+    groups = tree.nodes.ranges[nodes]
+    boxes = np.stack([tree.nodes.low[nodes], tree.nodes.high[nodes]], axis=1)
+    sizes = np.diff(groups)[:, 0]
     results = np.empty((len(queries), problem.columns + sums.N_EXTRA_COLUMNS))
 
     def task(some: slice) -> None:
-        work = sums.workspace(problem.columns, size, dtype, product_radius(problem, dtype))
+        largest = int(sizes[some].max())
+        work = sums.workspace(problem.columns, largest, dtype, product_radius(problem, dtype))
         summation(work, tree.rows, groups[some], boxes[some], tree.order, results)
 
     # Tasks last from a millisecond to a tenth of a second if nothing is pruned.
     worst = size * len(problem.points) * pair_cost(problem)
-    per_task = min(max(1e6 / worst, len(groups) / (4 * problem.threads)), 1e8 / worst)
-    run(task, chunks(len(groups), int(per_task)), problem.threads)
+    per_task = min(max(1e6 / worst, len(queries) / size / (4 * problem.threads)), 1e8 / worst)
+    tasks = (np.cumsum(np.maximum(sizes, size)) - 1) // (size * max(1, int(per_task)))
+    edges = [0, *np.flatnonzero(np.diff(tasks)) + 1, len(groups)]
+    run(task, list(itertools.starmap(slice, itertools.pairwise(edges))), problem.threads)
     place = np.empty_like(tree.order)
     place[tree.order] = np.arange(len(place))
     return results.take(place, axis=0)

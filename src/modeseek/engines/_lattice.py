@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from ._exact import ExactEngine
 # Relative errors grow in the kernel's tail. Queries this far from their data are summed directly.
 # A climb trusts it a little further, where steps are long and still right to a part in a hundred.
 _TAIL, _CLIMBING_TAIL = 4.2, 5.5
+_REACH = 9.0  # bandwidths that a tile's neighbours cover
+_MARGIN = 12.0  # Points may be left out if they weigh e to this power less than those summed.
 _TREE_POINTS = 5000
 _HANDFUL = 64  # points, whose modes may as well be exact to the last digits
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
@@ -96,7 +98,7 @@ def _bytes(problem: Problem, tiles: Cells) -> float:
 @functools.lru_cache(16)
 def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
     """The neighbours' offsets, the kernel's most across each, and one axis's matrices and bands."""
-    reach = math.ceil(9 / (CELLS * spacing))
+    reach = math.ceil(_REACH / (CELLS * spacing))
     along = np.arange(-reach, reach + 1)
     offsets = np.array(list(itertools.product(along, repeat=columns)), float)[:, ::-1]
     gaps = np.maximum(np.abs(offsets) - 1, 0) * CELLS * spacing
@@ -128,6 +130,7 @@ class LatticeEngine(Engine):
         """It overwrites the tiles' ids."""
         self._problem, self._lock = problem, threading.Lock()
         self._sources, ids, first = tiles
+        self._row_keys = ids  # Spreading extends each row's tile by its cell, but on the last axis.
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
@@ -141,13 +144,14 @@ class LatticeEngine(Engine):
             # A batch is long enough to make runs, and if possible short enough to stay in the
             # cache.
             batch = max(1 << 14, 8 * keys)
-            scratch = np.empty(batch, np.int32), np.empty(keys + 1, np.int32), taps
-            for rows in chunks(slab.stop - slab.start, max(1 << 21, batch)):
+            order, ends = np.empty(batch, np.int32), np.empty(keys + 1, np.int32)
+            for rows in chunks(slab.stop - slab.start, batch):
                 points, some = problem.points[slab][rows], weights_for_loop(shares, slab)[rows]
+                columns = static_n_features(points)
+                lattice.sort_by_row(points, columns, ids[slab][rows], self._scale, ends, order)
                 lattice.spread(
-                    points, static_n_features(points), some, ids[slab][rows], self._scale,
-                    lattice.SPLINE, scratch, masses,
-                )  # fmt: skip
+                    points, columns, some, order, ends, self._scale, lattice.SPLINE, taps, masses
+                )
             return masses
 
         parts = run(spread, slabs(len(ids), len(first) * self._size), problem.threads)
@@ -177,8 +181,26 @@ class LatticeEngine(Engine):
 
     def _directly(self, queries: Array) -> Sums:
         # A few queries are not worth a tree over many points.
-        few = len(queries) <= LANES and len(self._problem.points) > _TREE_POINTS
-        return (self._exact if few else self._tree).evaluate(queries)
+        if len(queries) > LANES or len(self._problem.points) <= _TREE_POINTS:
+            return self._tree.evaluate(queries)
+        return (self._within_reach(queries) or self._exact).evaluate(queries)
+
+    def _within_reach(self, queries: Array) -> Engine | None:
+        """An exact engine for the points of the tiles around these queries, if no others count."""
+        problem, offsets = self._problem, self._stencil[0]
+        middles = (np.floor(queries * self._scale)[:, None] + offsets + 0.5) / self._scale
+        tiles = self._sources.find(middles.reshape(-1, problem.columns))
+        is_near = np.zeros(len(self._masses), bool)
+        is_near[tiles], is_near[-1] = True, False
+        rows = np.flatnonzero(is_near[self._row_keys // CELLS ** (problem.columns - 1)])
+        if not len(rows):
+            return None
+        weights = None if problem.weights is None else problem.weights[rows]
+        near = ExactEngine(
+            replace(problem, points=problem.points.take(rows, axis=0), weights=weights)
+        )
+        beyond = math.log(problem.total) - _REACH**2 / 2
+        return near if near.evaluate(queries).log_weight.min() > beyond + _MARGIN else None
 
     def _convolve(self, inside: Array) -> None:
         """Add the tiles that hold these points, unless they are far from all data.
@@ -235,6 +257,10 @@ class LatticeEngine(Engine):
         if not density.all():
             steps[density == 0] = self._directly(queries[density == 0]).steps
         return steps
+
+    def mean_kernel(self, queries: Array) -> Array:
+        """Σ w·K / Σ w from the nodes alone. In the far tails only its absolute error is small."""
+        return self._steps_and_density(queries, (1e-30, math.inf))[1]
 
     def _steps_and_density(self, queries: Array, limits: Limits) -> tuple[Array, Array]:
         """The density is 0 where the lattice cannot be trusted."""

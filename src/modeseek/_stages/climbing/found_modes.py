@@ -25,6 +25,13 @@ class FoundModes:
         empty = np.empty(0)
         return cls(np.empty((0, columns)), empty, empty, np.empty(0, bool), empty)
 
+    @classmethod
+    def together(cls, several: list["FoundModes"]) -> "FoundModes":
+        """Without the grown balls, which knew nothing of the others' rows."""
+        names = RefinedModes._fields
+        refined = RefinedModes(*(np.concatenate([getattr(s, n) for s in several]) for n in names))
+        return cls(*refined, grown_radii=np.zeros(len(refined.positions)))
+
     def __len__(self) -> int:
         return len(self.positions)
 

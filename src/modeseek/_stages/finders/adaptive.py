@@ -92,7 +92,7 @@ class AdaptiveFinder(ModeFinder):
         place[tree.search.order] = np.arange(len(points), dtype=np.int32)
         point_modes, row_places = tree_modes[place], place[distinct.of_rows]
         row_modes, row_strengths = tree_modes[row_places], tree_strengths[row_places]
-        remembered = RememberedRows.of_keys(keys, point_modes)
+        remembered = RememberedRows(keys, point_modes)
         if len(weightless := np.flatnonzero(distinct.of_rows < 0)):
             queries = transform.transform(np.asarray(data.rows[weightless], np.float64))
             climbed, row_strengths[weightless] = assigner.query(queries)

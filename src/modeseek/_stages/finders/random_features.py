@@ -93,7 +93,7 @@ class RandomFeatureFinder(FixedBandwidthFinder):
             scores=features.evaluate(ends, assigner.waves(n_steps), threads)[0],
             weights=point_weights,
             assigner=assigner,
-            remembered=RememberedRows(index, np.arange(len(first), dtype=np.int32)),
+            remembered=RememberedRows(index.keys, np.arange(len(first), dtype=np.int32)),
             algorithm="rfms",
             n_iter=n_steps,
         )

@@ -1,24 +1,25 @@
 """Standard mean shift: every row climbs a density that stays as it is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ..._support.arrays import lengths
-from ..._support.cell_index import group_by_cell
 from ..._support.duplicates import collapse, has_many_copies
 from ..._support.tallies import tally, translate
 from ..._types import Array, Progress, State
-from ..climbing import cell_corners
-from ..climbing.cell_corners import BasinMap, build_basin_map
+from ...engines._choose import choose
+from ..climbing.all_rows import climb_rows, expected_steps
+from ..climbing.cell_corners import BasinMap
 from ..climbing.climber import Climber
 from ..climbing.found_modes import FoundModes
 from ..climbing.refine import refine_modes
 from ..mode_finder import FixedBandwidthFinder
 from ..mode_set import DensityAssigner, ModeSet, RememberedRows
 from ..operator import MeanShiftOperator
+from ..parts.climb import FEWEST_ROWS, climb_in_parts
 from ..settings import Settings
 from ..transform import Transform
 
@@ -32,50 +33,47 @@ class StandardMeanShift(FixedBandwidthFinder):
         if has_many_copies(points):
             points, weights, row_points = collapse(points, weights, threads)
         problem = settings.problem(transform, points, weights)
-        operator = MeanShiftOperator.build(
-            problem, settings.algorithm, _expected_steps(points), transform.radius
-        )
-        climber = Climber(operator, settings)
-
-        # The map of the basins assigns most points in few columns, and none in many.
-        basins, point_modes, unassigned = build_basin_map(points, climber)
-        starts = _take(points, unassigned)
-        start_index, start_ids, first = group_by_cell(starts, threads=threads)
-        weight_ratio = None
-        if not basins.levels:  # Then every point climbs, which lets capture balls grow.
-            start_weights = tally(start_ids, weights, len(first))
-            weight_ratio = start_weights.max() / start_weights.mean()
-        start_modes = climber.assign_modes(
-            _take(starts, first), basins.path_lookup, progress, weight_ratio
-        )
-        point_modes[unassigned] = start_modes.take(start_ids)
-
-        found = climber.modes
+        plan = choose(settings.algorithm, problem, expected_steps(points))
+        operator = MeanShiftOperator(problem, plan.config, transform.radius)
+        in_parts = None
+        if _parts_may_pay(operator, settings):
+            in_parts = climb_in_parts(operator, settings, progress)
+        if in_parts:
+            found, point_modes, algorithm, n_iter = in_parts
+            basins, remembered = BasinMap(), RememberedRows.of(points, point_modes)
+            converged = found.converged[point_modes].all()
+        else:
+            operator, algorithm = replace(operator, prepared=plan.prepare()), plan.config._name
+            found, point_modes, basins, starts, start_modes, n_iter = climb_rows(
+                operator, settings, points, progress
+            )
+            remembered = RememberedRows(starts.keys, start_modes)
+            converged = found.converged[start_modes].all()
         modes = ModeSet(
             positions=found.positions,
             scores=found.log_density,
             weights=tally(point_modes, weights, len(found), threads),
             assigner=StandardAssigner(operator, settings, found, basins),
-            remembered=RememberedRows(start_index, start_modes),
-            algorithm=operator.config._name,
-            n_iter=climber.n_iter,
-            converged=bool(found.converged[start_modes].all()),
+            remembered=remembered,
+            algorithm=algorithm,
+            n_iter=n_iter,
+            converged=bool(converged),
         )
         if row_points is None:
             return modes, point_modes
         return modes, translate(row_points, point_modes, threads, out=row_points)
 
 
-def _take(points: Array, ascending_rows: Array) -> Array:
-    """Without a copy, if the rows are all of them."""
-    return points if len(ascending_rows) == len(points) else points.take(ascending_rows, axis=0)
-
-
-def _expected_steps(points: Array) -> float:
-    """Each row takes a handful, but with a map of the basins most take none."""
-    rows, columns = points.shape
-    climbing = min(rows, 20_000 + rows // 10) if columns <= cell_corners.MOST_COLUMNS else rows
-    return 6 * climbing
+def _parts_may_pay(operator: MeanShiftOperator, settings: Settings) -> bool:
+    """The lattice keeps parts apart by itself, though on the Earth it needs a third column."""
+    config, on_earth = operator.config, settings.metric == "haversine" and operator.radius
+    return (
+        settings.uses("independent_parts")
+        and len(operator.problem.points) >= FEWEST_ROWS
+        and bool(config._steps_are_expensive or on_earth)
+        and config._allows_new_origin()
+        and settings.device == "cpu"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +97,22 @@ class StandardAssigner(DensityAssigner):
         return self.basins.look_up(points, otherwise=remembered.look_up)
 
     def assign(self, points: Array, modes: ModeSet) -> Array:
+        in_parts = None
+        is_large_batch = len(points) >= max(FEWEST_ROWS, len(self.operator.problem.points) / 20)
+        if (
+            is_large_batch
+            and not self.basins.levels
+            and _parts_may_pay(self.operator, self.settings)
+        ):
+            in_parts = climb_in_parts(self.operator, self.settings, new_points=points)
+        if not in_parts:
+            return self._assign_together(points, modes)
+        point_modes = np.append(modes.nearest_reached(in_parts.found.positions), -1)[in_parts.modes]
+        if (far := point_modes < 0).any():
+            point_modes[far] = self._assign_together(points[far], modes)
+        return point_modes
+
+    def _assign_together(self, points: Array, modes: ModeSet) -> Array:
         climber = Climber(self.operator, self.settings, self.found)
         point_modes = climber.assign_modes(points, self.basins.path_lookup)
         return modes.map_to_fitted_modes(climber.modes.positions)[point_modes]
