@@ -9,11 +9,13 @@ from .._stages.dataset import Dataset
 from .._stages.finders import mean_shift_finder
 from .._stages.fit import fit
 from .._stages.settings import Settings
+from .._support.threads import run
 from .._types import Array, Progress
 from .samples import Sample
 from .stability import PER_OCTAVE, dust_limit, stabilities
 
 _MOST_OCTAVES = 50
+_MOST_SIDE_BY_SIDE = 8  # Levels far below the last that is needed would be the slowest.
 _FEW_ROWS = 16  # These are swept until each is alone.
 _LASTING_SHARE = 0.2  # of the rows, in clusters that are much as they were an octave before
 
@@ -97,16 +99,29 @@ def _partitions(
 ) -> list[Array]:
     last = PER_OCTAVE * min(_MOST_OCTAVES, -math.log2(lowest) if lowest else math.inf)
     n_rows = len(sample.rows)
-    partitions, same = [_labels_at(sample, top, 0, settings)], 0
+    known: dict[int, Array] = {}
+    # In more columns, one fit keeps the threads busy by itself.
+    side_by_side = min(settings.threads, _MOST_SIDE_BY_SIDE) if sample.rows.shape[1] <= 3 else 1
+
+    def labels_at(level: int) -> Array:
+        """Other threads work out the levels that will probably be asked for next."""
+        if level not in known:
+            ahead = range(level + 1, int(min(level + side_by_side, last + 1)))
+            wanted = [level, *(step for step in ahead if step not in known)]
+            found = run(lambda step: _labels_at(sample, top, step, settings), wanted, side_by_side)
+            known.update(zip(wanted, found, strict=True))
+        return known[level]
+
+    partitions, same = [labels_at(0)], 0
     while not _crumbled(partitions, dimensions) and len(partitions) <= last:
         progress(min(math.log(partitions[-1].max() + 1.5) / math.log(2 + n_rows / 4), 1))
         # Where nothing is changing, see whether a whole octave can be passed over.
         if same >= 2 and len(partitions) + PER_OCTAVE <= last:
-            same, ahead = 0, _labels_at(sample, top, len(partitions) + PER_OCTAVE - 1, settings)
+            same, ahead = 0, labels_at(len(partitions) + PER_OCTAVE - 1)
             if np.array_equal(ahead, partitions[-1]):
                 partitions, same = partitions + partitions[-1:] * PER_OCTAVE, 2
                 continue
-        partitions.append(_labels_at(sample, top, len(partitions), settings))
+        partitions.append(labels_at(len(partitions)))
         same = same + 1 if np.array_equal(partitions[-1], partitions[-2]) else 0
     if n_rows <= _FEW_ROWS and _crumbled(partitions, dimensions):  # Well clear of each other.
         partitions += partitions[-1:] * PER_OCTAVE

@@ -24,7 +24,7 @@ def _stop(number: int, frame: Any) -> None:
 
 def program() -> int:
     """``main``, as a whole process. Collecting Numba's garbage would slow a short run."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     for stopping in _STOPPING:
         if signal.getsignal(stopping) != signal.SIG_IGN:
             signal.signal(stopping, _stop)

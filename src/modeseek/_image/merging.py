@@ -59,13 +59,14 @@ def _merge(
     numbers = np.arange(len(graph.sizes), dtype=np.int32)
     # In a small image a region counts for more, up to a point.
     size_unit = math.log(np.clip(_USUAL_PIXELS / math.prod(shape), 1, 16))
+    girth, whole = 2 / 3 if shape[0] > 1 else 1 / 2, graph.sizes.sum()
     for k, limit in enumerate(limits, 1):
         while True:
             cost, (best, parents, new) = (
                 np.empty(len(graph.ends)),
                 np.empty((3, len(graph.sizes)), np.int32),
             )
-            regions.costs(graph, weights, size_unit, 2 / 3 if shape[0] > 1 else 1 / 2, cost)
+            regions.costs(graph, weights, size_unit, girth, whole, cost)
             merges = regions.absorb(
                 graph, cost, limit, float(least) if k == len(limits) else 0.0, best, parents
             )

@@ -103,6 +103,7 @@ def spread(
     weights: Array,
     order: Array,
     ends: Array,
+    keys: tuple[int, int],
     scale: float,
     spline: Array,
     taps: Array,
@@ -111,10 +112,10 @@ def spread(
     """Add each point's weight, or 1 if ``weights`` is empty, to the nodes around it.
 
     After ``sort_by_row`` points come in runs that touch the same rows of nodes, whose sums stay in
-    registers. ``taps`` is [RUN, column, node].
+    registers. It takes the points in this range of keys. ``taps`` is [RUN, column, node].
     """
-    columns, done = len(static_n_features), 0
-    for key in range(len(ends) - 1):
+    columns, done = len(static_n_features), ends[keys[0] - 1] if keys[0] else 0
+    for key in range(keys[0], keys[1]):
         while done < ends[key]:
             count = min(ends[key] - done, RUN)
             for k in range(count):
@@ -239,7 +240,7 @@ def interpolate(
         tile = table[0][probe(table[0], table[1], row_key(queries, i, static_n_features, scale))]
         cell, fraction = _cell(item(queries, (i + 1) * columns - 1) * scale)
         last, last_slopes = _taps(spline, cell, fraction)
-        at = max(tile, 0) * NODES**columns
+        at = (tile if tile > 0 else 0) * fields.shape[1]
         along_middle = along_outer = like(last, 0.0)
         if columns == 1:
             value = bulk = load(fields, at, NODES)

@@ -119,19 +119,18 @@ def find_borders(
 
 
 @loop
-def costs(graph: Graph, weights: Array, size_unit: float, girth: float, out: Array) -> None:
+def costs(
+    graph: Graph, weights: Array, size_unit: float, girth: float, whole: float, out: Array
+) -> None:
     """The log of how much it would cost to merge across each border.
 
     It grows with the difference in mean (measured against the regions' own variance, so that
     texture is forgiven) and in variance, with the size of the smaller region, with the
-    border's strength, and with the pair's share of the image, lest a dull one become one region.
+    border's strength, and with the pair's share of the ``whole``, lest a dull one become one region.
     It falls where the border is long for the size, whose ``girth``-th power is a
     border's usual length, and where both sides are textured; the last feature is texture. The
     constants were fitted to every second image of the Berkeley validation set.
     """
-    whole = 0.0
-    for size in graph.sizes:
-        whole += size
     for e in range(len(graph.ends)):
         a, b = graph.ends[e, 0], graph.ends[e, 1]
         size_a, size_b, unlike = graph.sizes[a], graph.sizes[b], 0.03

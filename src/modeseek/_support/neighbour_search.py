@@ -69,7 +69,7 @@ class NeighbourIndex(ABC):
 def build_index(points: Array, threads: int = 1) -> NeighbourIndex:
     """The points must be in random order, and their distances must suit float32."""
     if points.shape[1] <= MOST_TREE_COLUMNS:
-        return KDTree(points)
+        return KDTree(points, threads)
     return InvertedFile(points, _CELL_SIZE, threads)
 
 
@@ -78,8 +78,10 @@ class KDTree(NeighbourIndex):
 
     _batch = 8192
 
-    def __init__(self, points: Array) -> None:
-        tree = build_tree(np.asarray(points, np.float64), WIDE, split_at_gaps=False)
+    def __init__(self, points: Array, threads: int = 1) -> None:
+        tree = build_tree(
+            np.asarray(points, np.float64), WIDE, split_at_gaps=False, threads=threads
+        )
         self.points, self.order = points, tree.order
         self._nodes, self._by_column = tree.nodes, padded_by_column(tree.rows)
 

@@ -86,12 +86,13 @@ class DualTreeEngine(Engine):
         self._refining = False
         # Longer rows make boxes dearer and prune less, so their leaves are larger.
         self._size = 32 if problem.columns <= 4 else 64 if problem.columns <= 12 else 128
-        tree = build_tree(problem.points, 32 if problem.columns <= 4 else sums.BUFFER)
+        leaf_size = 32 if problem.columns <= 4 else sums.BUFFER
+        tree = build_tree(problem.points, leaf_size, threads=problem.threads)
         weights, self._scale = _groups.unit_weights(problem)
         weights, count = weights[tree.order], len(tree.nodes.child)
         self._nodes = tree.nodes
         self._points = traversal.Points(
-            _groups.by_column(tree.rows),
+            _groups.by_column(tree.rows, problem.threads),
             _groups.padded(weights),
             np.zeros((problem.columns, count + sums.COPY)),
             np.zeros(count + sums.COPY),

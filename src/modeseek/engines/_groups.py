@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._loops import sums
-from .._support.threads import run
+from .._support.threads import chunks, run
 from .._support.tree import build_tree
 from .._types import Array
 from ._contract import Problem, Sums
@@ -38,9 +38,9 @@ def product_radius(problem: Problem, dtype: type) -> float:
     return min(math.sqrt(room + 6.25) - 2.5, 4.0)  # Farther out, a step could be off by 1e-4.
 
 
-def by_column(points: Array) -> Array:
+def by_column(points: Array, threads: int = 1) -> Array:
     table = np.zeros((points.shape[1], len(points) + sums.COPY))
-    table[:, : len(points)] = points.T
+    run(lambda rows: np.copyto(table[:, rows], points[rows].T), chunks(len(points), 8192), threads)
     return table
 
 
@@ -70,7 +70,7 @@ def sum_in_groups(
 
     ``inner_nodes`` is the size and width up to which an inner node of their tree is one group.
     """
-    tree = build_tree(queries, size, width, split_at_gaps)
+    tree = build_tree(queries, size, width, split_at_gaps, problem.threads)
     nodes = tree.narrow_nodes(*inner_nodes)
     groups = tree.nodes.ranges[nodes]
     boxes = np.stack([tree.nodes.low[nodes], tree.nodes.high[nodes]], axis=1)

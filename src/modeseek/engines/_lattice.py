@@ -18,7 +18,7 @@ from .._loops.lattice import CELLS, NODES
 from .._loops.simd import LANES, aligned
 from .._support.arrays import static_n_features, weights_for_loop
 from .._support.cell_index import CellIndex, Cells, group_by_cell
-from .._support.threads import chunks, run, slabs
+from .._support.threads import ROWS, chunks, run, slabs
 from .._types import Array
 from ._contract import Engine, EngineConfig, Plan, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
@@ -123,39 +123,61 @@ def _steepest(tail: float, spacing: float, columns: int) -> float:
     return along * across ** (columns - 1) * math.exp(0.5 * tail**2) / variance ** (columns / 2)
 
 
+def _spread(problem: Problem, tiles: Cells) -> Array:
+    """Each tile's nodes, and zeros for no tile. With weights, they add up to 1."""
+    columns, scale, n_tiles = problem.columns, tiles.lookup.scale, len(tiles.first)
+    shares = None if problem.weights is None else problem.weights / problem.total  # for float32
+    keys_per_tile, size = CELLS ** (columns - 1), NODES**columns
+    # A batch is long enough to make runs, and if possible short enough to stay in the cache.
+    batch = max(1 << 14, 8 * n_tiles * keys_per_tile)
+    parts = slabs(len(tiles.ids), n_tiles * size)
+    # If there is no room for a lattice on each thread, the threads share out the tiles of one.
+    n_ranges = 2 * problem.threads if len(parts) == 1 and problem.threads > 1 else 1
+    tile_ranges = chunks(n_tiles, -(-n_tiles // (n_ranges if len(tiles.ids) > ROWS else 1)))
+
+    def spread_slab(slab: slice) -> Array:
+        masses, points, ids = aligned((n_tiles + 1, size)), problem.points[slab], tiles.ids[slab]
+        weights, width = weights_for_loop(shares, slab), static_n_features(points)
+
+        def sort(rows: slice) -> tuple[Array, Array]:
+            order = np.empty(rows.stop - rows.start, np.int32)
+            ends = np.empty(n_tiles * keys_per_tile + 1, np.int32)
+            lattice.sort_by_row(points[rows], width, ids[rows], scale, ends, order)
+            return order, ends
+
+        batches = chunks(len(points), batch)
+        orders = run(sort, batches, problem.threads) if len(tile_ranges) > 1 else None
+
+        def spread_tiles(some: slice) -> None:
+            keys = some.start * keys_per_tile, some.stop * keys_per_tile
+            taps = aligned((lattice.RUN, columns, NODES), np.float32)
+            for rows, (order, ends) in zip(batches, orders or map(sort, batches), strict=True):
+                lattice.spread(
+                    points[rows], width, weights[rows], order, ends, keys, scale, lattice.SPLINE,
+                    taps, masses,
+                )  # fmt: skip
+
+        run(spread_tiles, tile_ranges, problem.threads)
+        return masses
+
+    return functools.reduce(
+        lambda a, b: np.add(a, b, out=a), run(spread_slab, parts, problem.threads)
+    )
+
+
 class LatticeEngine(Engine):
     """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
 
     def __init__(self, problem: Problem, tiles: Cells) -> None:
         """It overwrites the tiles' ids."""
         self._problem, self._lock = problem, threading.Lock()
-        self._sources, ids, first = tiles
-        self._row_keys = ids  # Spreading extends each row's tile by its cell, but on the last axis.
+        # Spreading turns each row's tile into a key, by appending its cells on all but one axis.
+        self._sources, self._row_keys, first = tiles
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
 
-        shares = None if weights is None else weights / total  # They suit float32.
-
-        def spread(slab: slice) -> Array:
-            masses = aligned((len(first) + 1, self._size))
-            taps = aligned((lattice.RUN, problem.columns, NODES), np.float32)
-            keys = len(first) * CELLS ** (problem.columns - 1)
-            # A batch is long enough to make runs, and if possible short enough to stay in the
-            # cache.
-            batch = max(1 << 14, 8 * keys)
-            order, ends = np.empty(batch, np.int32), np.empty(keys + 1, np.int32)
-            for rows in chunks(slab.stop - slab.start, batch):
-                points, some = problem.points[slab][rows], weights_for_loop(shares, slab)[rows]
-                columns = static_n_features(points)
-                lattice.sort_by_row(points, columns, ids[slab][rows], self._scale, ends, order)
-                lattice.spread(
-                    points, columns, some, order, ends, self._scale, lattice.SPLINE, taps, masses
-                )
-            return masses
-
-        parts = run(spread, slabs(len(ids), len(first) * self._size), problem.threads)
-        masses = functools.reduce(lambda a, b: np.add(a, b, out=a), parts)
+        masses = _spread(problem, tiles)
         self._masses = np.empty(masses.shape, np.float32)
         np.multiply(masses, 1 / total if weights is None else 1, out=self._masses)
         self._tile_weights = self._masses.sum(axis=1)  # The last, for no tile, is 0.

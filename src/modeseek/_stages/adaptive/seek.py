@@ -65,7 +65,7 @@ def seek_modes(
         portion(progress, 0.35, 0.8),
     )  # fmt: skip
 
-    in_layout = build_index(places)
+    in_layout = build_index(places, threads)
     near_in_layout = in_layout.query_own(k, threads, portion(progress, 0.8, 0.9))
     order = in_layout.order
     reordered = None if weights is None else weights[order]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._loops import paths
 from ..._support.tallies import best_of_each
+from ..._support.threads import chunks, run
 from ..._types import Array
 from .found_modes import FoundModes
 
@@ -41,10 +42,14 @@ class CaptureBalls(NamedTuple):
         radii[len(best) :] = 0
         return cls(found.positions[padded].T.copy(), radii, padded.astype(np.int32))
 
-    def look_up(self, positions: Array) -> Array:
+    def look_up(self, positions: Array, threads: int = 1) -> Array:
         """The mode in whose ball each position lies, or -1."""
         modes = np.empty(len(positions), np.int32)
-        paths.capture(positions, self.centres, self.radii, self.modes, modes)
+        run(
+            lambda c: paths.capture(positions[c], self.centres, self.radii, self.modes, modes[c]),
+            chunks(len(positions), 8192),
+            threads,
+        )
         return modes
 
 

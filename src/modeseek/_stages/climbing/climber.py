@@ -102,7 +102,7 @@ class Climber:
                     )
                 balls = CaptureBalls.around(self.modes)
             if use_balls:
-                modes[rows] = balls.look_up(starts.take(rows, axis=0))
+                modes[rows] = balls.look_up(starts.take(rows, axis=0), self.settings.threads)
                 rows, stop_at = rows[modes[rows] < 0], _either(known, balls.look_up)
             if use_samples:
                 modes[rows] = self._subsamples.assign_modes(

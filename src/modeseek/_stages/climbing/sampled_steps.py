@@ -51,12 +51,14 @@ class SubsampleAssigner:
         if size not in self._samples:
             problem = self._operator.problem
             draws = np.random.default_rng(problem.seed).random(size) + np.arange(size)
-            weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
-            cumulative = np.cumsum(weights)
-            chosen = np.searchsorted(cumulative[:-1], draws * (cumulative[-1] / size), side="right")
+            draws *= problem.total / size
+            if problem.weights is None:
+                chosen = np.minimum(draws.astype(np.intp), len(problem.points) - 1)
+            else:
+                chosen = np.searchsorted(np.cumsum(problem.weights)[:-1], draws, side="right")
             sample = replace(problem, points=problem.points[chosen], weights=None)
             radius = self._operator.radius
-            self._samples[size] = MeanShiftOperator.build(sample, None, len(weights), radius)
+            self._samples[size] = MeanShiftOperator.build(sample, None, len(problem.points), radius)
         return self._samples[size]
 
 
@@ -69,7 +71,7 @@ def _climb(
         at = at + result.steps
         if step == 0:
             after_first_step = at
-        reached = balls.look_up(at)
+        reached = balls.look_up(at, sample.problem.threads)
         supported = result.log_weight >= math.log(_LEAST_WEIGHT)
         arrived = np.flatnonzero(supported & (reached >= 0))
         if step > 0:
