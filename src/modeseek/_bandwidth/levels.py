@@ -100,8 +100,7 @@ def _partitions(
     last = PER_OCTAVE * min(_MOST_OCTAVES, -math.log2(lowest) if lowest else math.inf)
     n_rows = len(sample.rows)
     known: dict[int, Array] = {}
-    # In more columns, one fit keeps the threads busy by itself.
-    side_by_side = min(settings.threads, _MOST_SIDE_BY_SIDE) if sample.rows.shape[1] <= 3 else 1
+    side_by_side = min(settings.threads, _MOST_SIDE_BY_SIDE)
 
     def labels_at(level: int) -> Array:
         """Other threads work out the levels that will probably be asked for next."""

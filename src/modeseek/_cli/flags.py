@@ -103,7 +103,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     add("--tol", type=float, help="in bandwidths; default: 0.001")
     add("--max-iter", type=int, metavar="N", help="default: 1000")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
-    add("--device", type=str.lower, help="cpu (the default) or cuda")
+    add("--device", type=str.lower, help="cpu (the default), cuda or cuda:N")
     note = "For any shape, unequal densities or many columns. It has no bandwidth or engine."
     add = parser.add_argument_group("adaptive clustering", note).add_argument
     add("--adaptive", action="store_true", help="each row's bandwidth follows its neighbours")

@@ -36,8 +36,9 @@ class AdaptiveMeanShift(Clusterer):
     n_jobs : int, optional
         The number of threads; by default every core that the process may use. It does not change
         the result.
-    device : {"cpu", "cuda"}, default="cpu"
-        Checked as for :class:`MeanShift`, but all the work is done on the processor.
+    device : str or torch.device, default="cpu"
+        "cuda", "cuda:1" or a ``torch.device`` finds the fitted rows' neighbours on PyTorch, in
+        more than four columns. They are then exact.
     random_state : int, Generator, RandomState or None, default=0
         The seed of the layout, which is used for more than three columns.
     verbose : bool, default=False
@@ -96,7 +97,7 @@ class AdaptiveMeanShift(Clusterer):
         min_cluster_size: float | str = "auto",
         noise: bool = False,
         n_jobs: int | None = None,
-        device: str = "cpu",
+        device: Any = "cpu",
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:

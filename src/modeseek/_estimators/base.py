@@ -16,6 +16,7 @@ from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset
 from .._stages.predictor import Predictor
 from .._support import checks
+from .._support.devices import on_host
 from .._support.progress import progress_bar
 from .._types import Array, Progress
 from .stored import Stored
@@ -50,7 +51,7 @@ def validated(
         check_is_fitted(estimator)
     if np.ma.is_masked(X):
         raise ValueError("X has masked values")
-    values = validate_data(estimator, X, reset=reset, ensure_all_finite=False)
+    values = validate_data(estimator, on_host(X), reset=reset, ensure_all_finite=False)
     if keep_float32 and values.dtype == np.float32:
         return np.require(values, requirements=["C", "A", "E"])
     return checks.table("X", values)

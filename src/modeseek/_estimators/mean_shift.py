@@ -49,8 +49,8 @@ class MeanShift(DensityClusterer):
     n_jobs : int, optional
         The number of threads; by default every core that the process may use. It does not change
         the result.
-    device : {"cpu", "cuda"}, default="cpu"
-        "cuda" runs the exact or the Fourier engine on a GPU.
+    device : str or torch.device, default="cpu"
+        "cuda", "cuda:1" or a ``torch.device`` runs the exact or the Fourier engine on PyTorch.
     random_state : int, Generator, RandomState or None, default=0
         The seed for samples of the rows, Fourier features and hashing.
     verbose : bool, default=False
@@ -125,7 +125,7 @@ class MeanShift(DensityClusterer):
         tol: float = 1e-3,
         max_iter: int = 1000,
         n_jobs: int | None = None,
-        device: str = "cpu",
+        device: Any = "cpu",
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:

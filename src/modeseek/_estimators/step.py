@@ -45,7 +45,7 @@ def mean_shift_step(
     kernel: str = "gaussian",
     metric: str = "euclidean",
     n_jobs: int | None = None,
-    device: str = "cpu",
+    device: Any = "cpu",
     random_state: Any = 0,
 ) -> Step:
     """The kernel-weighted mean of the points around each query.

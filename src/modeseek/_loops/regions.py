@@ -126,8 +126,8 @@ def costs(
 
     It grows with the difference in mean (measured against the regions' own variance, so that
     texture is forgiven) and in variance, with the size of the smaller region, with the
-    border's strength, and with the pair's share of the ``whole``, lest a dull one become one region.
-    It falls where the border is long for the size, whose ``girth``-th power is a
+    border's strength, and with the pair's share of the ``whole``, lest a dull image become one
+    region. It falls where the border is long for the size, whose ``girth``-th power is a
     border's usual length, and where both sides are textured; the last feature is texture. The
     constants were fitted to every second image of the Berkeley validation set.
     """

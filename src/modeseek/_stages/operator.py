@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._support.arrays import lengths, with_length
+from .._support.devices import OWN_LOOPS
 from .._support.neighbours import nearest
 from .._types import Array, State
 from ..engines._choose import choose, config_from_state, config_to_state
@@ -72,7 +73,7 @@ class MeanShiftOperator:
         """Whether Σ w·K is below this. Near it, the engine's error must not decide."""
         excess = self.sums(queries).log_weight - math.log(min_density)
         if len(close := np.flatnonzero(np.abs(excess) < 0.05 + 5 * self.problem.accuracy)):
-            exact = replace(self.problem, accuracy=1e-7, density_only=True, device="cpu")
+            exact = replace(self.problem, accuracy=1e-7, density_only=True, device=OWN_LOOPS)
             operator = MeanShiftOperator.build(exact, None, len(close), self.radius)
             excess[close] = operator.sums(queries[close]).log_weight - math.log(min_density)
         return excess < -1e-6

@@ -8,10 +8,11 @@ import numpy as np
 
 from .._support import checks
 from .._support.arrays import without_zero_weights
+from .._support.devices import OWN_LOOPS, check_device
 from .._support.kernels import GAUSSIAN, KERNELS, SHORTCUTS, Kernel, kernel_named
 from .._support.threads import thread_count
 from .._types import Array, State
-from ..engines._choose import check_algorithm, check_device, config_from_state, config_to_state
+from ..engines._choose import check_algorithm, config_from_state, config_to_state
 from ..engines._contract import EngineConfig, Problem
 from .transform import METRICS, Transform
 
@@ -31,7 +32,7 @@ class Settings:
     tol: float = 1e-3
     max_iter: int = 1000
     n_jobs: int | None = None
-    device: str = "cpu"
+    device: str = OWN_LOOPS
     random_state: int = 0
     shortcuts: frozenset[str] = SHORTCUTS  # those that are on; only tests change it
 

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .._io.outputs import Outputs
+from .._support.devices import device_name
 from .._types import Array, State
 from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
@@ -86,6 +87,7 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     """The value as JSON. Its arrays are put into ``arrays``."""
     if hasattr(value, "__dask_graph__"):
         value = value.compute()
+    value = device_name(value)
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
+from .devices import on_host
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:
@@ -57,7 +58,7 @@ def seed(random_state: Any) -> int:
 
 def bandwidths(bandwidth: Any, columns: int) -> float | Array:
     """A number, or an array with one for each column."""
-    values = np.asarray(bandwidth)
+    values = np.asarray(on_host(bandwidth))
     if values.dtype.kind not in "iuf" or not np.all((values > 0) & np.isfinite(values)):
         raise ValueError(f"bandwidth must be positive and finite; got {bandwidth!r}")
     if values.ndim == 0:
@@ -72,6 +73,7 @@ def bandwidths(bandwidth: Any, columns: int) -> float | Array:
 
 def table(name: str, values: Any) -> Array:
     """A float64 array of rows and columns. Its values are checked by ``finite``."""
+    values = on_host(values)
     if np.iscomplexobj(values):
         raise ValueError(f"{name} holds complex numbers")
     if hasattr(values, "toarray"):
@@ -100,7 +102,7 @@ def finite(name: str, rows: Array) -> Array:
 def weights(sample_weight: Any, rows: int, allow_all_zero: bool = False) -> Array | None:
     if sample_weight is None:
         return None
-    values = np.array(sample_weight, dtype=float)
+    values = np.array(on_host(sample_weight), dtype=float)
     values = np.full(rows, values) if values.ndim == 0 else values
     if values.shape != (rows,):
         raise ValueError(
@@ -131,7 +133,7 @@ def weight_ratio(weights: Array | None) -> Array | None:
 
 def covariance(bandwidth: Any, columns: int) -> Array:
     """A bandwidth matrix."""
-    matrix = np.asarray(bandwidth)
+    matrix = np.asarray(on_host(bandwidth))
     if matrix.shape != (columns, columns) or matrix.dtype.kind not in "iuf":
         raise ValueError(
             f"a bandwidth matrix must be {columns} × {columns} numbers; got shape {matrix.shape}"

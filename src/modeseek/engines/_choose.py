@@ -1,10 +1,10 @@
 """From ``algorithm`` to an engine. ``auto`` takes the cheapest that meets the accuracy."""
 
-import importlib.util
 import math
 from typing import Any
 
 from .._support import checks
+from .._support.devices import OWN_LOOPS
 from .._types import State
 from ._contract import EngineConfig, Plan, Problem
 from ._dualtree import DualTree
@@ -28,21 +28,8 @@ def check_algorithm(algorithm: Any) -> EngineConfig | None:
     return ENGINES.get(checks.choice("algorithm", algorithm, ["auto", *ENGINES]))
 
 
-def check_device(device: Any) -> str:
-    if checks.choice("device", device, ("cpu", "cuda")) == "cuda":
-        if not importlib.util.find_spec("numba_cuda"):
-            raise ValueError(
-                "device='cuda' needs numba-cuda: install modeseek with the extra [cuda]"
-            )
-        from numba import cuda
-
-        if not cuda.is_available():
-            raise ValueError("device='cuda' needs an NVIDIA GPU and its driver, and none was found")
-    return device
-
-
 def _refusal(config: EngineConfig, problem: Problem) -> str | None:
-    if problem.device not in config._devices:
+    if problem.device != OWN_LOOPS and not config._runs_on_torch:
         return f"it does not run on device={problem.device!r}"
     return config._refusal(problem)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from .._support.devices import OWN_LOOPS
 from .._support.duplicates import collapse, has_many_copies
 from .._support.kernels import GAUSSIAN, Kernel
 from .._types import Array
@@ -26,7 +27,7 @@ class Problem:
     # The user's coordinates are ``origin + bandwidth * points``.
     origin: Array | float = 0.0
     bandwidth: Array | float = 1.0
-    device: str = "cpu"
+    device: str = OWN_LOOPS
 
     @property
     def columns(self) -> int:
@@ -66,6 +67,8 @@ class Sums(NamedTuple):
 class Engine(ABC):
     """Prepared once for a problem, and evaluated many times, from any thread."""
 
+    climbs_on_device = False  # whether paths should stay on its device between steps
+
     @abstractmethod
     def evaluate(self, queries: Array) -> Sums: ...
 
@@ -91,7 +94,7 @@ class EngineConfig(ABC):
     # climb uses more short cuts to save them.
     _steps_are_expensive: ClassVar[bool] = True
     _holds_all_points: ClassVar[bool] = True  # False if the problem's points are only a sample
-    _devices: ClassVar[tuple[str, ...]] = ("cpu",)
+    _runs_on_torch: ClassVar[bool] = False
 
     def _refusal(self, problem: Problem) -> str | None:
         """Why it cannot serve the problem, if it cannot."""

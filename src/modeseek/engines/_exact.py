@@ -1,18 +1,21 @@
 """Every query against every point."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._loops import sums
 from .._loops.simd import LANES
+from .._support.devices import OWN_LOOPS
 from .._types import Array
 from . import _groups
 from ._contract import Engine, EngineConfig, Problem, Sums
-from ._precision import TwoPrecisions
 
 # With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths.
 _WIDTH = 64.0
+# Where the mean kernel value is below e to this power, float32's squared distances lose digits.
+_FAR = -40.0
 _BATCH_NANOSECONDS = 4e3  # the overhead of a small fit's batches, for each query
 _GROUP_NANOSECONDS = 5e7  # the longest that one group of queries should take
 
@@ -29,7 +32,7 @@ class Exact(EngineConfig):
     """
 
     _name = "exact"
-    _devices = ("cpu", "cuda")
+    _runs_on_torch = True
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
         # A fit asks in some dozens of batches, which is most of the cost of a small one.
@@ -38,18 +41,27 @@ class Exact(EngineConfig):
         return len(problem.points) * queries * _groups.pair_cost(problem) + batches
 
     def _prepare(self, problem: Problem) -> Engine:
-        if problem.device == "cuda":
-            from ._cuda import CudaExactEngine
+        if problem.device != OWN_LOOPS:
+            from ._torch.exact import TorchExactEngine
 
-            return CudaExactEngine(problem)
+            return TorchExactEngine(problem)
         return ExactEngine(problem)
 
 
-class ExactEngine(TwoPrecisions):
+class ExactEngine(Engine):
     def __init__(self, problem: Problem) -> None:
         weights, self._scale = _groups.unit_weights(problem)
         self._problem = problem
         self._points, self._weights = _groups.by_column(problem.points), _groups.padded(weights)
+
+    def evaluate(self, queries: Array) -> Sums:
+        """In float32 if that is enough, and again in float64 for queries too far for it."""
+        dtype = _groups.precision(self._problem)
+        result = self._sum(queries, dtype)
+        far = ~(result.log_weight > math.log(self._problem.total) + _FAR)
+        if dtype is np.float32 and far.any():
+            result.amend(far, self._sum(queries[far], np.float64))
+        return result
 
     def _sum(self, queries: Array, dtype: type) -> Sums:
         problem = self._problem

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .._support import checks, features, spectra
+from .._support.devices import OWN_LOOPS
 from ._contract import Engine, EngineConfig, Problem, gaussian_only
 from ._sketched import FourierEngine
 
@@ -30,7 +31,7 @@ class Fourier(EngineConfig):
     n_components: int = 2000
     sampler: str = "halton"
     _name = "fourier"
-    _devices = ("cpu", "cuda")
+    _runs_on_torch = True
 
     def _refusal(self, problem: Problem) -> str | None:
         return gaussian_only(problem)
@@ -41,8 +42,8 @@ class Fourier(EngineConfig):
         frequencies = features.draw_frequencies(
             spectra.GAUSSIAN, sampler, count, problem.columns, problem.seed
         )
-        if problem.device == "cuda":
-            from ._cuda import CudaFourierEngine
+        if problem.device != OWN_LOOPS:
+            from ._torch.fourier import TorchFourierEngine
 
-            return CudaFourierEngine(problem, frequencies)
+            return TorchFourierEngine(problem, frequencies)
         return FourierEngine(problem, frequencies)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.neighbour_search import NeighbourIndex, Neighbours, build_index
+from ..._support.devices import OWN_LOOPS
+from ..._support.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, Neighbours, build_index
 from ..._support.progress import portion
 from ..._support.tallies import best_of_each
 from ..._types import Array, Progress
@@ -53,7 +54,7 @@ def seek_modes(
         return ModeTree(index, alone, zero, zero, np.zeros(1), hierarchy)
     weights = None if weights is None else weights[index.order]
     few_columns = points.shape[1] <= MOST_DIMENSIONS_WITHOUT_LAYOUT
-    neighbours = index.query_own(k, threads, portion(progress, 0, 0.7 if few_columns else 0.35))
+    neighbours = _neighbours(index, k, settings, portion(progress, 0, 0.7 if few_columns else 0.35))
     dimension = basins.intrinsic_dimension(neighbours.distances)
     if few_columns or dimension <= MOST_DIMENSIONS_WITHOUT_LAYOUT:
         found = _tree_of(points, index.order, neighbours, weights, min_cluster_size, threads)
@@ -81,6 +82,17 @@ def seek_modes(
         heights = (heights + sum(heights.take(column) for column in neighbours.indices.T) / k) / 2
     peaks = best_of_each(leaves, heights)
     return ModeTree(index, neighbours, leaves, peaks, heights[peaks], hierarchy)
+
+
+def _neighbours(
+    index: NeighbourIndex, k: int, settings: Settings, progress: Progress
+) -> Neighbours:
+    """In few columns a tree does so little work that no device gains on it."""
+    if settings.device == OWN_LOOPS or index.points.shape[1] <= MOST_TREE_COLUMNS:
+        return index.query_own(k, settings.threads, progress)
+    from ...engines._torch.neighbours import nearest_others
+
+    return nearest_others(index.points[index.order], k, settings.device, progress)
 
 
 def _tree_of(

@@ -111,9 +111,22 @@ class Climber:
                 rows = rows[modes[rows] < 0]
             if len(rows):
                 report = portion(progress, batch.start / len(starts), batch.stop / len(starts))
-                climbed = self._advance_paths(starts.take(rows, axis=0), stop_at, report)
+                climbing = starts.take(rows, axis=0)
+                if self.operator.engine.climbs_on_device:
+                    climbed = self._advance_on_device(
+                        climbing, balls if use_balls else None, report
+                    )
+                else:
+                    climbed = self._advance_paths(climbing, stop_at, report)
                 modes[rows] = self._modes_of_paths(climbed, stop_at)
         return modes
+
+    def _advance_on_device(
+        self, starts: Array, balls: CaptureBalls | None, progress: Progress
+    ) -> _Batch:
+        from .on_device import advance_paths
+
+        return _Batch(*advance_paths(self.operator, self.settings, starts, balls, progress))
 
     def _advance_paths(self, starts: Array, known: Lookup | None, progress: Progress) -> _Batch:
         """Step until every path has stopped. It changes nothing, so threads may share it."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..._support.arrays import lengths
+from ..._support.devices import OWN_LOOPS
 from ..._support.duplicates import collapse, has_many_copies
 from ..._support.tallies import tally, translate
 from ..._types import Array, Progress, State
@@ -72,7 +73,7 @@ def _parts_may_pay(operator: MeanShiftOperator, settings: Settings) -> bool:
         and len(operator.problem.points) >= FEWEST_ROWS
         and bool(config._steps_are_expensive or on_earth)
         and config._allows_new_origin()
-        and settings.device == "cpu"
+        and settings.device == OWN_LOOPS
     )
 
 

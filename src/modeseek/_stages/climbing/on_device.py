@@ -1,0 +1,70 @@
+"""A batch of paths that stays on a PyTorch device until its last one has stopped."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..._loops import paths
+from ..._types import Array, Progress
+from ...engines._torch.exact import TorchExactEngine
+from ...engines._torch.memory import computing, send
+from ..operator import MeanShiftOperator
+from ..settings import Settings
+from .capture_balls import CaptureBalls
+
+
+def advance_paths(
+    operator: MeanShiftOperator,
+    settings: Settings,
+    starts: Array,
+    balls: CaptureBalls | None,
+    progress: Progress,
+) -> tuple[paths.Paths, int, int]:
+    """The paths as the processor's loops would leave them, how many still move, and the steps."""
+    engine, tol = operator.engine, settings.stall_length(starts)
+    assert isinstance(engine, TorchExactEngine)
+    state, device = paths.start(starts), engine.device
+    if not settings.kernel.differentiable:  # A start outside every window goes to the nearest row.
+        starts = starts + operator.steps(starts)
+    with computing(device):
+        positions, ids = send(starts, device), torch.arange(len(starts), device=device)
+        last_steps, ends = torch.zeros_like(positions), torch.empty_like(positions)
+        outcomes = send(state.outcomes, device)
+        ball_arrays = [send(array, device) for array in balls] if balls and len(balls.modes) else []
+        for n_steps in range(1, settings.max_iter + 1):  # noqa: B007
+            steps = _steps(engine, positions, operator.radius)
+            positions = positions + settings.step_size * steps
+            stalled = torch.linalg.vector_norm(steps, dim=1) <= tol
+            if settings.kernel.differentiable:  # Only the engine's error turns such a path back.
+                stalled |= (steps * last_steps).sum(dim=1) < 0
+            outcome = torch.where(stalled, paths.STALLED, paths.MOVING).int()
+            if ball_arrays:
+                captured = _captured(positions, *ball_arrays)
+                outcome = torch.where(captured >= 0, captured, outcome)
+            outcomes[ids], ends[ids] = outcome, positions
+            moving = (outcome == paths.MOVING).nonzero()[:, 0]
+            positions, last_steps, ids = positions[moving], steps[moving], ids[moving]
+            progress(1 - len(ids) / len(starts))
+            if not len(ids):
+                break
+        state.outcomes[:], state.ends[:] = outcomes.cpu().numpy(), ends.cpu().numpy()
+        state.positions[: len(ids)] = positions.cpu().numpy()
+        state.ids[: len(ids)] = ids.cpu().numpy()
+    return state, len(ids), n_steps
+
+
+def _steps(engine: TorchExactEngine, positions: Any, radius: float | None) -> Any:
+    if radius is None:
+        return engine.sums(positions)[:, :-2]
+    on_sphere = radius * torch.nn.functional.normalize(positions, dim=1)
+    means = on_sphere + engine.sums(on_sphere)[:, :-2]
+    length = torch.linalg.vector_norm(means, dim=1, keepdim=True)
+    return torch.where(length < 1e-6 * radius, on_sphere, means * (radius / length)) - positions
+
+
+def _captured(positions: Any, centres: Any, radii: Any, modes: Any) -> Any:
+    """The mode in whose ball each position lies, or -1."""
+    nearest = (torch.cdist(positions, centres.T) - radii).masked_fill(radii == 0, np.inf).argmin(1)
+    distances = torch.linalg.vector_norm(positions - centres.T[nearest], dim=1)
+    return torch.where(distances < radii[nearest], modes[nearest], -1)
