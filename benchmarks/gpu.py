@@ -75,7 +75,7 @@ def fits(device: torch.device, share: float) -> None:
     header = ["Fit", "Clusters", "Device", "Processor, every core", "Ratio", "ARI between them"]
     cases = [
         partial(row, 100_000, 10, MeanShift, bandwidth=1.0),
-        partial(row, 50_000, 64, MeanShift, bandwidth=2.0),
+        partial(row, 50_000, 64, MeanShift, bandwidth=2.6),
         partial(row, 1_000_000, 384, AdaptiveMeanShift),
     ]
     show(header, (case() for case in cases))

@@ -1,4 +1,4 @@
-"""What a second thread gains, and the share of the work that no number of threads would speed up."""
+"""What a second thread gains, and the share of the work that stays serial."""
 
 import os
 import time

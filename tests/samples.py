@@ -65,3 +65,49 @@ def gps_stops(kilometres=10, seed=0):
         return (60, 25) + np.degrees(points / 6_371_008.8) / (1, 0.5)
 
     return degrees(metres), metres, degrees(stops)
+
+
+def nuclei(seed, side=256, axes=2):
+    """Touching ellipsoids of uneven brightness and texture, on uneven ground, and their labels."""
+    from scipy import ndimage
+
+    rng, shape = np.random.default_rng(seed), (side,) * axes
+    radius, crowding = rng.uniform(6, 14) / (axes - 1), rng.uniform(0.15, 0.5) / (axes - 1)
+    grid, centres = np.moveaxis(np.indices(shape), 0, -1), []
+    nearest, labels = np.ones(shape), np.zeros(shape, int)
+    for _ in range(3000):
+        centre, size = rng.uniform(0, side, axes), radius * rng.lognormal(0, 0.18)
+        if any(np.linalg.norm(centre - c) < 0.85 * (size + s) for c, s in centres):
+            continue
+        centres.append((centre, size))
+        box = tuple(slice(max(int(c - 2 * size), 0), int(c + 2 * size)) for c in centre)
+        turned = (grid[box] - centre) @ np.linalg.qr(rng.normal(size=(axes, axes)))[0]
+        stretch = rng.uniform(1, 1.35) ** np.linspace(-1, 1, axes)
+        distance = np.linalg.norm(turned / (size * stretch), axis=-1)
+        labels[box][distance < nearest[box]] = len(centres)
+        nearest[box] = np.minimum(nearest[box], distance)
+        if np.mean(labels > 0) > crowding:
+            break
+
+    def clouds(width):
+        field = ndimage.gaussian_filter(rng.normal(size=shape), width)
+        return field / field.std()
+
+    brightness = np.append(0, rng.lognormal(0, rng.uniform(0.1, 0.4), len(centres)))[labels]
+    image = brightness * (1 - rng.uniform(0.1, 0.5) * nearest**3)
+    image *= np.exp(rng.uniform(0.05, 0.25) * clouds(radius / rng.uniform(3, 7)))
+    image = ndimage.gaussian_filter(image, rng.uniform(0.05, 0.15) * radius)
+    image += rng.uniform(0, 0.5) * ndimage.gaussian_filter(image, 2 * radius) + 0.02 * clouds(
+        side / 4
+    )
+    return image + rng.normal(0, rng.uniform(0.02, 0.15), shape), labels
+
+
+def object_f1(found, truth):
+    """Objects match if their intersection is over half of their union."""
+    found, truth = (np.unique(np.append(0, a), return_inverse=True)[1][1:] for a in (found, truth))
+    overlaps = np.zeros((found.max() + 1, truth.max() + 1))
+    np.add.at(overlaps, (found, truth), 1)
+    unions = overlaps.sum(axis=0) + overlaps.sum(axis=1)[:, None] - overlaps
+    matches = np.count_nonzero(2 * overlaps[1:, 1:] > unions[1:, 1:])
+    return 2 * matches / (found.max() + truth.max())

@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from modeseek import MeanShift, mean_shift_filter, region_table, segment
 from modeseek._image.picture import Picture
+from modeseek._image.stretch import Stretch
 
 every = pytest.mark.parametrize("method", ["joint", "color", "rfms"])
 PHOTO = data.astronaut()[::3, ::3]
@@ -102,7 +103,8 @@ def test_channel_axis(rng):
     expected = 1 + halves((40, 40), 1)
     assert_array_equal(segment(bands, channel_axis=0), expected)
     assert_array_equal(segment(np.moveaxis(bands, 0, -1)), expected)
-    assert_array_equal(segment(bands), np.broadcast_to(expected, bands.shape))
+    with pytest.warns(UserWarning, match="channel_axis=0"):
+        assert_array_equal(segment(bands), np.broadcast_to(expected, bands.shape))
     assert_array_equal(
         segment(np.moveaxis(bands[:4], 0, -1).clip(0).round(), alpha=False), expected
     )
@@ -131,7 +133,7 @@ def test_threads_change_nothing(method):
 
 
 def test_lab():
-    planes = Picture.of(PHOTO, "auto", None, None, 1).planes[:, 0]
+    planes = Picture.of(PHOTO, None, Stretch.of(PHOTO.reshape(-1, 3), None, None), 1).planes[:, 0]
     assert_allclose(np.moveaxis(planes, 0, -1), color.rgb2lab(PHOTO), atol=0.02)
 
 

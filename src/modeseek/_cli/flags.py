@@ -34,6 +34,25 @@ def _bandwidth(text: str) -> str | float | list[float]:
     return values[0] if len(values) == 1 else values
 
 
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not numbers between commas") from None
+
+
+def _band_numbers(text: str) -> list[int]:
+    if not all(number.is_integer() for number in _numbers(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers")
+    return list(map(int, _numbers(text)))
+
+
+def _ranges(text: str) -> list[list[float]]:
+    if len(numbers := _numbers(text)) % 2:
+        raise argparse.ArgumentTypeError(f"{text!r} is not pairs of numbers")
+    return [numbers[i : i + 2] for i in range(0, len(numbers), 2)]
+
+
 def _separator(text: str) -> str:
     return "\t" if text.lower() in ("tab", "\\t") else text
 
@@ -150,7 +169,11 @@ def _sweep_flags(parser: argparse.ArgumentParser) -> None:
 def _segment_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="PNG, JPEG or TIFF")
     add = parser.add_argument_group("segmenting").add_argument
-    add("--method", type=str.lower, help="joint (the default), color or rfms")
+    add(
+        "--method",
+        type=str.lower,
+        help="joint (the default), color, rfms, or objects for touching nuclei",
+    )
     add(
         "--spatial-bandwidth",
         type=float,
@@ -162,6 +185,13 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
     add("--merging", type=float, metavar="FACTOR", help="above 1 gives fewer regions, below 1 more")
     add("--mask", metavar="FILE", help="an image that is black where nothing is to be segmented")
     add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    add("--tile-size", type=int, metavar="PIXELS", help="work by tiles; default: only if too large")
+    add = parser.add_argument_group("reading").add_argument
+    add("--bands", type=_band_numbers, metavar="4,3,2", help="counted from 1; default: all")
+    add("--srgb", action=argparse.BooleanOptionalAction, help="default: if the file says so")
+    add("--value-range", type=_ranges, metavar="LOW,HIGH", help="or a pair for each band")
+    add("--spacing", type=_numbers, metavar="Z,Y,X", help="default: from OME or ImageJ metadata")
+    add("--series", type=int, metavar="N", help="in a TIFF of several images, counted from 1")
     add = parser.add_argument_group("for --method rfms").add_argument
     for flag in "--n-components", "--max-iter", "--random-state":
         add(flag, type=int, metavar="N")
@@ -176,7 +206,7 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
         help="the labels: tif, png or npy; default: NAME.labels.tif",
     )
     add("--filtered", metavar="FILE", help="the image, smoothed within its edges")
-    add("--regions", metavar="FILE", help="a table of sizes, centroids and mean values")
+    add("--regions", metavar="FILE", help="a table of the regions, or polygons: gpkg or geojson")
     add("--plot", metavar="FILE", help="the original, the mean colours and the borders")
 
 

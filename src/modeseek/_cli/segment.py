@@ -1,18 +1,32 @@
 """``modeseek segment``"""
 
 import inspect
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._image.segment import mean_shift_filter, region_table, segment
+from .._image import tiles
+from .._image.picture import check_size, is_too_large, shown_values
+from .._image.scene import Read, Scene
+from .._image.segment import mean_shift_filter, segment
 from .._io import images
+from .._io.image_file import ImageFile, Voxel, both
 from .._io.outputs import PICTURES, Outputs, keep_input
-from .._types import Array
-from .console import Console, counted, new_figure, save
+from .._support import checks
+from .._support.progress import portion, silent
+from .._support.threads import thread_count
+from .._types import Array, Progress
+from .console import Console, counted
+from .segment_outputs import POLYGON_SUFFIXES, Segmented, check_polygons
 
-_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", *POLYGON_SUFFIXES)
+_TILE_SIZE = 1024
+_OF_THE_IMAGE = ("mask", "spacing", "value_range", "srgb")  # They are checked against each.
 # Each flag's formats, and what its files are called in a folder.
 _OUTPUTS = {
     "output": (images.LABEL_SUFFIXES, "{}.labels.tif"),
@@ -25,20 +39,33 @@ _OUTPUTS = {
 def run(options: dict[str, Any], console: Console) -> int:
     names = options["images"]
     # An empty run checks the flags.
-    segment(np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, "mask"))
+    segment(np.zeros((1, 1)), mask=[[False]], **_accepted(segment, options, *_OF_THE_IMAGE))
+    checks.whole("--tile-size", options.get("tile_size", _TILE_SIZE), 16)
     plans = [{flag: _target(options, flag, name) for flag in _OUTPUTS} for name in names]
     _check_targets([*names, options.get("mask", names[0])], plans)
-    mask = images.read_mask(options["mask"]) if "mask" in options else None
     failures, lines = 0, []
-    with console.progress("Segmenting") as progress:
-        for done, (name, plan) in enumerate(zip(names, plans, strict=True), 1):
+    with ExitStack() as stack:
+        try:
+            mask = (
+                stack.enter_context(images.open_image(options["mask"]))
+                if "mask" in options
+                else None
+            )
+        except ValueError as error:
+            raise ValueError(f"--mask {options['mask']}: {error}") from error
+        progress = stack.enter_context(console.progress("Segmenting"))
+        for done, (name, plan) in enumerate(zip(names, plans, strict=True)):
+            share = portion(progress, done / len(names), (done + 1) / len(names))
             try:
-                found = counted(_one(name, plan, mask, options), "region")
+                with images.open_image(name, options.get("bands"), options.get("series")) as image:
+                    found = counted(_one(image, plan, mask, options, share), "region")
                 lines.append(f"{name}: {found} in {plan['output']}")
+                for warning in image.warnings:
+                    console.warn(f"{name}: {warning}")
             except (ValueError, OSError, MemoryError) as error:
                 failures += 1
                 console.error(f"{name}: {str(error) or 'out of memory'}")
-            progress(done / len(names))
+            share(1)
     if lines:
         console.summary(*lines)
     return 1 if failures else 0
@@ -72,13 +99,25 @@ def _check_targets(names: list[str], plans: list[dict[str, str | None]]) -> None
 
 
 def _one(
-    name: str, plan: dict[str, str | None], mask: Array | None, options: dict[str, Any]
+    image: ImageFile,
+    plan: dict[str, str | None],
+    mask: ImageFile | None,
+    options: dict[str, Any],
+    progress: Progress,
 ) -> int:
-    image = images.read_image(name)
-    if mask is not None and mask.shape != image.pixels.shape[:-1]:
-        raise ValueError(f"its shape is {image.pixels.shape[:-1]}, but the mask's is {mask.shape}")
-    mask = image.mask if mask is None else mask if image.mask is None else mask & image.mask
-    layout = {**options, "channel_axis": -1, "alpha": image.alpha, "mask": mask}
+    if mask is not None and mask.shape != image.shape:
+        raise ValueError(f"its shape is {image.shape}, but the mask's is {mask.shape}")
+    if "spacing" in options and not image.raster:
+        known = image.voxel or Voxel((), "pixel", is_ome=False)
+        image = replace(image, voxel=known._replace(sizes=tuple(options["spacing"])))
+    defaults = {"srgb": image.srgb, "spacing": image.voxel and image.voxel.sizes}
+    options = defaults | options | {"channel_axis": -1, "alpha": False}
+
+    def read(window: tuple) -> tuple[Array, Array | None]:
+        pixels, present = image.read(window)
+        shown = both(present, images.unmasked(mask, window) if mask else None)
+        return shown_values(pixels, -1, shown, image.alpha)
+
     with Outputs() as outputs:
         for target in filter(None, plan.values()):
             Path(target).parent.mkdir(exist_ok=True)
@@ -87,32 +126,58 @@ def _one(
             for flag, target in plan.items()
             if target
         }
-        labels = segment(image.pixels, **_accepted(segment, layout))
-        images.write_labels(drafts["output"], labels)
+        if "regions" in drafts and drafts["regions"].suffix in POLYGON_SUFFIXES:
+            check_polygons(drafts["regions"], image)
+        if "tile_size" in options or is_too_large(math.prod(image.shape), image.n_channels):
+            result, filtered = _by_tiles(image, read, options, drafts, portion(progress, 0, 0.9))
+        else:
+            result, filtered = _whole(image, read, options)
+        result.write_labels(drafts["output"])
         if "filtered" in drafts:
-            smooth = mean_shift_filter(image.pixels, **_accepted(mean_shift_filter, layout))
-            images.write_image(drafts["filtered"], smooth, image.alpha)
+            result.write_filtered(drafts["filtered"], filtered())
         if "regions" in drafts:
-            from .._io import write_tables
-            from .._io.table import from_columns
-
-            table = region_table(labels, image.pixels, channel_axis=-1)
-            write_tables.write(from_columns(table, table.values()), drafts["regions"])
+            result.write_regions(drafts["regions"])
         if "plot" in drafts:
-            _draw(drafts["plot"], image.pixels[..., : -1 if image.alpha else None], labels)
-    return int(labels.max())
+            result.draw(drafts["plot"])
+    return result.count
 
 
-def _draw(path: Path, pixels: Array, labels: Array) -> None:
-    from .. import plot
+FilteredTiles = Callable[[], Iterator[tuple[tuple, Array]]]
 
-    height = float(np.clip(4.6 * labels.shape[-2] / labels.shape[-1], 1.5, 6.5))
-    figure = new_figure(14, height + 0.5)
-    titles = {
-        "original": "Original",
-        "means": "Mean colours",
-        "borders": counted(int(labels.max()), "region"),
-    }
-    for ax, (style, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-        plot.regions(pixels, labels, style=style, ax=ax).set_title(title)
-    save(figure, path)
+
+def _whole(
+    image: ImageFile, read: Read, options: dict[str, Any]
+) -> tuple[Segmented, FilteredTiles]:
+    everything: Any = tuple(slice(0, side) for side in image.shape)
+    values, present = read(everything)
+    options = options | {"mask": present}
+    labels = segment(values, **_accepted(segment, options))
+
+    def filtered() -> Iterator[tuple[tuple, Array]]:
+        yield everything, mean_shift_filter(values, **_accepted(mean_shift_filter, options))
+
+    return Segmented(image, [everything], lambda _: labels, int(labels.max())), filtered
+
+
+def _by_tiles(
+    image: ImageFile,
+    read: Read,
+    options: dict[str, Any],
+    drafts: dict[str, Path],
+    progress: Progress,
+) -> tuple[Segmented, FilteredTiles]:
+    if options.get("method", "joint") != "joint" or len(image.shape) > 2:
+        raise ValueError("only a flat image, with --method joint, can be segmented by tiles")
+    if {drafts[flag].suffix for flag in ("output", "filtered") if flag in drafts} & {
+        ".png",
+        ".npy",
+    }:
+        check_size(math.prod(image.shape), image.n_channels)
+    scene = Scene.of(read, image.shape, options.get("tile_size", _TILE_SIZE), options)
+    threads = thread_count(options.get("n_jobs"))
+    # Beside the output, since a temporary folder is often held in memory.
+    labels = scene.segment(drafts["output"].parent, threads, progress)
+    result = Segmented(
+        image, scene.windows(), lambda window: labels.read(window) + 1, labels.n_regions
+    )
+    return result, lambda: tiles.each(scene.smoothed, scene.windows(), threads, silent)

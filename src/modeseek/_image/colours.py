@@ -57,7 +57,7 @@ def by_random_features(
     moved, _ = finder.move(transform.transform(colours), counts, transform, silent)
     ends = transform.inverse_transform(moved)
     # Greys have a and b near 0, which is made a cube's middle so that no face cuts through them.
-    offset = np.array([0, 0.5, 0.5]) if picture.lab else 0.5
+    offset = np.array([0, 0.5, 0.5]) if picture.stretch.lab else 0.5
     _, cubes, first = group_by_cell(ends / cube + offset, 1.0)
     rank = np.argsort(np.argsort(-tally(cubes, counts, len(first)), kind="stable"))
     return _paint(picture, ids, rank[cubes])

@@ -9,13 +9,17 @@ import numpy as np
 from .._loops import pixels
 from .._loops.pixels import ABSENT, RUN
 from .._loops.simd import aligned
+from .._support.tallies import translate
 from .._support.threads import chunks, run
 from .._types import Array
 from .picture import Picture
 
 # The window's usual radius in a picture, and in a volume. One that is wider looks at blocks.
 _RADIUS = {2: 7.0, 3: 3.0}
-_STRIP = 1 << 15  # pixels whose paths are shared
+_STRIP = 1 << 15  # voxels whose paths are shared
+PATCH = 128  # In a picture they are shared within squares, so that tiles give the same modes.
+
+Window = tuple[slice, slice]  # rows and columns
 
 
 class Filtered(NamedTuple):
@@ -27,29 +31,86 @@ class Filtered(NamedTuple):
     chosen: Array | None  # each pixel's block, unless they are the same
 
 
-def default_radius(shape: tuple[int, ...]) -> float:
+def _usual_radius(shape: tuple[int, ...], spacing: tuple[float, ...]) -> float:
+    """With unequal spacing, the window keeps its number of pixels."""
+    axes = 3 if shape[0] > 1 else 2
+    return _RADIUS[axes] * math.prod(spacing[-axes:]) ** (1 / axes)
+
+
+def default_radius(shape: tuple[int, ...], spacing: tuple[float, ...]) -> float:
     """In proportion to the side, from a picture of 160,000 pixels or a volume of 2,000,000 up."""
     axes, usual = (3, 2e6) if shape[0] > 1 else (2, 160_000)
-    return _RADIUS[axes] * max(1, (math.prod(shape) / usual) ** (1 / axes))
+    return _usual_radius(shape, spacing) * max(1, (math.prod(shape) / usual) ** (1 / axes))
 
 
-def filter_picture(picture: Picture, radius: float, bandwidth: float, threads: int) -> Filtered:
-    """Scales the picture's planes to bandwidths, in place."""
-    planes, shape = picture.planes, picture.planes.shape[1:]
+class Scale(NamedTuple):
+    side: int  # of the blocks that are looked at, in pixels
+    radius: float  # of the window, in blocks along the finest axis
+
+    @classmethod
+    def of(
+        cls, shape: tuple[int, ...], spacing: tuple[float, ...], radius: float | None
+    ) -> "Scale":
+        radius = min(radius or default_radius(shape, spacing), 2.0 * max(shape))
+        side = max(1, round(radius / _usual_radius(shape, spacing)))
+        side = min(side, max(1, sorted(shape)[1] // 32))  # A small picture keeps its pixels.
+        return cls(side, radius / side)
+
+
+def in_bandwidths(picture: Picture, bandwidth: float, side: int) -> Array:
+    """Scale the picture's planes and mark its absent pixels, in place. Return its blocks' means."""
+    planes = picture.planes
     planes /= np.float32(bandwidth)
-    radius = min(radius, 2.0 * max(shape))
-    side = max(1, round(radius / _RADIUS[3 if shape[0] > 1 else 2]))
-    side = min(side, max(1, sorted(shape)[1] // 32))  # A small picture keeps its pixels.
-    factor = (min(side, shape[0]), side, side)
-    coarse = planes if side == 1 else _blocks(planes, picture.present, factor)
+    coarse = planes if side == 1 else _blocks(planes, picture.present, _factor(planes, side))
     if picture.present is not None:
         planes[0][~picture.present] = ABSENT
-    owners, modes = _climb(coarse, radius / side, threads)
-    if side == 1:
+    return coarse
+
+
+def _factor(planes: Array, side: int) -> tuple[int, int, int]:
+    return min(side, planes.shape[1]), side, side
+
+
+def nearest_blocks(planes: Array, coarse: Array, side: int, threads: int) -> Array:
+    """Of the blocks around each pixel, the one most like it."""
+    chosen, factor = np.empty(planes.shape[1:], np.int32), _factor(planes, side)
+    strips = _strips(chosen.shape)
+    run(lambda lines: pixels.refine(planes, coarse, factor, lines, chosen), strips, threads)
+    return chosen
+
+
+def filter_picture(picture: Picture, scale: Scale, bandwidth: float, threads: int) -> Filtered:
+    """Scales the picture's planes to bandwidths, in place."""
+    coarse = in_bandwidths(picture, bandwidth, scale.side)
+    owners, modes = climb(coarse, scale.radius, picture.spacing, threads)
+    if scale.side == 1:
         return Filtered(coarse, owners, modes, None)
-    chosen = np.empty(shape, np.int32)
-    run(lambda lines: pixels.refine(planes, coarse, factor, lines, chosen), _strips(shape), threads)
-    return Filtered(coarse, owners, modes, chosen)
+    return Filtered(
+        coarse, owners, modes, nearest_blocks(picture.planes, coarse, scale.side, threads)
+    )
+
+
+def smoothed(values: Array, picture: Picture, scale: Scale, bandwidth: float, threads: int) -> None:
+    """Give each of the picture's values that is present and within range its mode's colour."""
+    filtered, stretch = filter_picture(picture, scale, bandwidth, threads), picture.stretch
+    owners, modes = filtered.owners.ravel(), filtered.modes
+    if filtered.chosen is not None:
+        owners = translate(filtered.chosen.ravel(), np.append(owners, np.int32(-1)))
+    palette = [stretch.restore(modes[c] * bandwidth, values.dtype) for c in chunks(len(modes))]
+    pixel_modes = owners.reshape(values.shape[:-1])
+    shown = (pixel_modes >= 0) & stretch.holds(values)
+    np.copyto(values, np.concatenate(palette)[pixel_modes], where=shown[..., None])
+
+
+def _patches(shape: tuple[int, ...], core: Window | None) -> list[tuple[tuple[int, int], ...]]:
+    """The ranges of lines and of columns within which paths are shared."""
+    if shape[0] > 1:
+        return [(lines, (0, shape[2])) for lines in _strips(shape)]
+    rows, columns = (
+        [(start, min(start + PATCH, span.stop)) for start in range(span.start, span.stop, PATCH)]
+        for span in core or (slice(0, shape[1]), slice(0, shape[2]))
+    )
+    return list(itertools.product(rows, columns))
 
 
 def _strips(shape: tuple[int, ...]) -> list[tuple[int, int]]:
@@ -75,17 +136,23 @@ def _blocks(planes: Array, present: Array | None, factor: tuple[int, int, int]) 
     return means
 
 
-def _climb(planes: Array, radius: float, threads: int) -> tuple[Array, Array]:
+def climb(
+    planes: Array,
+    radius: float,
+    spacing: tuple[float, ...],
+    threads: int,
+    core: Window | None = None,
+) -> tuple[Array, Array]:
+    """Each pixel's mode, and the modes' colours; with ``core``, only for the pixels in that."""
     shape = planes.shape[1:]
-    z, y, x = (min(int(radius), side - 1) for side in shape)
+    z, y, x = (min(int(radius / size), side - 1) for side, size in zip(shape, spacing, strict=True))
     padded = np.pad(planes, [(0, 0), (z, z), (y, y), (x, x + RUN)], constant_values=ABSENT)
     offsets = np.array(
         list(itertools.product(range(-z, z + 1), range(-y, y + 1), range(-x, x + 1, RUN)))
     )
     along = offsets[:, 2:] + np.arange(RUN)
-    beyond = (np.square(offsets[:, :2]).sum(axis=1, keepdims=True) + along**2 > radius**2) | (
-        along > x
-    )
+    across = np.square(offsets[:, :2] * spacing[:2]).sum(axis=1, keepdims=True)
+    beyond = (across + (along * spacing[2]) ** 2 > radius**2) | (along > x)
     offsets, beyond = offsets[~beyond.all(axis=1)], beyond[~beyond.all(axis=1)]
     starts = (offsets * padded.strides[1:]).sum(axis=1) // padded.itemsize
     places, outside, counting = (
@@ -97,10 +164,10 @@ def _climb(planes: Array, radius: float, threads: int) -> tuple[Array, Array]:
         np.zeros((math.prod(shape), len(planes)), np.float32),
     )
 
-    def climb(lines: tuple[int, int]) -> None:
+    def climb_patch(patch: tuple[tuple[int, int], ...]) -> None:
         scratch = aligned(window.outside.shape, np.float32), np.empty(len(planes), np.float32)
         trail, width = np.empty(pixels.trail_length(), np.intp), (0,) * min(len(planes), 4)
-        pixels.climb(padded, width, (z, y, x), lines, window, *scratch, trail, owners, modes)
+        pixels.climb(padded, width, (z, y, x), patch, window, *scratch, trail, owners, modes)
 
-    run(climb, _strips(shape), threads)
+    run(climb_patch, _patches(shape, core), threads)
     return owners, modes

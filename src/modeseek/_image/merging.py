@@ -1,21 +1,25 @@
 """Regions, and merging them on the graph of which touches which."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .._loops import regions
+from .._loops.pixels import ABSENT
 from .._loops.regions import Graph
 from .._support.tallies import translate
 from .._types import Array
-from .filtering import Filtered
+from .filtering import Filtered, Window
 from .picture import Picture
+from .stretch import Stretch
 
 # Fitted together with ``regions.costs``.
-_JOIN = 0.17  # Neighbours whose modes are this many bandwidths apart start as one region.
+JOIN = 0.17  # Neighbours whose modes are this many bandwidths apart start as one region.
 _UNIT = np.float32(0.875)  # of the features, per bandwidth
 _LIMIT = 6.7
 _USUAL_PIXELS = 154_401
+_NEVER = np.array([-np.inf])
 _NO_COLOURS = np.empty((0, 1), np.float32)
 
 
@@ -49,58 +53,114 @@ def graph_of(labels: Array, count: int, features: Array, strength: Array) -> Gra
     return graph._replace(ends=graph.ends[:borders], borders=graph.borders[:borders])
 
 
-def _merge(
-    graph: Graph, weights: Array, shape: tuple[int, ...], limits: Array, least: float
-) -> Array:
-    """Merge under each limit in turn, and at last what is too small. Return the regions' numbers.
+class MergeRule(NamedTuple):
+    weights: Array  # of the graph's features
+    shape: tuple[int, ...]  # of the whole image
+    limits: Array  # on the cost, in turn
+    least: float  # pixels; at last, smaller regions go at any cost
 
-    Rounds of many cheapest merges at once stand in for a priority queue.
+    @classmethod
+    def for_modes(
+        cls, stretch: Stretch, shape: tuple[int, ...], strength: float, least: float
+    ) -> "MergeRule":
+        limits = _LIMIT + math.log(strength) - 0.45 * np.arange(20, -1, -1) if strength else _NEVER
+        return cls(np.append(_band_weights(stretch), 1.25), shape, limits, least)
+
+    @classmethod
+    def for_specks(cls, bands: int, shape: tuple[int, ...], least: float) -> "MergeRule":
+        return cls(np.ones(bands + 1), shape, _NEVER, least)
+
+
+def contracted(graph: Graph, parents: Array) -> tuple[Graph, Array]:
+    """With each region merged into its parent, in the graph's own arrays; and their new numbers."""
+    numbers = np.empty(len(parents), np.int32)
+    count, borders = regions.contract(graph, parents, numbers, _slots(len(graph.ends)))
+    return Graph(*(a[:count] for a in graph[:3]), *(a[:borders] for a in graph[3:])), numbers
+
+
+def merge(
+    graph: Graph, rule: MergeRule, cut: Array | None = None, enough: int = 0
+) -> tuple[Graph, Array]:
+    """Merge, but stop early if no more than ``enough`` regions are left. Give their new numbers.
+
+    Rounds of many cheapest merges at once stand in for a priority queue. The regions in ``cut`` go
+    on beyond a tile, so for now they may only take in smaller ones.
     """
-    numbers = np.arange(len(graph.sizes), dtype=np.int32)
+    numbers, n_pixels = np.arange(len(graph.sizes), dtype=np.int32), math.prod(rule.shape)
     # In a small image a region counts for more, up to a point.
-    size_unit = math.log(np.clip(_USUAL_PIXELS / math.prod(shape), 1, 16))
-    girth, whole = 2 / 3 if shape[0] > 1 else 1 / 2, graph.sizes.sum()
-    for k, limit in enumerate(limits, 1):
-        while True:
-            cost, (best, parents, new) = (
-                np.empty(len(graph.ends)),
-                np.empty((3, len(graph.sizes)), np.int32),
-            )
-            regions.costs(graph, weights, size_unit, girth, whole, cost)
-            merges = regions.absorb(
-                graph, cost, limit, float(least) if k == len(limits) else 0.0, best, parents
-            )
-            if not merges:
+    size_unit = math.log(np.clip(_USUAL_PIXELS / n_pixels, 1, 16))
+    girth = 2 / 3 if rule.shape[0] > 1 else 1 / 2
+    whole = graph.sizes.sum() if cut is None else float(n_pixels)
+    cost = np.empty(0)
+    for k, limit in enumerate(rule.limits, 1):
+        is_last = k == len(rule.limits)
+        while len(graph.sizes) > enough:
+            too_small = graph.sizes < (rule.least if is_last else 0)
+            if len(cost) != len(graph.ends):  # Every merge takes a border away.
+                cost = np.empty(len(graph.ends))
+                regions.costs(graph, rule.weights, size_unit, girth, whole, cost)
+            if cut is not None:
+                too_small[numbers[cut]] = False
+                cost[_must_wait(graph, numbers[cut])] = np.inf
+            best, parents = np.empty((2, len(graph.sizes)), np.int32)
+            if not (merges := regions.absorb(graph, cost, limit, too_small, best, parents)):
                 break
-            count, borders = regions.contract(graph, parents, new, _slots(len(cost)))
-            graph = Graph(*(a[:count] for a in graph[:3]), *(a[:borders] for a in graph[3:]))
+            graph, new = contracted(graph, parents)
             translate(numbers, new, out=numbers)
-            if k < len(limits) and merges < 0.1 * count:
+            if not is_last and merges < 0.1 * len(graph.sizes):
                 break
-    return numbers
+    return graph, numbers
 
 
-def _renumbered(labels: Array, numbers: Array) -> Array:
-    """In place, and in the order in which the regions first appear."""
+def _must_wait(graph: Graph, cut: Array) -> Array:
+    """The borders whose smaller side, or both, are cut."""
+    is_cut = np.zeros(len(graph.sizes), bool)
+    is_cut[cut] = True
+    (a, b), sizes = graph.ends.T, graph.sizes
+    return (is_cut[a] & (is_cut[b] | (sizes[a] < sizes[b]))) | (is_cut[b] & (sizes[b] < sizes[a]))
+
+
+def in_order_of_appearance(numbers: Array) -> Array:
+    """A table for ``translate``, in which -1 stays -1."""
     first = np.unique(numbers, return_index=True)[1]
-    table = np.append(np.argsort(np.argsort(first))[numbers], -1).astype(np.int32)
-    return translate(labels.ravel(), table, out=labels.ravel()).reshape(labels.shape)
+    return np.append(np.argsort(np.argsort(first))[numbers], -1).astype(np.int32)
+
+
+class Pieces(NamedTuple):
+    """The regions that merging starts from."""
+
+    labels: Array
+    graph: Graph
+    edges: Array  # each pixel's strength as a border; empty if all are alike
+
+    def merged(self, rule: MergeRule) -> Array:
+        """The labels, in place."""
+        table, flat = in_order_of_appearance(merge(self.graph, rule)[1]), self.labels.ravel()
+        return translate(flat, table, out=flat).reshape(self.labels.shape)
+
+
+def pieces_of_kinds(kinds: Array, planes: Array) -> Pieces:
+    (labels, count), no_edges = pieces(kinds), np.empty(0, np.float32)
+    graph = graph_of(labels, count, planes, no_edges)
+    # A feature of zeros stands for the texture.
+    sums, squares = (np.column_stack([values, np.zeros(count)]) for values in graph[1:3])
+    return Pieces(labels, graph._replace(sums=sums, squares=squares), no_edges)
 
 
 def without_specks(kinds: Array, planes: Array, least: float) -> Array:
     """Connected regions of one kind, where those under ``least`` pixels have joined a neighbour."""
-    labels, count = pieces(kinds)
-    graph = graph_of(labels, count, planes, np.empty(0, np.float32))
-    # A feature of zeros stands for the texture.
-    sums, squares = (np.column_stack([values, np.zeros(count)]) for values in graph[1:3])
-    weights, never = np.ones(len(planes) + 1), np.array([-np.inf])
-    return _renumbered(
-        labels,
-        _merge(graph._replace(sums=sums, squares=squares), weights, labels.shape, never, least),
+    return pieces_of_kinds(kinds, planes).merged(
+        MergeRule.for_specks(len(planes), kinds.shape, least)
     )
 
 
+def _band_weights(stretch: Stretch) -> Array:
+    """Shadows and shading change the lightness within one object."""
+    return np.array([0.33, 1, 1]) if stretch.lab else np.full(len(stretch.low), 0.6)
+
+
 def _gradient(planes: Array, weights: Array) -> Array:
+    """From one pixel to the next, whatever the spacing: an edge is a step along any axis."""
     squares = np.zeros(planes.shape[1:], np.float32)
     for plane, weight in zip(planes, weights, strict=True):
         for axis in np.flatnonzero(np.array(plane.shape) > 1):
@@ -108,37 +168,44 @@ def _gradient(planes: Array, weights: Array) -> Array:
     return np.sqrt(squares)
 
 
-def merged_regions(picture: Picture, filtered: Filtered, strength: float, least: float) -> Array:
-    """Regions from 0, or -1, for the picture's own pixels."""
+def pieces_of_modes(
+    filtered: Filtered, stretch: Stretch, spacing: tuple[float, ...], core: Window | None = None
+) -> Pieces:
+    """Of the pixels in ``core``, if only those have modes."""
     from scipy.ndimage import gaussian_filter
 
-    labels, count = pieces(filtered.owners, filtered.modes, _JOIN)
-    planes, smooth = (
-        filtered.planes * _UNIT,
-        np.moveaxis(filtered.modes[filtered.owners], -1, 0) * _UNIT,
-    )
-    if (absent := labels < 0).any():
-        planes[:, absent] = smooth[:, absent] = planes[:, ~absent].mean(axis=1, keepdims=True)
-    # Shadows and shading change the lightness within one object.
-    weights = np.array([0.33, 1, 1]) if picture.lab else np.full(len(planes), 0.6)
-    sigmas = [float(side > 1) for side in smooth.shape[1:]]
+    inner = (..., *(core or ()))
+    planes, owners = filtered.planes * _UNIT, filtered.owners
+    smooth = np.moveaxis(filtered.modes[owners], -1, 0) * _UNIT
+    absent = filtered.planes[0] == ABSENT
+    if core:
+        np.copyto(smooth, planes, where=owners < 0)
+    if absent.any():
+        usual = 0 if absent.all() else planes[:, ~absent].mean(axis=1, keepdims=True)
+        planes[:, absent] = smooth[:, absent] = usual
+    weights = _band_weights(stretch)
+    sigmas = [(side > 1) / size for side, size in zip(owners.shape, spacing, strict=True)]
     edges = _gradient(gaussian_filter(smooth, [0, *sigmas], truncate=2.5), weights)
-    graph = graph_of(
-        labels, count, np.concatenate([planes, _gradient(planes, weights)[None]]), edges
-    )
-    limits = (
-        _LIMIT + math.log(strength) - 0.45 * np.arange(20, -1, -1)
-        if strength
-        else np.array([-np.inf])
-    )
-    per_block = picture.planes[0].size / labels.size
-    labels = _renumbered(
-        labels, _merge(graph, np.append(weights, 1.25), labels.shape, limits, least / per_block)
-    )
+    features = np.concatenate([planes, _gradient(planes, weights)[None]])
+    owners, features, edges = (np.ascontiguousarray(a[inner]) for a in (owners, features, edges))
+    labels, count = pieces(owners, filtered.modes, JOIN)
+    return Pieces(labels, graph_of(labels, count, features, edges), edges)
+
+
+def least_after_blocks(least: float, per_block: float, strength: float) -> float:
+    """Choosing a block for each pixel leaves specks."""
+    return max(least, per_block if strength else 0)
+
+
+def merged_regions(picture: Picture, filtered: Filtered, strength: float, least: float) -> Array:
+    """Regions from 0, or -1, for the picture's own pixels."""
+    shape = filtered.owners.shape
+    per_block = picture.planes[0].size / math.prod(shape)
+    rule = MergeRule.for_modes(picture.stretch, shape, strength, least / per_block)
+    labels = pieces_of_modes(filtered, picture.stretch, picture.spacing).merged(rule)
     if filtered.chosen is None:
         return labels
     chosen = filtered.chosen.ravel()
-    kinds = translate(chosen, np.append(labels, np.int32(-1)), out=chosen).reshape(
-        filtered.chosen.shape
-    )
-    return without_specks(kinds, picture.planes, max(least, per_block if strength else 0))
+    kinds = translate(chosen, np.append(labels, np.int32(-1)), out=chosen)
+    least = least_after_blocks(least, per_block, strength)
+    return without_specks(kinds.reshape(filtered.chosen.shape), picture.planes, least)

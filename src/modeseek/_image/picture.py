@@ -1,18 +1,30 @@
-"""From an array as the user has it to planes, and back."""
+"""From an array as the user has it to planes."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._loops import colour
 from .._support import checks
-from .._support.threads import chunks, run
 from .._types import Array
+from .stretch import Stretch
 
 MOST_PIXELS = 200_000_000
-_TOP = 65_535  # Every depth goes through 16 bits, so that all give the same regions.
-_DIM = 0.25  # A picture no brighter than this is stretched: it may be 12 bits stored in 16.
+
+
+def _is_short(length: int, others: tuple[int, ...]) -> bool:
+    return length <= 32 and 3 * length <= min(others)
+
+
+def warn_of_bands_first(shape: tuple[int, ...], guessed: tuple[int, ...]) -> None:
+    """``guessed`` is the shape with channels that "auto" made of it."""
+    if len(shape) == 3 and len(guessed) == 4 and shape[0] > 1 and _is_short(shape[0], shape[1:]):
+        warnings.warn(
+            f"An image of shape {shape} is taken for a volume. Pass channel_axis=0 if its first "
+            "axis holds bands, or channel_axis=None if it is a volume.",
+            stacklevel=4,
+        )
 
 
 def channels_last(image: Any, channel_axis: Any) -> Array:
@@ -23,7 +35,7 @@ def channels_last(image: Any, channel_axis: Any) -> Array:
     if isinstance(channel_axis, str):
         checks.choice("channel_axis", channel_axis, ["auto"])
         *sides, last = pixels.shape or (0,)
-        short = pixels.ndim == 3 and (last <= 4 or (last <= 32 and 3 * last <= min(sides)))
+        short = pixels.ndim == 3 and (last <= 4 or _is_short(last, tuple(sides)))
         channel_axis = -1 if short or pixels.ndim == 4 else None
     if channel_axis is None:
         arranged = pixels[..., None]
@@ -39,146 +51,82 @@ def channels_last(image: Any, channel_axis: Any) -> Array:
     return arranged
 
 
+def is_too_large(pixels: int, channels: int) -> bool:
+    return pixels * max(channels / 4, 1) > MOST_PIXELS
+
+
 def check_size(pixels: int, channels: int) -> None:
-    if pixels * max(channels / 4, 1) > MOST_PIXELS:
+    if is_too_large(pixels, channels):
         raise ValueError(
             f"the image has {pixels:,} pixels; the limit is {MOST_PIXELS:,}, and less in "
-            "proportion with more than four channels"
+            "proportion with more than four channels. The command line takes a larger TIFF by "
+            "tiles, with modeseek[geo]"
         )
 
 
-@dataclass
+def checked_spacing(spacing: Any, sides: tuple[int, ...]) -> tuple[float, float, float]:
+    """Along depth, row and column, over the least of them."""
+    if spacing is None:
+        return 1.0, 1.0, 1.0
+    sizes = np.asarray(spacing)
+    is_valid = sizes.dtype.kind in "iuf" and sizes.shape == (len(sides),)
+    if not (is_valid and np.all((sizes > 0) & np.isfinite(sizes))):
+        raise ValueError(
+            f"spacing must be {len(sides)} positive numbers, one for each axis; got {spacing!r}"
+        )
+    depth, row, column = np.append(1.0, sizes / sizes.min())[-3:].tolist()
+    return depth, row, column
+
+
+def shown_values(
+    image: Any, channel_axis: Any, mask: Any, alpha: Any
+) -> tuple[Array, Array | None]:
+    """The channels other than opacity, and the pixels that count unless all do."""
+    values, present = channels_last(image, channel_axis), None
+    if mask is not None:
+        if np.shape(mask) != values.shape[:-1]:
+            raise ValueError(f"mask must have the shape {values.shape[:-1]}; got {np.shape(mask)}")
+        present = np.asarray(mask) != 0
+    if np.ma.is_masked(image):
+        known = ~channels_last(np.ma.getmaskarray(image), channel_axis).any(axis=-1)
+        present = known if present is None else present & known
+    if values.shape[-1] == 4 if alpha is None else checks.flag("alpha", alpha):
+        if values.shape[-1] == 1:
+            raise ValueError("alpha=True needs a channel besides the alpha channel")
+        values, seen = values[..., :-1], values[..., -1] != 0
+        present = seen if present is None else present & seen
+    return values, None if present is None or present.all() else present
+
+
+def counted_values(values: Array, present: Array | None) -> Array:
+    """[pixel, band]. What is hidden must not count, even towards the range."""
+    flat = values.reshape(-1, values.shape[-1]) if present is None else values[present]
+    if flat.dtype.kind == "f" and not np.isfinite(flat).all():
+        what = "NaN" if np.isnan(flat).any() else "infinity"
+        raise ValueError(f"image contains {what}; pass a mask that leaves such pixels out")
+    return flat if len(flat) else np.zeros((1, flat.shape[1]), flat.dtype)
+
+
+@dataclass(frozen=True)
 class Picture:
-    pixels: Array  # as given, channels last
-    planes: Array
+    planes: Array  # [band, depth, row, column]
     present: Array | None  # [depth, row, column]; None if every pixel is
-    lab: bool
-    # A plane's value is ``(pixel - offset) * gain``; for Lab, that is the sRGB value from 0 to 1.
-    offset: Array
-    gain: Array
+    stretch: Stretch
+    spacing: tuple[float, float, float] = (1.0, 1.0, 1.0)
 
     @classmethod
-    def of(cls, image: Any, channel_axis: Any, mask: Any, alpha: Any, threads: int) -> "Picture":
-        pixels = channels_last(image, channel_axis)
-        sides, values, present = pixels.shape[:-1], pixels, None
-        if mask is not None:
-            if np.shape(mask) != sides:
-                raise ValueError(f"mask must have the shape {sides}; got {np.shape(mask)}")
-            present = np.asarray(mask) != 0
-        if np.ma.is_masked(image):
-            known = ~channels_last(np.ma.getmaskarray(image), channel_axis).any(axis=-1)
-            present = known if present is None else present & known
-        if pixels.shape[-1] == 4 if alpha is None else checks.flag("alpha", alpha):
-            if pixels.shape[-1] == 1:
-                raise ValueError("alpha=True needs a channel besides the alpha channel")
-            values, seen = pixels[..., :-1], pixels[..., -1] != 0
-            present = seen if present is None else present & seen
-        flat = values.reshape(-1, values.shape[-1])
-        if present is not None and present.all():
-            present = None
-        if present is not None:  # What is hidden must not count, even towards the range.
-            flat = np.where(
-                present.reshape(-1, 1), flat, flat[present.argmax()] if present.any() else False
-            )
-        levels, offset, gain = _levels(flat)
-        planes = np.empty((flat.shape[1], len(flat)), np.float32)
-        if lab := flat.shape[1] == 3 and not offset.any():
-            gain = gain * _fill_lab(levels, planes, threads)
-        else:
-            lowest, stretch = _fill_stretched(levels, planes)
-            offset, gain = offset + lowest / gain, gain * stretch
+    def of(
+        cls,
+        values: Array,
+        present: Array | None,
+        stretch: Stretch,
+        threads: int,
+        spacing: Any = None,
+    ) -> "Picture":
+        sides, flat = values.shape[:-1], values.reshape(-1, values.shape[-1])
         shape = (1, *sides)[-3:]
-        present = None if present is None else present.reshape(shape)
-        return cls(pixels, planes.reshape(-1, *shape), present, lab, offset, gain)
-
-    def restore(self, colours: Array) -> Array:
-        """Colours [colour, plane] in the image's own values and type."""
-        values = (_from_lab(colours) if self.lab else colours) / self.gain + self.offset
-        if self.pixels.dtype.kind == "f":
-            return values.astype(self.pixels.dtype)
-        limits = (
-            (0, 1)
-            if self.pixels.dtype == bool
-            else (np.iinfo(self.pixels.dtype).min, np.iinfo(self.pixels.dtype).max)
-        )
-        return np.clip(values.round(), *limits).astype(self.pixels.dtype)
-
-
-def _levels(flat: Array) -> tuple[Array, Array, Array]:
-    """Pixels as uint8 (each level worth 257) or uint16, and the offset and gain that made them."""
-    if flat.dtype in (np.uint8, np.uint16):
-        gain = np.full(flat.shape[1], _TOP / np.iinfo(flat.dtype).max)
-        return np.require(flat, None, ["C", "W"]), 0 * gain, gain
-    low, high = (np.array([f(column) for column in flat.T], float) for f in (np.min, np.max))
-    if not np.isfinite(high - low).all():
-        what = "NaN" if np.isnan(high).any() else "infinity"
-        raise ValueError(f"image contains {what}; pass a mask that leaves such pixels out")
-    if flat.shape[1] == 3:
-        offset, gain = _scaling(low, high)
-    else:  # Bands that are not colours may each have a unit of their own.
-        offset, gain = np.hstack([_scaling(*band) for band in np.c_[low, high][..., None]])
-    levels = np.empty(flat.shape, np.uint16)
-    for rows in chunks(len(flat)):
-        levels[rows] = np.clip((flat[rows] - offset) * gain + 0.5, 0, _TOP)
-    return levels, offset, gain
-
-
-def _scaling(low: Array, high: Array) -> tuple[Array, Array]:
-    """The offsets and gains that bring bands of one unit, with these ranges, into 16 bits."""
-    zero, one = np.zeros(len(low)), np.ones(len(low))
-    white = next((top for top in (1, 255, _TOP) if high.max() <= top), high.max())
-    if low.min() >= 0 and (high - low).max() > white / 300:
-        return zero, one * _TOP / white
-    if low.min() >= -0.05 * high.max() and len(low) == 3:  # Resampling overshoots a little.
-        return zero, one * _TOP / (high.max() or 1)
-    return low, _TOP / np.where(high > low, high - low, 1)
-
-
-def _scale_of(levels: Array) -> Array:
-    return np.arange(0, _TOP + 1, 257 if levels.dtype == np.uint8 else 1)
-
-
-def _fill_lab(levels: Array, planes: Array, threads: int) -> float:
-    """Return the gain from 16 bits to sRGB."""
-    scale = _scale_of(levels)
-    brightest = scale[levels.max()]
-    gain = 1 / (brightest if 0 < brightest < _DIM * _TOP else _TOP)
-    value = scale * gain
-    linear = np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92).astype(
-        np.float32
-    )
-
-    def fill(rows: slice) -> None:
-        colour.to_lab(
-            levels[rows], rows.start, linear, np.zeros((3, colour.RUN), np.float32), planes
-        )
-
-    run(fill, chunks(len(levels)), threads)
-    return gain
-
-
-def _fill_stretched(levels: Array, planes: Array) -> tuple[Array, Array]:
-    """Make each band's range, but for a few extreme pixels, 100. Return the offsets and gains."""
-    scale, lows, gains = _scale_of(levels), [], []
-    for band, plane in zip(levels.T, planes, strict=True):
-        counts = sum(
-            np.bincount(band[rows], minlength=len(scale)) for rows in chunks(len(band), 1 << 20)
-        )
-        ladder, whole = np.cumsum(counts), scale[np.flatnonzero(counts)[[0, -1]]]
-        low, high = scale[np.searchsorted(ladder, [0.001 * len(band), 0.999 * len(band)])]
-        # The extremes may be the subject, such as a few bright cells on a dark ground.
-        span = max(high - low, (whole[1] - whole[0]) / 4, 1)
-        gains.append(100 / span / max(1, len(planes) / 3) ** 0.5)
-        lows.append(low)
-        table = ((scale - low) * gains[-1]).astype(np.float32)
-        for rows in chunks(len(band), 1 << 20):
-            plane[rows] = table[band[rows]]
-    return np.array(lows), np.array(gains)
-
-
-def _from_lab(lab: Array) -> Array:
-    y = (lab[:, 0] + 16) / 116
-    roots = np.column_stack([y + lab[:, 1] / 500, y, y - lab[:, 2] / 200])
-    xyz = np.where(roots > colour.KNEE, roots**3, (roots - 4 / 29) * 3 * colour.KNEE**2)
-    linear = np.clip(np.einsum("nj,kj->nk", xyz, np.linalg.inv(colour.TO_XYZ)), 0, 1)
-    return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+        if present is not None:  # Hidden pixels get the colour of one that is not.
+            stand_in = flat[present.argmax()] if present.any() else False
+            flat, present = np.where(present.reshape(-1, 1), flat, stand_in), present.reshape(shape)
+        planes = stretch.planes(flat, threads).reshape(-1, *shape)
+        return cls(planes, present, stretch, checked_spacing(spacing, sides))

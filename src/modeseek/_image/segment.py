@@ -1,6 +1,5 @@
 """The public functions for images."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,18 @@ from numpy.typing import ArrayLike
 from .._stages.finders.random_features import RFMSParams
 from .._stages.settings import Settings
 from .._support import checks
-from .._support.tallies import tally, translate
-from .._support.threads import chunks, thread_count
+from .._support.threads import thread_count
 from .._types import Array
 from . import colours
-from .filtering import Filtered, default_radius, filter_picture
+from .filtering import Scale, filter_picture, smoothed
 from .merging import merged_regions, without_specks
-from .picture import Picture, channels_last
+from .options import RANGE_BANDWIDTH, JointOptions
+from .picture import Picture, channels_last, counted_values, shown_values, warn_of_bands_first
+from .region_sums import RegionSums
+from .stretch import Stretch
 
-_RANGE = {"joint": 7.0, "color": 3.0, "rfms": 5.0}
+_RANGE = {"joint": RANGE_BANDWIDTH, "color": 3.0, "rfms": 5.0}
+_METHODS = (*_RANGE, "objects")
 _RFMS = {
     "n_components": 200,
     "learning_rate": None,
@@ -39,6 +41,9 @@ def segment(
     channel_axis: int | str | None = "auto",
     alpha: bool | None = None,
     mask: ArrayLike | None = None,
+    spacing: ArrayLike | None = None,
+    value_range: ArrayLike | None = None,
+    srgb: bool | None = None,
     n_components: int | None = None,
     learning_rate: float | str | None = None,
     smoothing: float | str | None = None,
@@ -53,11 +58,12 @@ def segment(
     ----------
     image : array-like
         Grey, RGB, RGBA or multi-band, with two or three other axes, and of any real type.
-    method : {"joint", "color", "rfms"}, default="joint"
+    method : {"joint", "color", "rfms", "objects"}, default="joint"
         "joint" runs mean shift on position and colour together, and merges similar neighbours
         into connected regions. "color" runs it on the colours alone, and "rfms" runs blurring
         Random Feature Mean Shift on them. These two give classes of colours, which are cut into
-        connected regions only if ``min_size`` is given.
+        connected regions only if ``min_size`` is given. "objects" splits touching bright objects on
+        a dark ground, such as nuclei, whose size it finds itself; the ground gets 0.
     spatial_bandwidth : float, optional
         For "joint", the window's radius in pixels: 7, and more in proportion to the side of an
         image of over 160,000 pixels.
@@ -65,7 +71,8 @@ def segment(
         In CIELAB units for RGB, and otherwise in hundredths of the image's range. By default 7, 3
         and 5 for the three methods.
     min_size : int, optional
-        Smaller regions join a neighbour. For "joint", by default a 5,000th of the image.
+        Smaller regions join a neighbour. For "joint", by default a 5,000th of the image. Smaller
+        "objects" are dropped; by default, those under an eighth of the usual size.
     merging : float, optional
         For "joint": above 1 gives fewer regions, below 1 more, and 0 the filter's own.
     channel_axis : int, None or "auto", default="auto"
@@ -75,6 +82,14 @@ def segment(
         Whether the last channel is opacity; by default, if there are four.
     mask : array-like of bool, optional
         The pixels to segment.
+    spacing : array-like, optional
+        A pixel's size along each axis. Only the ratios matter: ``spatial_bandwidth`` stays in
+        pixels of the finest axis.
+    value_range : (low, high), or one such pair for each band, optional
+        The values that make up the range, so that a crop and its scene agree. By default the
+        image's own, without outliers.
+    srgb : bool, optional
+        Whether three channels are red, green and blue, which is the default, or any three bands.
     n_components, learning_rate, smoothing, max_iter : optional
         For "rfms"; see :class:`RandomFeatureMeanShift`. By default 200, 0.32 h², "auto" and 30.
     cube_size : float, optional
@@ -95,23 +110,30 @@ def segment(
            [1, 1, 2, 2]], dtype=int32)
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    checks.choice("method", method, _RANGE)
+    checks.choice("method", method, _METHODS)
     for other, names in _OWN_OPTIONS.items():
         if other != method and (stray := [name for name in names if name in given]):
             raise ValueError(f"{stray[0]} is for method={other!r}, not {method!r}")
     settings = Settings.checked(n_jobs=n_jobs, random_state=random_state)
-    bandwidth = checks.positive("range_bandwidth", given.get("range_bandwidth", _RANGE[method]))
+    if method == "objects" and range_bandwidth is not None:
+        raise ValueError("range_bandwidth is not for method='objects'")
+    joint = JointOptions.checked(**given) if method == "joint" else None
     least = None if min_size is None else checks.whole("min_size", min_size, 0)
-    strength = checks.positive("merging", given.get("merging", 1), or_zero=True)
-    picture = Picture.of(image, channel_axis, mask, alpha, settings.threads)
+    values, picture = _picture(image, given | {"channel_axis": channel_axis}, settings.threads)
     if picture.present is not None and not picture.present.any():
-        return np.zeros(picture.pixels.shape[:-1], np.int32)
+        return np.zeros(values.shape[:-1], np.int32)
 
-    if method == "joint":
-        least = math.ceil(picture.planes[0].size / 5000) if least is None else least
-        filtered = _filter(picture, spatial_bandwidth, bandwidth, settings.threads)
-        labels = merged_regions(picture, filtered, strength, least)
+    if joint:
+        scale = Scale.of(picture.planes.shape[1:], picture.spacing, joint.radius)
+        filtered = filter_picture(picture, scale, joint.bandwidth, settings.threads)
+        least = joint.least_size(picture.planes[0].size, picture.stretch)
+        labels = merged_regions(picture, filtered, joint.strength, least)
+    elif method == "objects":
+        from .objects import find_objects
+
+        labels = find_objects(picture, least)
     else:
+        bandwidth = checks.positive("range_bandwidth", given.get("range_bandwidth", _RANGE[method]))
         if method == "color":
             labels = colours.by_mean_shift(picture, bandwidth, settings)
         else:
@@ -132,14 +154,18 @@ def segment(
         if least is not None:
             labels = without_specks(labels, picture.planes / np.float32(_RANGE["joint"]), least)
     labels += 1
-    return labels.reshape(picture.pixels.shape[:-1])
+    return labels.reshape(values.shape[:-1])
 
 
-def _filter(picture: Picture, radius: float | None, bandwidth: float, threads: int) -> Filtered:
-    radius = default_radius(picture.planes.shape[1:]) if radius is None else radius
-    if not 1e-6 <= bandwidth <= 1e6:
-        raise ValueError(f"range_bandwidth must lie between 1e-6 and 1e6; got {bandwidth!r}")
-    return filter_picture(picture, checks.positive("spatial_bandwidth", radius), bandwidth, threads)
+def _picture(image: ArrayLike, given: dict[str, Any], threads: int) -> tuple[Array, Picture]:
+    """The image's channels other than opacity, as a view, and their planes."""
+    channel_axis, spacing, srgb = given["channel_axis"], given.get("spacing"), given.get("srgb")
+    values, present = shown_values(image, channel_axis, given.get("mask"), given.get("alpha"))
+    if isinstance(channel_axis, str) and spacing is None:
+        warn_of_bands_first(np.shape(image), values.shape)
+    srgb = None if srgb is None else checks.flag("srgb", srgb)
+    stretch = Stretch.of(counted_values(values, present), given.get("value_range"), srgb)
+    return values, Picture.of(values, present, stretch, threads, spacing)
 
 
 def mean_shift_filter(
@@ -150,19 +176,24 @@ def mean_shift_filter(
     channel_axis: int | str | None = "auto",
     alpha: bool | None = None,
     mask: ArrayLike | None = None,
+    spacing: ArrayLike | None = None,
+    value_range: ArrayLike | None = None,
+    srgb: bool | None = None,
     n_jobs: int | None = None,
 ) -> Array:
     """Smooth an image and keep its edges: each pixel takes the colour of its mode.
 
     Parameters
     ----------
-    image, spatial_bandwidth, range_bandwidth, channel_axis, alpha, mask, n_jobs
+    image, spatial_bandwidth, range_bandwidth, channel_axis, alpha, mask
         As for :func:`segment` with its default method.
+    spacing, value_range, srgb, n_jobs
+        Likewise.
 
     Returns
     -------
     ndarray of the image's shape and type
-        Opacity, and pixels that are masked or transparent, are as they were.
+        Opacity, and pixels that are masked, transparent or outliers, are as they were.
 
     Examples
     --------
@@ -170,21 +201,15 @@ def mean_shift_filter(
     >>> mean_shift_filter([[0, 4, 2, 200, 204, 202]])
     array([[  2,   2,   2, 202, 202, 202]])
     """
-    threads = thread_count(checks.jobs(n_jobs))
-    bandwidth = checks.positive(
-        "range_bandwidth", _RANGE["joint"] if range_bandwidth is None else range_bandwidth
+    given = dict(locals())
+    options, threads = JointOptions.checked(**given), thread_count(checks.jobs(n_jobs))
+    values, picture = _picture(image, given, threads)
+    scale, result = (
+        Scale.of(picture.planes.shape[1:], picture.spacing, options.radius),
+        np.array(image),
     )
-    picture = Picture.of(image, channel_axis, mask, alpha, threads)
-    filtered = _filter(picture, spatial_bandwidth, bandwidth, threads)
-    owners, result = filtered.owners.ravel(), np.array(image)
-    if filtered.chosen is not None:
-        owners = translate(filtered.chosen.ravel(), np.append(owners, np.int32(-1)))
-    palette = np.concatenate(
-        [picture.restore(filtered.modes[c] * bandwidth) for c in chunks(len(filtered.modes))]
-    )
-    sides = picture.pixels.shape[:-1]
-    shown, values = (owners >= 0).reshape(*sides, 1), palette[owners].reshape(*sides, -1)
-    np.copyto(channels_last(result, channel_axis)[..., : values.shape[-1]], values, where=shown)
+    bands = channels_last(result, channel_axis)[..., : values.shape[-1]]
+    smoothed(bands, picture, scale, options.bandwidth, threads)
     return result
 
 
@@ -221,25 +246,10 @@ def region_table(
         raise ValueError(
             f"labels must be whole numbers from 0 up, in the shape {pixels.shape[:-1]}"
         )
-    names, ids = (
-        np.arange(int(labels.max()) + 1 if labels.max() <= labels.size else 0),
-        labels.ravel(),
-    )
-    if not len(names):
-        names, ids = np.unique(ids, return_inverse=True)
-    ids = ids.astype(np.int32)
-    sizes = tally(ids, None, len(names))
-    found = (sizes > 0) & (names > 0)
-
-    def mean(values: Array) -> Array:
-        everywhere = np.array(np.broadcast_to(values, labels.shape), float, order="C").ravel()
-        return tally(ids, everywhere, len(names))[found] / sizes[found]
-
-    table = {"label": names[found], "size": sizes[found].astype(np.intp)}
-    axes = ("plane", "row", "column")[-labels.ndim :]
-    grids: Any = np.indices(labels.shape, sparse=True)
-    for axis, places in zip(axes, grids, strict=True):
-        table[f"centroid_{axis}"] = mean(places)
-    for c in range(pixels.shape[-1]):
-        table[f"mean_{c}" if pixels.shape[-1] > 1 else "mean"] = mean(pixels[..., c])
-    return table
+    if labels.max() <= labels.size:
+        names, ids = np.arange(int(labels.max()) + 1), labels
+    else:
+        names, ids = np.unique(labels, return_inverse=True)
+    sums = RegionSums(len(names), labels.ndim, pixels.shape[-1])
+    sums.add(ids.reshape(labels.shape), pixels)
+    return sums.table(names)

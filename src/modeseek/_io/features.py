@@ -132,7 +132,7 @@ def write_features(table: Table, wkb: Column, kind: str, crs: str | None, path: 
     geometry_name = unused_name(names, "geom")
     fields = [_as_field(column, is_json) for column in table.columns]
     if is_json:
-        crs = ":".join(library("pyproj").CRS(crs).to_authority())
+        crs = crs and ":".join(library("pyproj").CRS(crs).to_authority())
         options = {"SIGNIFICANT_FIGURES": "17", "AUTODETECT_JSON_STRINGS": "NO"}
     else:
         options = {"FID": unused_name(names, "fid"), "GEOMETRY_NAME": geometry_name}

@@ -1,67 +1,59 @@
-"""Image files: TIFF through tifffile, and the rest through Pillow."""
+"""Image files: maps through rasterio, other TIFF through tifffile, and the rest through Pillow."""
 
+import importlib.util
 import logging
-import math
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from .._image.picture import check_size
+from .._image.picture import check_size, is_too_large
 from .._types import Array
+from . import tiffs
+from .image_file import ImageFile, Voxel, chosen_bands, upright
 
-LABEL_SUFFIXES = (".tif", ".tiff", ".png", ".npy")
-# How EXIF's orientations 2 to 8 are undone: whether to transpose, and then which axes to reverse.
-_TURNS = {
-    2: (0, [1]),
-    3: (0, [0, 1]),
-    4: (0, [0]),
-    5: (1, []),
-    6: (1, [1]),
-    7: (1, [0, 1]),
-    8: (1, [0]),
-}
+TIFF_SUFFIXES = (".tif", ".tiff")
+LABEL_SUFFIXES = (*TIFF_SUFFIXES, ".png", ".npy")
+_WITHOUT_RASTERIO = (
+    "its CRS, transform and any mask are lost, and the outputs are plain images; to keep them, "
+    "pip install 'modeseek[geo]'"
+)
 
 
-class Image(NamedTuple):
-    pixels: Array  # the right way up, with an axis of channels at the end
-    alpha: bool  # whether the last channel is opacity
-    mask: Array | None  # the pixels that hold data
-
-
-def read_image(name: str) -> Image:
+@contextmanager
+def open_image(
+    name: str, bands: list[int] | None = None, series: int | None = None
+) -> Iterator[ImageFile]:
     if not Path(name).is_file():
         raise ValueError("there is no such file")
-    for library in "tifffile", "imagecodecs":
+    for library in "tifffile", "imagecodecs", "rasterio":
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return (_tiff if Path(name).suffix.lower() in (".tif", ".tiff") else _pillow)(name)
-    except (ValueError, MemoryError):
-        raise
-    except Exception as error:  # Decoders fail in ways of their own.
-        raise ValueError(f"cannot read it as an image: {error}") from error
+    with ExitStack() as stack:
+        try:
+            is_tiff = Path(name).suffix.lower() in TIFF_SUFFIXES
+            stack.enter_context(warnings.catch_warnings(action="ignore"))
+            image = _tiff(name, bands, series, stack) if is_tiff else _pillow(name, bands)
+        except (ValueError, MemoryError):
+            raise
+        except Exception as error:  # Decoders fail in ways of their own.
+            raise ValueError(f"cannot read it as an image: {error}") from error
+        yield image
 
 
-def read_mask(name: str) -> Array:
-    """The pixels that are neither black nor transparent."""
-    try:
-        pixels, alpha, present = read_image(name)
-    except ValueError as error:
-        raise ValueError(f"--mask {name}: {error}") from error
-    shown = pixels[..., :-1].any(axis=-1) & (pixels[..., -1] != 0) if alpha else pixels.any(axis=-1)
-    return np.asarray(shown if present is None else shown & present)
+def _tiff(name: str, bands: list[int] | None, series: int | None, stack: ExitStack) -> ImageFile:
+    is_map = series is None and tiffs.is_map(name)
+    if importlib.util.find_spec("rasterio") and (is_map or is_too_large(*tiffs.size_of(name))):
+        from .rasters import open_raster
+
+        return open_raster(name, bands, stack)
+    image = tiffs.read_tiff(name, bands, series)
+    return replace(image, warnings=[_WITHOUT_RASTERIO]) if is_map else image
 
 
-def _upright(pixels: Array, orientation: int) -> Array:
-    transpose, flips = _TURNS.get(orientation, (0, []))
-    return np.flip(
-        pixels.swapaxes(-3, -2) if transpose else pixels, tuple(axis - 3 for axis in flips)
-    )
-
-
-def _pillow(name: str) -> Image:
+def _pillow(name: str, wanted_bands: list[int] | None) -> ImageFile:
     from PIL import Image as Pillow
 
     Pillow.MAX_IMAGE_PIXELS = None  # Ours is checked instead.
@@ -75,49 +67,22 @@ def _pillow(name: str) -> Image:
         else:
             alpha, plain = file.has_transparency_data, file.mode in ("L", "I", "F", "I;16")
             pixels = np.asarray(file.convert("RGBA" if alpha else file.mode if plain else "RGB"))
-        return Image(_upright(np.atleast_3d(pixels), file.getexif().get(0x0112, 1)), alpha, None)
+        pixels = upright(np.atleast_3d(pixels), file.getexif().get(0x0112, 1))
+    count = pixels.shape[-1]
+    bands = chosen_bands(count, [count - 1] * alpha, wanted_bands)
+    srgb = bands[: len(bands) - alpha] == [0, 1, 2]
+    return ImageFile.of(pixels[..., bands] if wanted_bands else pixels, alpha=alpha, srgb=srgb)
 
 
-def _tiff(name: str) -> Image:
-    import tifffile
-
-    with tifffile.TiffFile(name) as file:
-        if not file.series:
-            raise ValueError("it holds no image")
-        series = file.series[0]
-        page, shape, axes = series.keyframe, series.shape, series.axes
-        # Pages that were appended one by one are listed as a series each.
-        pages = (
-            len(file.series)
-            if axes in ("YX", "YXS") and all(s.shape == shape for s in file.series)
-            else 1
-        )
-        if pages > 1:
-            shape, axes = (pages, *shape), "I" + axes
-        bands = [i for i, axis in enumerate(axes) if axis in "CS"]
-        sides = [n for i, n in enumerate(shape) if i not in bands]
-        if len(sides) > 3:
-            raise ValueError(
-                f"it has the axes {axes}; only one besides rows, columns and channels is read"
-            )
-        check_size(math.prod(sides), math.prod(shape) // max(math.prod(sides), 1))
-        if (
-            page.photometric in (tifffile.PHOTOMETRIC.PALETTE, tifffile.PHOTOMETRIC.SEPARATED)
-            and len(sides) == 2
-        ):
-            return _pillow(name)
-        pixels = np.stack([s.asarray() for s in file.series]) if pages > 1 else series.asarray()
-        pixels = np.moveaxis(pixels, bands, range(-len(bands), 0)).reshape(*sides, -1)
-        pixels = _upright(pixels, int(page.tags.valueof("Orientation", 1)))
-        alpha = bool(page.extrasamples) and page.extrasamples[-1] != 0
-        empty = page.tags.valueof("GDAL_NODATA")
-    absent = np.isnan(pixels).any(axis=-1) if pixels.dtype.kind == "f" else False
-    if empty is not None:
-        absent = absent | (pixels == page.nodata).all(axis=-1)
-    return Image(pixels, alpha, ~np.asarray(absent) if np.any(absent) else None)
+def unmasked(mask: ImageFile, window: tuple) -> Array:
+    """The pixels that are neither black nor transparent."""
+    pixels, present = mask.read(window)
+    shown = pixels[..., : mask.n_channels - mask.alpha].any(axis=-1)
+    shown &= pixels[..., -1] != 0 if mask.alpha else True
+    return np.asarray(shown if present is None else shown & present)
 
 
-def write_image(path: Path, pixels: Array, alpha: bool = False) -> None:
+def write_image(path: Path, pixels: Array, alpha: bool = False, voxel: Voxel | None = None) -> None:
     """Write pixels, with their axis of channels, without loss."""
     channels = pixels.shape[-1]
     plain = np.ascontiguousarray(pixels[..., 0] if channels == 1 else pixels)
@@ -136,15 +101,4 @@ def write_image(path: Path, pixels: Array, alpha: bool = False) -> None:
             )
         path.write_bytes(imagecodecs.png_encode(plain))
     else:
-        import tifffile
-
-        rgb = channels - alpha == 3
-        extra = [0] * (channels - alpha - (3 if rgb else 1)) + [2] * alpha
-        tifffile.imwrite(
-            path, plain, photometric="rgb" if rgb else "minisblack", extrasamples=extra or None,
-            planarconfig="contig" if channels > 1 else None, compression="zlib",
-        )  # fmt: skip
-
-
-def write_labels(path: Path, labels: Array) -> None:
-    write_image(path, labels.astype(np.uint16 if labels.max() < 2**16 else np.uint32)[..., None])
+        tiffs.write_tiff(path, pixels, alpha, voxel)

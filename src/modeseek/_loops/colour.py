@@ -29,12 +29,12 @@ def _compress(r: Vec, g: Vec, b: Vec, row: tuple[float, float, float]) -> Vec:
 
 @loop
 def to_lab(pixels: Array, first: int, linear: Array, run: Array, planes: Array) -> None:
-    """Convert [pixel, 3] into ``planes`` from ``first`` on, by a table of linear intensities."""
+    """Convert [pixel, 3] into ``planes`` from ``first`` on, by tables of linear intensities."""
     for start in range(0, len(pixels), RUN):
         count = min(RUN, len(pixels) - start)
         for i in range(count):
             for c in range(3):
-                run[c, i] = item(linear, item(pixels, 3 * (start + i) + c))
+                run[c, i] = item(linear, c * linear.shape[1] + item(pixels, 3 * (start + i) + c))
         r, g, b = load(run, 0, RUN), load(run, RUN, RUN), load(run, 2 * RUN, RUN)
         x, y = _compress(r, g, b, TO_XYZ[0]), _compress(r, g, b, TO_XYZ[1])
         store(run, 0, y * 116 - 16)

@@ -64,7 +64,7 @@ def climb(
     planes: Array,
     static_n_features: tuple[int, ...],
     margin: tuple[int, int, int],
-    lines: tuple[int, int],
+    patch: tuple[tuple[int, int], ...],
     window: Window,
     inside: Array,
     colour: Array,
@@ -72,16 +72,18 @@ def climb(
     owners: Array,
     modes: Array,
 ) -> None:
-    """Find the mode of every pixel in a range of lines, which are rows counted through the depth.
+    """Find the mode of every pixel in a patch: ranges of lines and columns.
+
+    Lines are rows counted through the depth.
 
     ``planes`` is padded by ``margin``. ``owners`` [depth, row, column] starts as -1 and gets the
     pixel whose path each one shares; ``modes`` [pixel, channel] gets the colour where that path
-    ends. Paths are shared only within the range, so ranges can run on separate threads.
+    ends. Paths are shared only within the patch, so patches can run on separate threads.
     """
-    _, height, length = owners.shape
+    (_, height, length), lines, columns = owners.shape, patch[0], patch[1]
     plane = planes.size // len(colour)
     for line in range(lines[0], lines[1]):
-        for start in range(length):
+        for start in range(columns[0], columns[1]):
             z, y, x = line // height, line % height, start
             at = (
                 ((z + margin[0]) * planes.shape[2] + y + margin[1]) * planes.shape[3]
@@ -104,7 +106,8 @@ def climb(
                 square = 0.0
                 for c in range(len(colour)):
                     square += (item(planes, c * plane + at) - colour[c]) ** 2
-                if square < _SAME and lines[0] <= z * height + y < lines[1]:
+                is_within = lines[0] <= z * height + y < lines[1] and columns[0] <= x < columns[1]
+                if square < _SAME and is_within:
                     if owners[z, y, x] >= 0:
                         owner = owners[z, y, x]
                         break

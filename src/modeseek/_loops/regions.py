@@ -150,11 +150,11 @@ def costs(
 
 @loop
 def absorb(
-    graph: Graph, cost: Array, limit: float, least: float, best: Array, parents: Array
+    graph: Graph, cost: Array, limit: float, too_small: Array, best: Array, parents: Array
 ) -> int:
     """Merge each region into its best neighbour, if that is larger and cheaper than ``limit``.
 
-    A region of fewer than ``least`` pixels goes at any price. One that absorbs others stays, so
+    One that is ``too_small`` goes at any finite price. One that absorbs others stays, so
     that no chain merges on stale costs. It returns the number of merges.
     """
     for region in range(len(best)):
@@ -167,12 +167,11 @@ def absorb(
     for mutual in True, False:
         for region in range(len(best)):
             e = best[region]
-            if e < 0 or not (cost[e] < limit or graph.sizes[region] < least):
+            if e < 0 or not cost[e] < (math.inf if too_small[region] else limit):
                 continue
             other = graph.ends[e, 0] + graph.ends[e, 1] - region
             willing = best[other] == e or (
-                not mutual
-                and (graph.sizes[other] >= graph.sizes[region] or graph.sizes[region] < least)
+                not mutual and (graph.sizes[other] >= graph.sizes[region] or too_small[region])
             )
             if willing and parents[other] == other:
                 parents[region], best[region], best[other] = other, -1, -1

@@ -82,10 +82,10 @@ class Attention:
         return table
 
     def _attend(self, queries: Any) -> Any:
-        as_one_head = (table[None, None] for table in (queries, self._keys, self._values))
+        q, k, v = (table[None, None] for table in (queries, self._keys, self._values))
         try:
             with _BACKEND_LOCK, warnings.catch_warnings(action="ignore"), sdpa_kernel(_FUSED):
-                return scaled_dot_product_attention(*as_one_head, scale=1.0)[0, 0]
+                return scaled_dot_product_attention(q, k, v, scale=1.0)[0, 0]
         except RuntimeError as error:
             if "No available kernel" in str(error) or "No viable backend" in str(error):
                 raise NoFusedKernelError from error

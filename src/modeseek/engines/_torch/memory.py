@@ -32,7 +32,8 @@ def pairs_at_a_time(device: Any) -> int:
 
 def in_chunks(function: Callable[[Any], Any], rows: Any, size: int) -> Any:
     """``function(rows)``, for one that treats each row by itself."""
-    results, done, size = [], 0, max(1, size)
+    results: list[Any] = []
+    done, size = 0, max(1, size)
     while done < len(rows) or not results:
         try:
             results.append(function(rows[done : done + size]))
