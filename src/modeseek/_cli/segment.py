@@ -138,7 +138,7 @@ def _one(
         if "regions" in drafts:
             result.write_regions(drafts["regions"])
         if "plot" in drafts:
-            result.draw(drafts["plot"])
+            result.draw(drafts["plot"], shows_background=options.get("method") == "objects")
     return result.count
 
 

@@ -107,17 +107,17 @@ class Segmented:
         self._write_label_raster(labels := path.with_suffix(".tif"), np.int32)
         return write_polygons(path, labels, table)
 
-    def draw(self, path: Path) -> None:
+    def draw(self, path: Path, shows_background: bool) -> None:
         from .. import plot
 
         image, step = self.image, max(1, max(self.image.shape) // _PLOTTED_SIDE)
         labels = self._gathered(((window, self.labels(window)) for window in self.windows), step)
         pixels = self._gathered(((window, image.read(window)[0]) for window in self.windows), step)
-        pixels = pixels[..., : image.n_channels - image.alpha]
+        pixels = np.nan_to_num(pixels[..., : image.n_channels - image.alpha])
         height = float(np.clip(4.6 * labels.shape[-2] / labels.shape[-1], 1.5, 6.5))
         figure = new_figure(14, height + 0.5)
         titles = {"original": "Original", "means": "Mean colours"}
         titles["borders"] = counted(self.count, "region")
         for ax, (style, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-            plot.regions(pixels, labels, style=style, ax=ax).set_title(title)
+            plot.regions(pixels, labels + shows_background, style=style, ax=ax).set_title(title)
         save(figure, path)

@@ -16,8 +16,9 @@ from .picture import Picture
 
 # The window's usual radius in a picture, and in a volume. One that is wider looks at blocks.
 _RADIUS = {2: 7.0, 3: 3.0}
-_STRIP = 1 << 15  # voxels whose paths are shared
-PATCH = 128  # In a picture they are shared within squares, so that tiles give the same modes.
+# Paths are shared within squares, so that tiles give the same modes as the whole image. In a volume
+# they are shared within strips, as in the small photos on which the merging rule was fitted.
+PATCH, _STRIP, _SMALL_PHOTO = 128, 1 << 15, 160_000
 
 Window = tuple[slice, slice]  # rows and columns
 
@@ -82,7 +83,8 @@ def nearest_blocks(planes: Array, coarse: Array, side: int, threads: int) -> Arr
 def filter_picture(picture: Picture, scale: Scale, bandwidth: float, threads: int) -> Filtered:
     """Scales the picture's planes to bandwidths, in place."""
     coarse = in_bandwidths(picture, bandwidth, scale.side)
-    owners, modes = climb(coarse, scale.radius, picture.spacing, threads)
+    is_small_photo = picture.stretch.lab and picture.planes[0].size <= _SMALL_PHOTO
+    owners, modes = climb(coarse, scale.radius, picture.spacing, threads, in_strips=is_small_photo)
     if scale.side == 1:
         return Filtered(coarse, owners, modes, None)
     return Filtered(
@@ -102,9 +104,11 @@ def smoothed(values: Array, picture: Picture, scale: Scale, bandwidth: float, th
     np.copyto(values, np.concatenate(palette)[pixel_modes], where=shown[..., None])
 
 
-def _patches(shape: tuple[int, ...], core: Window | None) -> list[tuple[tuple[int, int], ...]]:
+def _patches(
+    shape: tuple[int, ...], core: Window | None, in_strips: bool
+) -> list[tuple[tuple[int, int], ...]]:
     """The ranges of lines and of columns within which paths are shared."""
-    if shape[0] > 1:
+    if in_strips or shape[0] > 1:
         return [(lines, (0, shape[2])) for lines in _strips(shape)]
     rows, columns = (
         [(start, min(start + PATCH, span.stop)) for start in range(span.start, span.stop, PATCH)]
@@ -142,6 +146,7 @@ def climb(
     spacing: tuple[float, ...],
     threads: int,
     core: Window | None = None,
+    in_strips: bool = False,
 ) -> tuple[Array, Array]:
     """Each pixel's mode, and the modes' colours; with ``core``, only for the pixels in that."""
     shape = planes.shape[1:]
@@ -169,5 +174,5 @@ def climb(
         trail, width = np.empty(pixels.trail_length(), np.intp), (0,) * min(len(planes), 4)
         pixels.climb(padded, width, (z, y, x), patch, window, *scratch, trail, owners, modes)
 
-    run(climb_patch, _patches(shape, core), threads)
+    run(climb_patch, _patches(shape, core, in_strips), threads)
     return owners, modes

@@ -22,10 +22,10 @@ from .picture import Picture
 class Constants(NamedTuple):
     """Set on the generated images of benchmarks/objects.py. Lengths are in radii."""
 
-    denoising: float = 0.15
+    denoising: float = 0.12
     background_reach: float = 5.0
-    edge_level: float = 0.45  # of the brightest value nearby, where an object ends
-    edge_reach: float = 0.7
+    edge_level: float = 0.42  # of the brightest value nearby, where an object ends
+    edge_reach: float = 0.6
     floor: float = 0.15  # of the usual object's brightness; nothing dimmer is foreground
     smoothing: float = 0.15
     brightness_weight: float = 0.6
