@@ -36,7 +36,7 @@ def quality(data: Data) -> None:
         "turned by 90°": [(np.rot90(image), np.rot90(truth))],
         "turned by 30°": [
             (
-                ndimage.rotate(image, 30, order=1, cval=np.quantile(image, 0.25)),
+                ndimage.rotate(image, 30, order=1),
                 ndimage.rotate(truth, 30, order=0),
             )
         ],

@@ -11,7 +11,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import Data, blobs, duration, main, peak_memory, race, ratio, show, timed, warm
+import pandas as pd
+from common import ROOT, Data, blobs, duration, main, peak_memory, race, ratio, show, timed, warm
+from headline import exact_labels
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 
 from modeseek import MeanShift
 
@@ -44,6 +48,51 @@ def large(data: Data) -> None:
             in zip(cases.items(), fits, results, strict=True)
         ),
     )  # fmt: skip
+
+
+def parts(data: Data) -> None:
+    """Each case against a simpler one, with its agreement with exact steps from sampled rows."""
+
+    def separated(count: int, columns: int) -> np.ndarray:
+        side = 30 * count ** (1 / 3) if columns == 3 else 40
+        return make_blobs(
+            200 * count, columns, centers=count, center_box=(0, side), random_state=0
+        )[0]
+
+    def row(name: str, simple: np.ndarray, hard: np.ndarray, h: float, **options) -> list:
+        fit(hard, h, **options)
+        (base, _), (seconds, model) = race(
+            *(partial(fit, x, h, **options) for x in (simple, hard)), seconds=3
+        )
+        if options:  # On a sphere, in metres.
+            latitude, longitude = np.radians(hard.T)
+            ring = np.cos(latitude)
+            hard = (
+                6_371_009
+                * np.c_[ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+            )
+        sample, truth = exact_labels(hard, h)
+        score = adjusted_rand_score(truth, model.labels_[sample])
+        return [name, duration(base), duration(seconds), ratio(seconds / base), f"{score:.4f}"]
+
+    fixes = pd.read_parquet(data.folder / "places/geolife.parquet").to_numpy(copy=True)
+    beijing = fixes[(np.abs(fixes - (40, 116.4)) < 1).all(axis=1)]
+    moves = np.array([[0, 0], [8, -114], [0, -190], [-73, 35]])
+    continents = fixes + moves[np.arange(len(fixes)) * 4 // len(fixes)]
+    rows = [
+        row("All of geolife, against Beijing", beijing, fixes, 50, metric="haversine"),
+        row("On four continents", beijing, continents, 50, metric="haversine"),
+        *(
+            row(
+                f"1,000 clusters in {d} columns, against 100",
+                separated(100, d),
+                separated(1000, d),
+                h,
+            )
+            for d, h in [(3, 1), (16, 2), (64, 4)]
+        ),
+    ]
+    show(["Data", "The simpler", "Time", "Ratio", "ARI"], rows)
 
 
 def predict(data: Data) -> None:
@@ -88,9 +137,9 @@ def start_up(data: Data) -> None:
 
         program, table = (
             str(Path(sys.executable).with_name("modeseek")),
-            str(data.folder / "paper/s1.csv"),
+            str(ROOT / "examples/points.csv"),
         )
-        cluster = process(program, "cluster", table, "--columns", "x1,x2", "--bandwidth", "45000")
+        cluster = process(program, "cluster", table)
         first, said = timed(cluster, 0)
         assert b"compiling" in said.stderr
         peer, usage, later = (
@@ -103,7 +152,7 @@ def start_up(data: Data) -> None:
     rows = {
         "import sklearn.cluster": peer,
         "--help": usage,
-        "cluster s1": later,
+        "cluster examples/points.csv": later,
         "its first run": first,
     }
     show(["Process", "Time", "Ratio"], ([k, duration(v), ratio(v / peer)] for k, v in rows.items()))
@@ -129,4 +178,4 @@ def interrupt(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(large, predict, auto, start_up, interrupt)
+    main(large, parts, predict, auto, start_up, interrupt)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numba
 import numpy as np
-from common import PAPER, Data, duration, main, oracle, race, ratio, show, timed, warm
+from common import PAPER, Data, blobs, duration, main, oracle, race, ratio, show, timed, warm
 from skimage import color, io
 from sklearn import neighbors
 from sklearn.metrics import adjusted_rand_score
@@ -120,6 +120,36 @@ def density(data: Data) -> None:
     show(["modeseek", "scikit-learn", "Ratio", "Our worst error", "Its worst error"], [row])
 
 
+def grid(data: Data) -> None:
+    from KDEpy import FFTKDE
+
+    x, picked = blobs(10**6, 2), slice(None, None, 331)
+    (ours, (axes, values)), (peer, (places, theirs)) = race(
+        lambda: KernelDensity(0.05, n_jobs=1).fit(x).grid((256, 256)),
+        lambda: FFTKDE(bw=0.05).fit(x).evaluate((256, 256)),
+    )
+
+    def error(at: np.ndarray, found: np.ndarray) -> str:
+        truth = np.exp(oracle.step(at[picked], x, 0.05)[1]) / (len(x) * 2 * np.pi * 0.05**2)
+        return f"{np.abs(found[picked] - truth).max() / truth.max():.0e}"
+
+    own_places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
+    errors = error(own_places, values.ravel()), error(places, theirs)
+    header = ["modeseek", "KDEpy", "Ratio", "Our worst error, over the peak", "Its"]
+    show(header, [[duration(ours), duration(peer), ratio(peer / ours), *errors]])
+
+
+def million(data: Data) -> None:
+    x = blobs(10**6, 3)
+    step = partial(mean_shift_step, bandwidth=0.13, algorithm="dualtree", n_jobs=1)
+    step(x[:50_000], x[:50_000])
+    step(x[:100], x[:50_000], accuracy=1e-6)
+    seconds, result = timed(partial(step, x, x), 0)
+    errors = np.linalg.norm(result.means[:200] - x[:200] - oracle.step(x[:200], x, 0.13)[0], axis=1)
+    row = [duration(seconds), f"{errors.max() / 0.13:.0e}", f"{result.error_bound.max():.0e}"]
+    show(["1,000,000 × 3", "Worst error", "Worst bound"], [row])
+
+
 def unprunable(data: Data) -> None:
     def row(columns: int, h: float, accuracy: float) -> list:
         x = np.random.default_rng(0).normal(size=(15_000, columns))
@@ -133,4 +163,4 @@ def unprunable(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(exact, poster, labels, density, unprunable)
+    main(exact, poster, labels, density, grid, million, unprunable)

@@ -196,3 +196,13 @@ def test_distant_trips_do_not_squeeze_a_map(rng):
     )
     main, overview = drawn(rows)
     assert np.ptp(main.get_ylim()) < 1 < 30 < np.ptp(overview.get_ylim())
+
+
+@pytest.mark.extra
+def test_nested_properties_and_a_model_from_a_table(run, geo):
+    run(FIXES, *GPS, "--save-model", "m.modeseek")
+    table = collection(points([10.7, 59.9])).replace('"height": 0.0', '"o": {"a": 1}, "s": "[1]"')
+    Path("in.geojson").write_text(table)
+    assert run(None, "-o", "o.geojson", name="m.modeseek", verb=["predict", "in.geojson"])[0] == 0
+    [feature] = json.loads(Path("o.geojson").read_text())["features"]
+    assert feature["properties"] == {"o": {"a": 1}, "s": "[1]", "id": 10, "cluster": 0}

@@ -182,6 +182,7 @@ def test_public_nuclei(data_folder):
     for other, other_truth in [
         (np.rot90(image), np.rot90(truth)),
         (ndimage.zoom(image, 2, order=1), truth.repeat(2, axis=0).repeat(2, axis=1)),
+        (ndimage.rotate(image, 30, order=1), ndimage.rotate(truth, 30, order=0)),
         (image * 0.013 - 40, truth),
     ]:
         assert abs(object_f1(segment(other, method="objects"), other_truth) - score) <= 0.04

@@ -211,3 +211,14 @@ def test_a_cpu_quota_limits_the_threads():
     """Joblib reads a container's quota, and this variable in its place."""
     code = "from modeseek._support.threads import *; print(thread_count(None), thread_count(3))"
     assert python(code, env={**os.environ, "LOKY_MAX_CPU_COUNT": "1"}).communicate()[0] == "1 3\n"
+
+
+@posix
+def test_compile_says_if_there_is_nowhere_to_cache(loops):
+    (blocked := loops / "__pycache__").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    environment = {**os.environ, "PYTHONPATH": str(loops.parents[1]), **places}
+    code = "from modeseek._cli.main import main; print(main(['compile']))"
+    printed, error = python(code, env=environment, stderr=subprocess.PIPE).communicate()
+    assert (printed, error.count("\n")) == ("1\n", 1)
+    assert "NUMBA_CACHE_DIR" in error

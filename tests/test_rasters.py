@@ -138,6 +138,7 @@ def test_tiles_agree_with_the_whole(rng, monkeypatch, flags, most_pieces):
 def test_tiles_come_into_use_by_themselves(rng, monkeypatch):
     save(scene(rng, (200, 1200)), nodata=0)
     whole = labels_of()
+    assert whole.max() >= 38
     monkeypatch.setattr("modeseek._image.picture.MOST_PIXELS", 230_000)
     monkeypatch.setattr("modeseek._cli.segment._TILE_SIZE", 256)
     with pytest.raises(ValueError, match="limit"):

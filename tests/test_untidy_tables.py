@@ -105,6 +105,10 @@ def test_grouped_digits_give_the_right_number(run, table, flags, centre):
         (CLEAN.replace("\np2", "\n\n\np2").replace("p5", "p,5"), [], "line 9"),
         ('x,name\n1,a\n2,"b\n3,c\n4,d,e\n', [], "line 3 has a cell that starts with a quote"),
         ('{"type": "FeatureCollection", "features": []}', [], "GeoJSON"),
+        ("lat,lon\n52.5,13.4,34\n52.6,13.5,36\n", [], "line 1 ('lat, lon') has 2 fields"),
+        ('n,x\n"a",1.5\n"The "Oak" inn",1.6\n', [], "line 3 has a cell that starts with a quote"),
+        (CLEAN.replace("p0,0.0,0.0", "p0"), [], "line 2 ('p0') has 1 field, but line 3 has 3"),
+        ("a,b,c\n1.5,2,3\n", ["--metric", "haversine"], "--columns LATITUDE,LONGITUDE"),
         (CLEAN, ["--separator", "::"], "one plain character"),
     ],
 )
@@ -124,6 +128,7 @@ def test_a_refusal_names_the_cause(run, table, flags, cause):
         (",position,\n" + CLEAN, [], "line 2"),
         ("@relation a\n@attribute n {a,b,c}\n@attribute x real\n@DATA\n" + ROWS, [], "ARFF"),
         (CLEAN, ["--columns", "x,name", "--missing", "skip"], "'name' holds text"),
+        ("Gain,2,dB\nOperator,A,B\n\n" + CLEAN, [], "line 4 ('name, x, y') looks like a header"),
         ("1,2\n" + CLEAN, [], "line 1"),
     ],
 )
@@ -165,6 +170,37 @@ def test_no_row_is_lost_to_a_stray_quote(run, rng):
             cells[first][column], cells[second][column] = '"open', 'shut"'
             table = "\n".join(separator.join(row) for row in [["p", "x", "q"], *cells])
             assert [row[:-1] for row in run(table)[1][1:]] == cells
+
+
+def test_quotes_escaped_with_a_backslash(run):
+    rows = run('n,x\n"a",1.5\n"say \\"hi\\", ok",1.6\n')[1]
+    assert [row[0] for row in rows] == ["n", "a", 'say "hi", ok']
+
+
+def test_tabs_beside_commas(run):
+    rows = run("Time, s\tForce, N\n1,5\t2,5\n1,6\t2,4\n9,1\t8,2\n")[1]
+    assert (rows[0], labels(rows)) == (["Time, s", "Force, N", "cluster"], list("001"))
+
+
+def test_rows_before_a_loggers_first_fix_are_no_title(run):
+    rows = run("10:00,,\n10:01,,\n10:02,52.5,13.4\n10:03,52.6,13.4\n", "--missing", "skip")[1]
+    assert labels(rows) == ["-1", "-1", "0", "0"]
+
+
+@pytest.mark.parametrize(
+    "names", ["pickup_longitude,pickup_latitude", "decimalLongitude,decimalLatitude", "X,Y"]
+)
+def test_longitude_first(run, names):
+    run(f"{names},h\n-73.98,40.75,3\n", "--metric", "haversine", "--centers", "c.csv")
+    assert pd.read_csv("c.csv").iloc[0, 1:3].tolist() == pytest.approx([40.75, -73.98])
+
+
+def test_what_was_assumed_is_said(run):
+    assert "52.134 is 52134" in run("a;b\n52.134;2,5\n48.100;8,2\n")[2]
+    assert "grouped" not in run("a,b\n52.134,2.5\n0.0,8.2\n")[2]
+    summary = run("p,N/S,q\n33.8,S,70.2\n", "--metric", "haversine")[2]
+    assert "p is taken for latitude" in summary
+    assert "N/S looks like hemispheres" in summary
 
 
 def test_a_wide_table(run, rng):

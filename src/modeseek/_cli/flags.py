@@ -219,6 +219,11 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
         ("predict", _predict_flags, "label a table with a saved model"),
         ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),
         ("segment", _segment_flags, "divide images into regions"),
+        (
+            "compile",
+            lambda parser: None,
+            "compile every kind of job now, so that no later run waits",
+        ),
     ]:
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         flags(command)

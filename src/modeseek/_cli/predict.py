@@ -16,10 +16,12 @@ def run(options: dict[str, Any], console: Console) -> None:
     fitted, names = models.load(options["model"], checks.jobs(options.get("n_jobs")))
     n_columns = fitted.centers.shape[1]
     defaults = {"metric": fitted.predictor.settings.metric} | ({"columns": names} if names else {})
-    options = defaults | options
     with Outputs() as outputs:
         drafts = report.Drafts.reserve(outputs, options, options["table"], options["model"])
-        given = reading.read(reading.read_table(options["table"], options), options)
+        table = reading.read_table(options["table"], options)
+        if table.places and defaults["metric"] == "haversine":  # The file knows its coordinates.
+            defaults.pop("columns", None)
+        given = reading.read(table, defaults | options)
         if len(given.names) != n_columns:
             raise ValueError(
                 f"the model takes {counted(n_columns, 'column')}, not {len(given.names)} "

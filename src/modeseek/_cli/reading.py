@@ -1,5 +1,6 @@
 """From the reading flags to rows and weights."""
 
+import re
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +14,12 @@ from .._types import Array
 from . import measurements
 from .console import counted, listed
 
-_LATITUDE, _LONGITUDE = "lat|latitude", "lon|lng|long|longitude"
+# The names of latitude and longitude, from the surest on. In a GIS's export, X is the longitude.
+_DEGREES = [
+    ("lat|latitude", "lon|lng|long|longitude"),
+    (r".*latitude.*|(.*[\W_])?lat([\W_].*)?", r".*longitude.*|(.*[\W_])?(lon|lng|long)([\W_].*)?"),
+    ("y", "x"),
+]
 _RESULT = r"cluster(_\d+)?"
 
 
@@ -54,7 +60,7 @@ def read(table: Table, options: dict[str, Any], may_be_empty: bool = False) -> I
             name = table.names[weighted[0]]
             raise ValueError(f"row {row}, column {name!r}: a weight is negative")
         weights = checks.weights(values[:, -1], len(values), may_be_empty)
-    if metric == "haversine" and len(chosen) == 2 and table.places is None:
+    if metric == "haversine" and table.places is None:
         table = replace(table, places=Places(chosen[::-1], WGS84, geographic=True))
     given = Input(
         replace(table, measured=chosen + weighted), rows, weights, kept, chosen, metric, []
@@ -71,14 +77,13 @@ def _choose_columns(
 ) -> tuple[list[int], str, list[int]]:
     """The columns to cluster, the metric, and the columns left out for numbering the rows."""
     places, metric = table.places, options.get("metric")
+    chosen = [columns.find(table, name) for name in options.get("columns", [])]
     if places and places.geographic:
         latitude_longitude = places.columns[1::-1]
     else:
-        found = [columns.named_like(table, pattern) for pattern in (_LATITUDE, _LONGITUDE)]
-        latitude_longitude = [*found[0], *found[1]] if all(len(f) == 1 for f in found) else []
+        latitude_longitude = _named_degrees(table, chosen) if metric == "haversine" else []
     row_numbers: list[int] = []
     if "columns" in options:
-        chosen = [columns.find(table, name) for name in options["columns"]]
         if not chosen or len(set(chosen)) < len(chosen):
             raise ValueError("--columns must name one or more columns, each once")
     elif latitude_longitude and (metric == "haversine" or (places and places.geographic)):
@@ -94,7 +99,23 @@ def _choose_columns(
         metric = "haversine"
     if metric == "haversine" and are_degrees:
         chosen = latitude_longitude
+    if metric == "haversine" and len(chosen) != 2:
+        names = listed([table.names[j] for j in chosen])
+        raise ValueError(
+            f"--metric haversine takes two columns, not {names}; "
+            "name them with --columns LATITUDE,LONGITUDE"
+        )
     return chosen, metric or "euclidean", row_numbers
+
+
+def _named_degrees(table: Table, chosen: list[int]) -> list[int]:
+    """Latitude and longitude, among any that the user chose. Chosen x and y keep their order."""
+    for patterns in _DEGREES[: -1 if chosen else None]:
+        named = (columns.named_like(table, pattern) for pattern in patterns)
+        latitudes, longitudes = ([j for j in found if j in chosen or not chosen] for found in named)
+        if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
+            return latitudes + longitudes
+    return []
 
 
 def _default_columns(table: Table, weighted: list[int]) -> tuple[list[int], list[int]]:
@@ -140,8 +161,35 @@ def _notes(given: Input, options: dict[str, Any], row_numbers: list[int]) -> lis
                     f"{name} looks like {kind}, and is clustered as a measurement; "
                     "--columns can leave it out."
                 )
+    if given.metric == "haversine":
+        notes += _notes_on_degrees(given)
+    if len(given.chosen) <= 100:
+        notes += _notes_on_grouping(given)
     if _ends_in_totals(given.rows):
         notes.append("The last row is the sum of the others; if it is a total, remove it.")
+    return notes
+
+
+def _notes_on_degrees(given: Input) -> list[str]:
+    table, notes = given.table, []
+    if "lat" not in given.names[0].lower():
+        notes.append(f"{given.names[0]} is taken for latitude, and {given.names[1]} for longitude.")
+    for name, column in zip(table.names, table.columns, strict=True):
+        letters = set(numbers.sample(column).to_pylist()) if numbers.is_text(column) else set()
+        if letters - {None} in ({"S"}, {"W"}, {"N", "S"}, {"E", "W"}):
+            notes.append(f"{name} looks like hemispheres, and is not applied; use signed degrees.")
+    return notes
+
+
+def _notes_on_grouping(given: Input) -> list[str]:
+    first_rows, notes = np.flatnonzero(given.kept[:50]), []
+    for name, j, values in zip(given.names, given.chosen, given.rows.T, strict=True):
+        if numbers.is_text(column := given.table.columns[j]):
+            for cell, value in zip(column[:50].take(first_rows).to_pylist(), values, strict=False):
+                digits = re.sub("[.,]", "", cell.strip())
+                if digits != cell.strip() and digits == f"{value:.0f}" and abs(value) >= 1000:
+                    notes.append(f"In {name}, digits are read as grouped: {cell} is {digits}.")
+                    break
     return notes
 
 

@@ -26,6 +26,8 @@ from .segment_outputs import POLYGON_SUFFIXES, Segmented, check_polygons
 
 _TABLES = (".csv", ".tsv", ".parquet", ".xlsx", *POLYGON_SUFFIXES)
 _TILE_SIZE = 1024
+_PHOTO_PIXELS = 160_000  # up to which `segment` looks at single pixels by itself
+_MOST_UNTILED_PIXELS = 2048**2  # of a scene; they take about half a gigabyte
 _OF_THE_IMAGE = ("mask", "spacing", "value_range", "srgb")  # They are checked against each.
 # Each flag's formats, and what its files are called in a folder.
 _OUTPUTS = {
@@ -98,6 +100,14 @@ def _check_targets(names: list[str], plans: list[dict[str, str | None]]) -> None
         taken.add(place)
 
 
+def _scene_defaults(n_pixels: int) -> dict[str, Any]:
+    """A larger photo shows the same things in more detail, but a larger map shows more things."""
+    if n_pixels <= _PHOTO_PIXELS:
+        return {}
+    tiled = {"tile_size": _TILE_SIZE} if n_pixels > _MOST_UNTILED_PIXELS else {}
+    return {"spatial_bandwidth": 7.0, "min_size": 32, **tiled}
+
+
 def _one(
     image: ImageFile,
     plan: dict[str, str | None],
@@ -111,6 +121,9 @@ def _one(
         known = image.voxel or Voxel((), "pixel", is_ome=False)
         image = replace(image, voxel=known._replace(sizes=tuple(options["spacing"])))
     defaults = {"srgb": image.srgb, "spacing": image.voxel and image.voxel.sizes}
+    n_pixels = math.prod(image.shape)
+    if image.raster and image.raster["crs"] and options.get("method", "joint") == "joint":
+        defaults |= _scene_defaults(n_pixels)
     options = defaults | options | {"channel_axis": -1, "alpha": False}
 
     def read(window: tuple) -> tuple[Array, Array | None]:
@@ -128,7 +141,7 @@ def _one(
         }
         if "regions" in drafts and drafts["regions"].suffix in POLYGON_SUFFIXES:
             check_polygons(drafts["regions"], image)
-        if "tile_size" in options or is_too_large(math.prod(image.shape), image.n_channels):
+        if "tile_size" in options or is_too_large(n_pixels, image.n_channels):
             result, filtered = _by_tiles(image, read, options, drafts, portion(progress, 0, 0.9))
         else:
             result, filtered = _whole(image, read, options)

@@ -34,7 +34,7 @@ class Constants(NamedTuple):
 
 
 CONSTANTS = Constants()
-_CLEAR_OF_NOISE = 4.0  # standard deviations
+_CLEAR_OF_NOISE = 5.0  # standard deviations
 
 
 def find_objects(picture: Picture, min_size: int | None, constants: Constants = CONSTANTS) -> Array:
@@ -45,12 +45,13 @@ def find_objects(picture: Picture, min_size: int | None, constants: Constants = 
     kept_axes = [axis for axis, side in enumerate(shape) if side > 1] or [2]
     spacing = np.array(picture.spacing)[kept_axes]
     grey, present = (array.reshape([shape[a] for a in kept_axes]) for array in (grey, present))
+    present = present & ~_padding(grey) if grey.ndim == 2 else present
     grey = np.where(present, grey, np.quantile(grey[present], 0.25))
 
-    if (radius := _usual_radius(grey, spacing)) is None:
+    if (radius := _usual_radius(grey, present, spacing)) is None:
         return np.full(shape, -1, np.int32)
     lengths = radius / spacing  # one radius, in pixels along each axis
-    brightness, foreground = _foreground(grey, lengths, constants)
+    brightness, foreground = _foreground(grey, present, lengths, constants)
     foreground &= present
     depth = _depth(foreground, spacing) / radius
     height = ndimage.gaussian_filter(
@@ -66,6 +67,20 @@ def find_objects(picture: Picture, min_size: int | None, constants: Constants = 
     dense = np.unique(labels[found], return_inverse=True)[1]
     labels[found] = in_order_of_appearance(dense)[:-1]
     return labels.reshape(shape).astype(np.int32)
+
+
+def _padding(grey: Array) -> Array:
+    """The corners of one value that turning or registering an image leaves around it."""
+    pieces, _ = ndimage.label(grey == grey[0, 0])
+    corners = pieces[[0, 0, -1, -1], [0, -1, 0, -1]]
+    padding = np.isin(pieces, corners[corners > 0])
+    # Unlike objects on a flat ground, the rest is then one piece that spans the image.
+    rest, count = ndimage.label(~padding, np.ones((3, 3)))
+    spans = count == 1 and all(
+        span.stop - span.start >= 0.98 * side
+        for span, side in zip(ndimage.find_objects(rest)[0], grey.shape, strict=True)
+    )
+    return padding & (spans and padding.mean() < 0.6)
 
 
 def _two_classes(values: Array) -> float:
@@ -90,13 +105,13 @@ def _depth(foreground: Array, spacing: Array) -> Array:
     return ndimage.distance_transform_edt(foreground, spacing).astype(np.float32)
 
 
-def _usual_radius(grey: Array, spacing: Array) -> float | None:
+def _usual_radius(grey: Array, present: Array, spacing: Array) -> float | None:
     """The depth of the ridges of the bright parts, which touching does not change much."""
     radius = 5.0
     for _ in range(3):  # Smoothing in proportion to the last estimate takes out noise and texture.
         smooth = ndimage.gaussian_filter(grey, 0.2 * radius / spacing)
         smooth -= _background(smooth, 8 * max(radius, 5) / spacing)
-        depth = _depth(smooth > _two_classes(smooth), spacing)
+        depth = _depth(smooth > _two_classes(smooth[present]), spacing)
         if not depth.any():
             return None
         window = 2 * np.ceil(0.5 * radius / spacing).astype(int) + 1
@@ -118,15 +133,17 @@ def _noise_after_smoothing(grey: Array, widths: Array) -> float:
     return float(deviation / np.sqrt(np.maximum(2 * math.sqrt(math.pi) * widths, 1).prod()))
 
 
-def _foreground(grey: Array, lengths: Array, constants: Constants) -> tuple[Array, Array]:
+def _foreground(
+    grey: Array, present: Array, lengths: Array, constants: Constants
+) -> tuple[Array, Array]:
     """The brightness as a share of the brightest nearby, and the pixels that belong to objects."""
     smooth = ndimage.gaussian_filter(grey, constants.denoising * lengths)
     smooth -= _background(smooth, constants.background_reach * lengths)
-    is_bright = smooth > _two_classes(smooth)
-    if is_bright.all() or not is_bright.any():
+    is_bright = smooth > _two_classes(smooth[present])
+    if is_bright[present].all() or not is_bright.any():
         return smooth, np.zeros(smooth.shape, bool)
-    smooth -= np.median(smooth[~is_bright])
-    noise = _noise_after_smoothing(grey, constants.denoising * lengths)
+    smooth -= np.median(smooth[present & ~is_bright])
+    noise = _noise_after_smoothing(grey[present], constants.denoising * lengths)
     floor = max(constants.floor * np.median(smooth[is_bright]), _CLEAR_OF_NOISE * noise)
     reach = constants.edge_reach * lengths
     nearby = ndimage.maximum_filter(smooth, 2 * np.round(reach).astype(int) + 1)

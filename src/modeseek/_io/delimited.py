@@ -27,6 +27,7 @@ class _Text:
     data: bytes  # UTF-8
     separator: str
     quoted: bool = False  # whether quotes enclose cells, or belong to them
+    escape: str | None = None  # before a quote within a cell, unless that is doubled
 
     def rows(self, skipped_lines: int = 0) -> Iterator[Row]:
         """The rows that are not blank, with their lines. Arrow is quicker, but counts no lines."""
@@ -34,6 +35,7 @@ class _Text:
             itertools.islice(_lines(self.data), skipped_lines, None),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            escapechar=self.escape,
             strict=True,
         )
         line = skipped_lines + 1
@@ -59,8 +61,7 @@ def read_delimited(data: bytes, dialect: Dialect) -> Table:
     separator = dialect.separator or _sniff(data, skipped)
     if separator == " " and not dialect.separator:
         data = _without_alignment(data)
-    text = _Text(data, separator)
-    text = replace(text, quoted=_quotes_enclose_cells(text, skipped))
+    text = _with_quoting(_Text(data, separator), skipped)
     layout = find_layout(_head(text.rows(skipped)), dialect)
     width = len(layout.names)
     if layout.first_line is None:
@@ -114,7 +115,9 @@ def _sniff(data: bytes, skipped: int) -> str:
     sample = re.sub(" +", " ", "\n".join(lines[::step]))
     candidates = [separator for separator in _SEPARATORS if separator in sample]
     separator = "".join(candidates)
-    if len(candidates) > 1:
+    if len({line.count("\t") for line in lines}) == 1 and "\t" in sample:
+        separator = "\t"  # Unlike the others, a tab is seldom part of a cell.
+    elif len(candidates) > 1:
         import clevercsv  # It takes a quarter of a second.
 
         found = clevercsv.Sniffer().sniff(sample, candidates)
@@ -131,25 +134,28 @@ def _without_alignment(data: bytes) -> bytes:
     return b"\n".join(b" ".join(line.split()) for line in data.splitlines())
 
 
-def _quotes_enclose_cells(text: _Text, skipped: int) -> bool:
-    """Programs that write TSV often quote nothing, so that a quote is part of its cell.
+def _with_quoting(text: _Text, skipped: int) -> _Text:
+    """Most programs double a quote within a cell, some escape it, and some quote nothing.
 
     Both readers would take an open quote to run on over the rows below it.
     """
     if b'"' not in text.data:
-        return False
-    separator = re.escape(text.separator)
-    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{separator}][^\r\n{separator}]*)?'
-    well_formed = rf"\A{cell}(?:[\r\n{separator}]{cell})*\z"
-    if pc.match_substring_regex(pa.scalar(text.data, pa.large_string()), well_formed).as_py():
-        return True
-    widths = (len(row.cells) for row in text.rows(skipped))
-    below_titles = set(itertools.dropwhile(lambda width: width == 1, widths))
-    if len(below_titles) == 1:
-        return False  # Every line is a whole row without quoting.
-    for _ in replace(text, quoted=True).rows(skipped):
+        return text
+    separator, whole = re.escape(text.separator), pa.scalar(text.data, pa.large_string())
+    unquoted, end = rf'[^"\r\n{separator}][^\r\n{separator}]*', rf"[\r\n{separator}]"
+    for escape, within in (None, r'[^"\r\n]|""'), ("\\", r'[^"\\\r\n]|\\.'):
+        cell = rf'(?:"(?:{within})*"|{unquoted})?'
+        if pc.match_substring_regex(whole, rf"\A{cell}(?:{end}{cell})*\z").as_py():
+            return replace(text, quoted=True, escape=escape)
+    has_quoted_cell = pc.match_substring_regex(whole, rf'(^|{end})"[^"\r\n]*"({end}|$)').as_py()
+    if text.separator == "\t" or not has_quoted_cell:
+        widths = (len(row.cells) for row in text.rows(skipped))
+        if len(set(itertools.dropwhile(lambda width: width == 1, widths))) == 1:
+            return text  # Every line is a whole row without quoting.
+    text = replace(text, quoted=True)
+    for _ in text.rows(skipped):
         pass  # This names the line of any open quote.
-    return True
+    return text
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -180,6 +186,7 @@ def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
             pa.csv.ParseOptions(
                 delimiter=text.separator,
                 quote_char=text.quoted and '"',
+                escape_char=text.escape or False,
                 newlines_in_values=text.quoted,
                 invalid_row_handler=on_wrong_width,
             ),
@@ -197,7 +204,8 @@ def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
 
 def _name_uneven_row(text: _Text, first_line: int, width: int) -> None:
     rows = text.rows(first_line - 1)
-    even = Row(first_line, [""] * width)
+    full = (row for row in text.rows(first_line - 1) if len(row.cells) == width)
+    even = next(full, Row(first_line - 1, [""] * width))
     for row in rows:
         if len(row.cells) == width:
             even = row

@@ -53,6 +53,8 @@ def read_points(name: str, dialect: Dialect) -> Table:
         table = table.with_column("id" if is_json else id_name, ids)
     crs = library("pyproj").CRS(meta["crs"]) if meta["crs"] else None
     geographic = crs is not None and crs.is_geographic
+    if crs is not None and geographic and crs.axis_info[0].unit_name.lower().startswith("grad"):
+        raise ValueError("its CRS is in grads; save it in one with degrees, such as EPSG:4326")
     coordinates = _coordinates(geometry)
     first = len(table.names)
     axes = ["longitude", "latitude", "z"] if geographic else ["x", "y", "z"]
@@ -153,6 +155,8 @@ def write_features(table: Table, wkb: Column, kind: str, crs: str | None, path: 
 
 def _as_field(column: Column, is_json: bool) -> Column:
     """What the format cannot hold exactly goes in as text."""
+    if is_json and column.type == pa.json_():
+        return column
     column = plain(column)
     kind = column.type
     is_number = numbers.is_typed_number(column) and not pa.types.is_decimal(kind)

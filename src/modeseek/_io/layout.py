@@ -51,6 +51,8 @@ def find_layout(head: list[Row], dialect: Dialect) -> Layout:
     start = _table_start(head, width) if dialect.skip_rows is None else 0
     above, rows, notes = head[:start], head[start:], []
 
+    if (dialect.skip_rows, dialect.header_rows, dialect.missing) == (None, None, "error"):
+        _check_for_later_header(rows)
     is_uneven_header = len(rows[0].cells) != width and not _has_number(rows[0])
     if dialect.header is False:
         n_header = 0
@@ -60,6 +62,9 @@ def find_layout(head: list[Row], dialect: Dialect) -> Layout:
         above, rows, n_header = above[:-1], [above[-1], *rows], 1
     else:
         n_header = 0
+    if not n_header and not _is_number(rows[0].cells[0]):  # Rows that so far have only a name.
+        while above and len(above[-1].cells) == width:
+            rows = [above.pop(), *rows]
     _check_titles(above, rows, has_header=n_header > 0)
     if n_header and dialect.header_rows is None and dialect.missing != "skip":
         _check_below_header(rows[1:])
@@ -67,6 +72,8 @@ def find_layout(head: list[Row], dialect: Dialect) -> Layout:
     header = [_padded(row, rows[n_header:], width) for row in rows[:n_header]]
     if above:
         notes.append(f"Left out {len(above)} line(s) above the table, from {above[0].quoted()}.")
+    if header and header[0][1:] == rows[0].cells:
+        notes.append("The header is one name short, so the first column is taken for row names.")
     if header:
         names = [" ".join(filter(None, parts)) for parts in zip(*header, strict=True)]
     else:
@@ -153,6 +160,18 @@ def _are_years(cells: list[str]) -> bool:
     return all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
 
 
+def _check_for_later_header(rows: list[Row]) -> None:
+    """Settings above the table can be as wide as it is. A blank line then sets its header apart."""
+    for before, row, after in zip(rows, rows[1:], rows[2:], strict=False):
+        is_set_apart = row.line > before.line + 1 and after.line == row.line + 1
+        words = [cell for cell in row.cells if cell.strip().lower() not in MISSING]
+        if is_set_apart and len(words) > 1 and not _has_number(row) and _has_number(after):
+            raise ValueError(
+                f"{row.quoted()} looks like a header below other lines; if the table starts "
+                f"there, pass --skip-rows {row.line - 1}"
+            )
+
+
 def _check_below_header(rows: list[Row]) -> None:
     rows = _same_width(rows)
     count = next((i for i, row in enumerate(rows) if _has_number(row)), 0)
@@ -172,7 +191,8 @@ def _ends_in_separator(rows: list[Row]) -> bool:
 
 
 def _has_row_names(rows: list[Row]) -> bool:
-    return len({row.cells[0] for row in rows}) == len(rows)
+    names = {row.cells[0] for row in rows}
+    return len(names) == len(rows) and all(n.strip().isdigit() or not _is_number(n) for n in names)
 
 
 def _is_short_header(row: Row, rows: list[Row]) -> bool:

@@ -41,3 +41,11 @@ class SafeCache(FunctionCache):
     def save_overload(self, signature: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # On a full disk the next process compiles again.
             super().save_overload(signature, data)
+
+
+def cache_folder() -> str | None:
+    """Where the loops are kept, if any folder can be written."""
+    try:
+        return SafeCache(_checksum).cache_path
+    except RuntimeError:
+        return None
