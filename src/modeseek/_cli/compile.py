@@ -12,6 +12,7 @@ import numpy as np
 
 from .._io import images
 from .._loops.cache import cache_folder
+from .._support.tallies import translate
 from .._types import Array
 from . import cluster, predict, segment, sweep
 from .console import Console
@@ -67,10 +68,12 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
         small, large = _blobs(300, columns), _blobs(12_000, columns)
         yield _command(sweep, table=table(small), output=output)
         yield from fit_and_predict(small, adaptive=True, noise=True)
+        yield from fit_and_predict(np.vstack([small, small[:100]]), adaptive=True)
         yield from fit_and_predict(np.vstack([large, large[:6000], large[:1] + 99]), bandwidth=1.0)
         yield from fit_and_predict(_blobs(6000, columns, 300, 0.2), bandwidth=1.0)
         variants: list[dict[str, Any]] = [
             {"kernel": "epanechnikov"},
+            {"kernel": "epanechnikov", "algorithm": "dualtree"},
             {"blurring": True},
             {"min_density": 2.0},
             {"accuracy": 1e-6},
@@ -90,6 +93,8 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
     yield _command(
         cluster, table=table(_blobs(300, 20, 30)), output=output, bandwidth=5.0, plot=picture
     )
+    # A folder's partitions keep their rows' modes in 16 bits.
+    yield partial(translate, np.zeros(1, np.int16), np.zeros(1, np.intp))
     for rule in "isj", "cv":
         yield _command(cluster, table=table(_blobs(300, 2)), output=output, bandwidth=rule)
 

@@ -88,7 +88,7 @@ class KDTree(NeighbourIndex):
     def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
         depth = len(self._nodes.child) + 1
         nearest_k.search_tree(
-            np.asarray(queries, np.float64), own, k, self._nodes, self._by_column,
+            np.ascontiguousarray(queries, np.float64), own, k, self._nodes, self._by_column,
             np.empty(depth, np.intp), np.empty(depth), best,
         )  # fmt: skip
 
@@ -123,7 +123,7 @@ class InvertedFile(NeighbourIndex):
         self._origins = np.sort(self.points[members], axis=0)[2]
 
     def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
-        queries, rows = np.asarray(queries, np.float32), np.arange(len(queries))
+        queries, rows = np.ascontiguousarray(queries, np.float32), np.arange(len(queries))
         n_cells = len(self._origins)
         if self._router is not None:
             probes = self._router.query(queries, _PROBES).indices
