@@ -166,3 +166,12 @@ def test_queries_must_match_the_points():
         mean_shift_step(np.ones((1, 3)), np.ones((1, 2)), 1.0)
     with pytest.raises(ValueError, match="queries contains NaN"):
         mean_shift_step([[np.nan]], [[1.0]], 1.0)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+@pytest.mark.parametrize("count", [3, 20])
+def test_a_few_queries_beyond_the_lattice(rng, columns, count):
+    points, weights = rng.normal(size=(6000, columns)), 10 ** rng.uniform(-4, 4, 6000)
+    queries = 9 + rng.exponential(30, (count, columns))
+    result = mean_shift_step(queries, points, 1.0, sample_weight=weights, algorithm="lattice")
+    assert errors(result, queries, points, 1.0, weights).max() < 1e-4

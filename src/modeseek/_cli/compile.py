@@ -70,6 +70,7 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
         yield from fit_and_predict(small, adaptive=True, noise=True)
         yield from fit_and_predict(np.vstack([small, small[:100]]), adaptive=True)
         yield from fit_and_predict(np.vstack([large, large[:6000], large[:1] + 99]), bandwidth=1.0)
+        yield _command(predict, table=table(large[:1] - 99), output=output, model=model)
         yield from fit_and_predict(_blobs(6000, columns, 300, 0.2), bandwidth=1.0)
         variants: list[dict[str, Any]] = [
             {"kernel": "epanechnikov"},
@@ -93,8 +94,9 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
     yield _command(
         cluster, table=table(_blobs(300, 20, 30)), output=output, bandwidth=5.0, plot=picture
     )
-    # A folder's partitions keep their rows' modes in 16 bits.
-    yield partial(translate, np.zeros(1, np.int16), np.zeros(1, np.intp))
+    # A folder's partitions keep their rows' modes in as few bits as they can.
+    for dtype in np.int8, np.int16:
+        yield partial(translate, np.zeros(1, dtype), np.zeros(1, np.intp))
     for rule in "isj", "cv":
         yield _command(cluster, table=table(_blobs(300, 2)), output=output, bandwidth=rule)
 

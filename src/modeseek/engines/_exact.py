@@ -52,7 +52,10 @@ class ExactEngine(Engine):
     def __init__(self, problem: Problem) -> None:
         weights, self._scale = _groups.unit_weights(problem)
         self._problem = problem
-        self._points, self._weights = _groups.by_column(problem.points), _groups.padded(weights)
+        self._points, self._weights = (
+            _groups.by_column(problem.points, problem.threads),
+            _groups.padded(weights),
+        )
 
     def evaluate(self, queries: Array) -> Sums:
         """In float32 if that is enough, and again in float64 for queries too far for it."""

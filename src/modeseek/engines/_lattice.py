@@ -9,11 +9,11 @@ import functools
 import itertools
 import math
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from .._loops import lattice
+from .._loops import lattice, stragglers
 from .._loops.lattice import CELLS, NODES
 from .._loops.simd import LANES, aligned
 from .._support.arrays import static_n_features, weights_for_loop
@@ -28,7 +28,8 @@ from ._exact import ExactEngine
 # A climb trusts it a little further, where steps are long and still right to a part in a hundred.
 _TAIL, _CLIMBING_TAIL = 4.2, 5.5
 _REACH = 9.0  # bandwidths that a tile's neighbours cover
-_MARGIN = 12.0  # Points may be left out if they weigh e to this power less than those summed.
+_STRAGGLERS = 8  # queries, that are summed one by one
+_LOG_NEGLIGIBLE = 14.0  # What weighs e to this power less than the rest is left out.
 _TREE_POINTS = 5000
 _HANDFUL = 64  # points, whose modes may as well be exact to the last digits
 _FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
@@ -171,8 +172,7 @@ class LatticeEngine(Engine):
     def __init__(self, problem: Problem, tiles: Cells) -> None:
         """It overwrites the tiles' ids."""
         self._problem, self._lock = problem, threading.Lock()
-        # Spreading turns each row's tile into a key, by appending its cells on all but one axis.
-        self._sources, self._row_keys, first = tiles
+        self._sources, _, first = tiles
         self._size, self._scale = NODES**problem.columns, self._sources.scale
         self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
         weights, total = problem.weights, problem.total
@@ -205,24 +205,15 @@ class LatticeEngine(Engine):
         # A few queries are not worth a tree over many points.
         if len(queries) > LANES or len(self._problem.points) <= _TREE_POINTS:
             return self._tree.evaluate(queries)
-        return (self._within_reach(queries) or self._exact).evaluate(queries)
-
-    def _within_reach(self, queries: Array) -> Engine | None:
-        """An exact engine for the points of the tiles around these queries, if no others count."""
-        problem, offsets = self._problem, self._stencil[0]
-        middles = (np.floor(queries * self._scale)[:, None] + offsets + 0.5) / self._scale
-        tiles = self._sources.find(middles.reshape(-1, problem.columns))
-        is_near = np.zeros(len(self._masses), bool)
-        is_near[tiles], is_near[-1] = True, False
-        rows = np.flatnonzero(is_near[self._row_keys // CELLS ** (problem.columns - 1)])
-        if not len(rows):
-            return None
-        weights = None if problem.weights is None else problem.weights[rows]
-        near = ExactEngine(
-            replace(problem, points=problem.points.take(rows, axis=0), weights=weights)
-        )
-        beyond = math.log(problem.total) - _REACH**2 / 2
-        return near if near.evaluate(queries).log_weight.min() > beyond + _MARGIN else None
+        if len(queries) > _STRAGGLERS:
+            return self._exact.evaluate(queries)
+        points, weights = self._problem.points, self._problem.weights
+        lightest = 1.0 if weights is None else weights.min()
+        margin = 2 * (math.log(self._problem.total) - math.log(lightest) + _LOG_NEGLIGIBLE)
+        steps, logs = np.zeros_like(queries), np.empty(len(queries))
+        width, weights = static_n_features(points), weights_for_loop(weights)
+        stragglers.one_by_one(queries, width, points, weights, margin, steps, logs)
+        return Sums(steps, logs, logs)
 
     def _convolve(self, inside: Array) -> None:
         """Add the tiles that hold these points, unless they are far from all data.
