@@ -55,8 +55,7 @@ def numeric(table: Table) -> list[int]:
     return [
         j
         for j, column in enumerate(table.columns)
-        if numbers.is_typed_number(column)
-        or (numbers.is_text(column) and numbers.holds_numbers(column))
+        if (numbers.holds_numbers if numbers.is_text(column) else numbers.is_typed_number)(column)
     ]
 
 
@@ -101,6 +100,8 @@ def _has_sure_decimals(values: Array) -> bool:
 
 
 def _numbers_or_text(column: Column) -> Column:
+    if numbers.is_text(column):
+        return column
     column = plain(column)
     is_number = numbers.is_typed_number(column) or pa.types.is_boolean(column.type)
     return column if is_number else as_text(column)

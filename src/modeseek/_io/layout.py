@@ -164,8 +164,9 @@ def _check_for_later_header(rows: list[Row]) -> None:
     """Settings above the table can be as wide as it is. A blank line then sets its header apart."""
     for before, row, after in zip(rows, rows[1:], rows[2:], strict=False):
         is_set_apart = row.line > before.line + 1 and after.line == row.line + 1
-        words = [cell for cell in row.cells if cell.strip().lower() not in MISSING]
-        if is_set_apart and len(words) > 1 and not _has_number(row) and _has_number(after):
+        if not is_set_apart or _has_number(row) or not _has_number(after):
+            continue
+        if sum(cell.strip().lower() not in MISSING for cell in row.cells) > 1:
             raise ValueError(
                 f"{row.quoted()} looks like a header below other lines; if the table starts "
                 f"there, pass --skip-rows {row.line - 1}"

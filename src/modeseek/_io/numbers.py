@@ -1,5 +1,7 @@
 """Numbers in cells of text, with either decimal mark and with grouped digits."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +17,7 @@ NUMBER_LIKE = (
     rf"[(+\-−]?[$€£]?\s?[.,]?\d[\d.,'’{_SPACES}]*(?:;[\d.,;+\-]*)?{_EXPONENT}\s?[%$€£)\-]?"
 )
 _DATE = r"\d{1,4}\.\d{1,2}\.\d{2,4}"
+_is_fraction = re.compile(rf"-?\d+\.\d+{_EXPONENT}").fullmatch
 _TO_FLOAT = pc.CastOptions.safe(pa.float64())
 _SAMPLE = 2_000  # cells that decide what a column holds
 
@@ -62,10 +65,12 @@ def plain_numbers(cells: Column) -> Array | None:
 
 def holds_numbers(cells: Column) -> bool:
     """Whether text is mostly meant as numbers. Whole numbers with leading zeros are codes."""
-    first = plain_numbers(cells.slice(0, 16))
-    if first is not None and any(value % 1 > 0 for value in first.tolist()):
+    if all(cell and _is_fraction(cell) for cell in cells.slice(0, 5).to_pylist() or [""]):
         return True  # This spares a wide table the patterns below.
     cells = sample(cells.drop_null())
+    values = plain_numbers(cells)
+    if values is not None and any(value % 1 > 0 for value in values[:100].tolist()):
+        return True
     cells = trimmed(cells.filter(pc.invert(is_missing(cells))))
     number_like = pc.and_not(matches(cells, NUMBER_LIKE), matches(cells, _DATE))
     are_codes = any_match(cells, r"0\d+") and not any_match(cells, r".*\d[.,]\d.*")

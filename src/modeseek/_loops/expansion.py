@@ -67,7 +67,7 @@ def series(columns: int) -> Series:
 
 def fewest_queries(columns: int) -> int:
     """For which a series is cheaper than the pairs; timed in two and three columns."""
-    return 24 + len(_terms(columns)[1]) // 8
+    return 32 + len(_terms(columns)[1]) // 6
 
 
 @helper

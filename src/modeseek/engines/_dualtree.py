@@ -19,7 +19,7 @@ from ._contract import Engine, EngineConfig, Problem, Sums
 _PRUNING_SHARE = 0.8  # of the accuracy; rounding has the rest
 # An inner node of the queries' tree prunes about as well as its leaves while it is this narrow, as
 # a share of the kernel's reach. These set only the speed, and were timed with benchmarks/steps.py.
-_INNER_NODE_QUERIES, _INNER_NODE_WIDTH = 256, 0.3
+_INNER_NODE_QUERIES, _INNER_NODE_WIDTH = 128, 0.3
 _EXPANDED_QUERIES, _FEWEST_POINTS_TO_EXPAND = 4096, 10_000
 _USUAL_STEP = 1.5  # bandwidths; the error of a longer step may need a second pass
 
@@ -160,7 +160,8 @@ class DualTreeEngine(Engine):
                     self._nodes, self._signed, boxes, self._tau, stack, bounds, gaps
                 )
                 options[:, 1] = gaps
-            if (crowded := np.diff(groups)[:, 0] >= fewest_to_expand).any():
+            is_narrow = lengths(boxes[:, 1] - boxes[:, 0]) <= expansion.WIDTH
+            if (crowded := is_narrow & (np.diff(groups)[:, 0] >= fewest_to_expand)).any():
                 expansion.expand(
                     work, scratch, expansion.series(columns), rows, groups[crowded], boxes[crowded],
                     self._nodes, self._points, tolerance, out,
@@ -174,8 +175,11 @@ class DualTreeEngine(Engine):
         # overstates that the more, the more columns there are.
         width = 32.0 if problem.density_only else float(np.clip(3200 * problem.accuracy, 4, 32))
         width *= max(1, math.sqrt(columns) / 2) * (4 if dtype is np.float64 else 1)
+        # Where all the queries are crowded, larger leaves fill the vectors better than inner nodes.
+        span = lengths(np.ptp(queries[:: 1 + len(queries) // 256], axis=0))
+        size = 128 if span * (128 / len(queries)) ** (1 / columns) < 1.5 else self._size
         results = _groups.sum_in_groups(
-            problem, queries, self._size, width, dtype, summation, inner_nodes=inner_nodes
+            problem, queries, size, width, dtype, summation, inner_nodes=inner_nodes
         )
         result = _groups.as_sums(results, self._scale)
         with np.errstate(all="ignore"):
@@ -188,8 +192,7 @@ class DualTreeEngine(Engine):
         problem = self._problem
         is_large = len(problem.points) >= _FEWEST_POINTS_TO_EXPAND
         if dtype is np.float32 and problem.columns <= 3 and is_large and not self._refining:
-            fewest = max(expansion.fewest_queries(problem.columns), self._size + 1)
-            return (_EXPANDED_QUERIES, expansion.WIDTH), fewest
+            return (_EXPANDED_QUERIES, expansion.WIDTH), expansion.fewest_queries(problem.columns)
         return (_INNER_NODE_QUERIES, _INNER_NODE_WIDTH * problem.kernel.pruning_reach), math.inf
 
     def _rule_kind(self) -> int:

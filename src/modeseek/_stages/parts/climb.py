@@ -27,6 +27,7 @@ FEWEST_ROWS = 5000
 # These set only the speed. A batch has as many parts as get capture balls, where those are used.
 _LARGE_PART, _BATCH_ROWS = 1 << 13, 1 << 15
 _BATCH_PARTS, _CHEAP_BATCH_PARTS = 128, 1024
+_MORE_STEPS = 4  # than usual are allowed for, as small parts gain little from a map of the basins
 _WIDEST_SINGLE_MODE = 2.5  # bandwidths; the proof all but never succeeds for a larger radius
 _FAR = 3.0  # bandwidths from the data, beyond which other parts may pull a new point as much
 
@@ -153,7 +154,8 @@ class _Work:
         counted, counted_weights = without_zero_weights(points, weights)
         problem = replace(self.problem, points=counted, weights=counted_weights)
         algorithm = self.settings.algorithm
-        operator = MeanShiftOperator.build(problem, algorithm, expected_steps(points), radius)
+        n_steps = _MORE_STEPS * expected_steps(points)
+        operator = MeanShiftOperator.build(problem, algorithm, n_steps, radius)
         if self.only_weightless:
             assert weights is not None and counted_weights is not None
             rows, points = rows[weights == 0], points[weights == 0]
