@@ -19,7 +19,7 @@ from ...engines._contract import Problem
 _GRID_COLUMNS = 3
 _BALL_RADIUS = 5.0  # bandwidths; no more than a Gaussian reaches, so a ball lies in one part
 # These set only the speed. With few parts in many columns, the dual tree's own cuts do as well.
-_SAMPLE, _FEWEST_PARTS, _MOST_BALLS = 1024, 40, 60_000
+_SAMPLE, _FEWEST_PARTS, _MOST_BALLS = 512, 40, 60_000
 
 
 class Parts(NamedTuple):
