@@ -102,6 +102,12 @@ def test_bands_are_chosen_and_need_not_be_colours(capsys):
     assert "it has 4 bands" in capsys.readouterr().err
 
 
+def test_a_format_without_georeferencing_is_warned_of(capsys):
+    save(np.uint8([60 * FIELDS]))
+    assert main(["segment", "in.tif", "-o", "out.png"]) == 0
+    assert "out.png cannot hold the CRS" in capsys.readouterr().err
+
+
 def test_without_the_extra(monkeypatch, capsys):
     save(np.int16([np.where(HOLE, -9999, 300 * FIELDS)]), nodata=-9999)
     monkeypatch.setitem(sys.modules, "rasterio", None)

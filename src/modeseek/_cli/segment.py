@@ -62,7 +62,7 @@ def run(options: dict[str, Any], console: Console) -> int:
                 with images.open_image(name, options.get("bands"), options.get("series")) as image:
                     found = counted(_one(image, plan, mask, options, share), "region")
                 lines.append(f"{name}: {found} in {plan['output']}")
-                for warning in image.warnings:
+                for warning in image.warnings + _lost_places(image, plan):
                     console.warn(f"{name}: {warning}")
             except (ValueError, OSError, MemoryError) as error:
                 failures += 1
@@ -98,6 +98,13 @@ def _check_targets(names: list[str], plans: list[dict[str, str | None]]) -> None
                 "images with different names"
             )
         taken.add(place)
+
+
+def _lost_places(image: ImageFile, plan: dict[str, str | None]) -> list[str]:
+    names = filter(None, (plan["output"], plan["filtered"]))
+    plain = [name for name in names if Path(name).suffix.lower() not in images.TIFF_SUFFIXES]
+    is_placed = image.raster and image.raster["crs"]
+    return [f"{name} cannot hold the CRS and transform; a .tif does" for name in plain if is_placed]
 
 
 def _scene_defaults(n_pixels: int) -> dict[str, Any]:
