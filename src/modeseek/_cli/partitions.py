@@ -64,7 +64,7 @@ def run(options: dict[str, Any], console: Console) -> None:
             unlabelled = replace(found, labels=None)
             models.save(model, "distributed.MeanShift", unlabelled, first.names, options)
     notes = [f"{counted(len(files), 'file')}.", *first.notes, *reading.skipped_note(skipped)]
-    clusters = [profiles.describe(found, extents, first.metric, c) for c in report.largest(extents)]
+    clusters = [profiles.describe(found, extents, first.metric, c) for c in extents.largest()]
     report.summarise(console, notes, found, rows, noise, clusters)
     if others:
         console.warn(f"not read, as their names are not those of tables: {listed(others)}")

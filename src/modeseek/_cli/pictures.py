@@ -70,8 +70,7 @@ def _draw_web_map(path: Path, given: Input, found: Clustering, extents: Extents)
     def in_degrees(rows: Array) -> Array:
         return np.column_stack(projection.transform(*rows[:, xy].T)[::-1])
 
-    shown = np.argsort(-extents.weights, kind="stable")[:_MOST_ON_THE_MAP]
-    shown = shown[extents.weights[shown] > 0]
+    shown = extents.largest(_MOST_ON_THE_MAP)
     texts = [profiles.describe(found, extents, given.metric, cluster) for cluster in shown]
     for i, traits in enumerate(profiles.traits(given, found.labels, shown[:_MOST_WITH_TRAITS])):
         texts[i] = "\n".join([texts[i], *traits])

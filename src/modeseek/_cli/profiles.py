@@ -17,6 +17,7 @@ from .._types import Array
 from .reading import Input
 
 _SAMPLE = 1 << 21  # cells, from which the summary's averages are taken
+_DESCRIBED = 8  # clusters in the summary
 _MOST_TRAITS = 3
 _NOTABLE = 0.3  # standard deviations between a cluster's mean and the other rows'
 _MOST_CATEGORIES = 100
@@ -75,6 +76,11 @@ class Extents:
             np.minimum(self.nearest, other.nearest),
             np.where(other.nearest < self.nearest, other.exemplars + self.n_rows, self.exemplars),
         )
+
+    def largest(self, count: int = _DESCRIBED) -> Array:
+        """Of the clusters that have rows, from the heaviest on."""
+        order = np.argsort(-self.weights, kind="stable")[:count]
+        return order[self.weights[order] > 0]
 
     def columns(self, metric: str) -> dict[str, Any]:
         """As ``--centers`` has them."""

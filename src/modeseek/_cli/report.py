@@ -17,7 +17,6 @@ from .profiles import Extents
 from .reading import Input, skipped_note
 
 CENTER_SUFFIXES = (*write_tables.SUFFIXES, *features.DRIVERS)
-_DESCRIBED = 8  # clusters in the summary
 
 
 class Drafts(NamedTuple):
@@ -72,18 +71,13 @@ def write(drafts: Drafts, given: Input, found: Clustering, quiet: bool) -> tuple
         write_centers(drafts.centers, given, found, extents)
     if drafts.plot:
         pictures.draw(drafts.plot, given, found, extents)
-    described = largest(extents)
+    described = extents.largest()
     traits = profiles.traits(given, found.labels, described)
     lines = []
     for cluster, own in zip(described, traits, strict=True):
         lines.append(profiles.describe(found, extents, given.metric, cluster))
         lines += [f"  {'; '.join(own)}"] if own else []
     return notes, lines
-
-
-def largest(extents: Extents) -> Array:
-    order = np.argsort(-extents.weights, kind="stable")[:_DESCRIBED]
-    return order[extents.weights[order] > 0]
 
 
 def _renamed(table: Table, path: Path) -> list[str]:
