@@ -19,6 +19,9 @@ WIDE = np.sin(_TURNS) + 6.0 * (np.arange(120) % 3)[:, None] * [1, -1, 0.5, 0] + 
 ROWS, WEIGHTS = WIDE[:, :2].copy(), np.arange(120.0) % 4
 CROWD = np.sin(np.arange(2400.0)[:, None] * [2.4, 1.7]) + 6.0 * (np.arange(2400) % 2)[:, None]
 PLACES = (60, 25) + ROWS / 1000
+UNITS = WIDE[:, [0, 3]] * (1, 1000)
+_WAVES = np.sin(np.arange(300.0)[:, None] ** 2 * np.sqrt(np.arange(2, 14) + 0.5))
+MANY = _WAVES + 2.0 * np.eye(12)[np.arange(300) % 5]  # Five clusters that touch.
 
 
 def _dask(model, rows):
@@ -51,6 +54,13 @@ MODELS = {
         ROWS,
     ),
     "adaptive": (lambda: modeseek.AdaptiveMeanShift(noise=True).fit(WIDE), WIDE),
+    "adaptive_few": (lambda: modeseek.AdaptiveMeanShift().fit(UNITS, None, WEIGHTS), UNITS),
+    "adaptive_many": (lambda: modeseek.AdaptiveMeanShift().fit(MANY), MANY),
+    "adaptive_cosine": (
+        lambda: modeseek.AdaptiveMeanShift(8, metric="cosine", n_clusters=4, noise=True).fit(MANY),
+        MANY,
+    ),
+    "adaptive_places": (lambda: modeseek.AdaptiveMeanShift(metric="haversine").fit(PLACES), PLACES),
     "matrix": (lambda: modeseek.MeanShift([[1, 0.5], [0.5, 2]], min_density=20).fit(ROWS), ROWS),
     "bounds": (lambda: modeseek.KernelDensity("cv", bounds=[(0, None), None]).fit(ROWS), ROWS),
     "density": (lambda: modeseek.KernelDensity().fit(ROWS, sample_weight=WEIGHTS), ROWS),

@@ -27,7 +27,8 @@ FIXTURES = [
     pytest.param(
         path, marks=[pytest.mark.extra] * ("dask" in path.stem), id=path.parent.name + path.name
     )
-    for path in sorted([*FORMATS.glob("*/*.pickle"), *FORMATS.glob("*/*.modeseek")])
+    for folder in sorted([*FORMATS.iterdir(), *FORMATS.parent.glob("releases/*/models")])
+    for path in sorted([*folder.glob("*.pickle"), *folder.glob("*.modeseek")])
 ]
 
 

@@ -10,18 +10,22 @@ from matplotlib import pyplot
 
 import modeseek
 
-RELEASE = Path(__file__).parent / "releases" / "2a3972e"
-RELEASED = json.loads((RELEASE / "surface.json").read_text("utf-8"))
+RELEASES = Path(__file__).parent / "releases"
+
+
+@pytest.fixture(params=sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
+def released(request):
+    return json.loads((request.param / "surface.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
     "module", [*surface.MODULES, pytest.param("modeseek.distributed", marks=pytest.mark.extra)]
 )
-def test_names_and_arguments(module):
+def test_names_and_arguments(module, released):
     if module == "modeseek.distributed":
         pytest.importorskip("dask")
     today = surface.callables(module)
-    for name, before in RELEASED["callables"][module].items():
+    for name, before in released["callables"][module].items():
         now = today[name]
         assert [p for p in now if p in before] == before, name
         positional = [p for p in before if p[1] != "KEYWORD_ONLY"]
@@ -29,16 +33,16 @@ def test_names_and_arguments(module):
         assert all(p[2] is not None for p in now if p not in before), f"{name} needs more arguments"
 
 
-def test_fitted_attributes_and_results():
+def test_fitted_attributes_and_results(released):
     today = surface.attributes()
-    assert today["Step"] == RELEASED["attributes"]["Step"]  # It is unpacked as a tuple.
-    for name, before in RELEASED["attributes"].items():
+    assert today["Step"] == released["attributes"]["Step"]  # It is unpacked as a tuple.
+    for name, before in released["attributes"].items():
         assert set(before) <= set(today[name]), name
 
 
-def test_flags():
+def test_flags(released):
     today = surface.flags()
-    for command, flags in RELEASED["flags"].items():
+    for command, flags in released["flags"].items():
         for flag, (count, choices) in flags.items():
             assert today[command][flag][0] == count, (command, flag)
             assert set(choices or ()) <= set(today[command][flag][1] or choices or ()), flag
@@ -50,7 +54,9 @@ def test_results_can_be_named():
 
 
 @pytest.mark.extra
-@pytest.mark.parametrize("page", sorted(RELEASE.glob("docs/*.txt")), ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", sorted(RELEASES.glob("*/docs/*.txt")), ids=lambda page: f"{page.parts[-3]}-{page.stem}"
+)
 def test_the_releases_examples(page, tmp_path, monkeypatch, capsys):
     code = page.read_text("utf-8")
     if "modeseek.distributed" in code:
