@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ._image.segment import mean_shift_filter as mean_shift_filter
     from ._image.segment import region_table as region_table
     from ._image.segment import segment as segment
+    from ._stages.clustering import ClusterWarning as ClusterWarning
 
 __version__ = "0.1.0"
 
@@ -30,6 +31,7 @@ _HOMES = {
     "AdaptiveMeanShift": "_estimators.adaptive",
     "BandwidthSweep": "_estimators.sweep",
     "BandwidthWarning": "_bandwidth.doubts",
+    "ClusterWarning": "_stages.clustering",
     "DensitySketch": "_estimators.sketch",
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",

@@ -1,6 +1,6 @@
 """When one bandwidth gives a result that should not be trusted, and what to say."""
 
-from .._stages.clustering import Clustering, Doubt
+from .._stages.clustering import Clustering, ClusterWarning, Doubt
 from .._stages.dataset import Dataset
 from .._stages.merge import join_nearby
 
@@ -8,7 +8,7 @@ _NEARLY_ALL = 0.9
 _FEWEST_ROWS = 20  # Fewer may well be all apart.
 
 
-class BandwidthWarning(UserWarning):
+class BandwidthWarning(ClusterWarning):
     """The bandwidth, or any single bandwidth, does not suit the data.
 
     The message says what was seen and what to try. :doc:`/bandwidth` lists the cases.

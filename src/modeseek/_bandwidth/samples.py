@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._stages.adaptive.distinct import FARTHEST
 from .._stages.settings import Settings
 from .._stages.sphere import on_sphere
 from .._support.arrays import lengths, without_zero_weights
 from .._support.duplicates import collapse, has_many_copies
-from .._support.neighbour_search import build_index
+from .._support.neighbour_search import FARTHEST, build_index
 from .._types import Array
 
 # Rows to sweep: many where the lattice does the work, and fewer where every pair counts.

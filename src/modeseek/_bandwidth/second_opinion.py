@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._adaptive.fit import fit_adaptive
+from .._adaptive.params import AdaptiveParams
 from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
-from .._stages.finders import AdaptiveFinder
-from .._stages.fit import fit
 from .._types import Array
 from .doubts import doubt
 from .levels import Levels
@@ -30,10 +30,7 @@ class SecondOpinion(NamedTuple):
         sample, settings = levels.sample, levels.settings
         rows = sample.rows / levels.top if settings.metric == "euclidean" else sample.rows
         data = Dataset(rows, sample.weights)
-        finder = AdaptiveFinder.of(
-            data, metric=settings.metric, n_jobs=settings.n_jobs, random_state=settings.random_state
-        )
-        found = fit(data, finder)
+        found = fit_adaptive(data, AdaptiveParams(metric=settings.metric, n_jobs=settings.n_jobs))
         # Background is given to some cluster too, but weakly.
         weights = sample.weights * found.details["probabilities_"]
         return cls(found.labels, weights, found.details["cluster_stability_"] >= _STABLE)

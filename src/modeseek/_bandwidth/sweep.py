@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._stages.adaptive.seek import N_NEIGHBORS
+from .._adaptive.graph import N_NEIGHBORS
 from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings

@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from .._adaptive.fit import fit_adaptive
+from .._adaptive.params import AdaptiveParams
 from .._bandwidth.fit import fit_with_bandwidth
 from .._io.outputs import Outputs
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
-from .._stages.finders import AdaptiveFinder, mean_shift_finder
-from .._stages.fit import fit
+from .._stages.finders import mean_shift_finder
 from .._stages.settings import Settings
 from .._types import Progress
 from . import models, reading, report
 from .console import Console
+
+_UNEQUAL = "The columns' spreads differ widely."
+_RESCALED = "Columns were rescaled, each by its spread; --no-rescale keeps their units."
 
 
 def run(options: dict[str, Any], console: Console) -> None:
@@ -36,6 +40,8 @@ def run(options: dict[str, Any], console: Console) -> None:
         with console.progress("Clustering") as progress:
             found = _cluster(Dataset(given.rows, given.weights), options, progress)
         notes, clusters = report.write(drafts, given, found, "quiet" in options)
+        if "adaptive" in options and found.predictor.rescaled:
+            notes.append(_RESCALED if "rescale" in options else f"{_UNEQUAL} {_RESCALED}")
         if drafts.model:
             estimator = "AdaptiveMeanShift" if "adaptive" in options else "MeanShift"
             models.save(drafts.model, estimator, found, given.names, options)
@@ -45,6 +51,7 @@ def run(options: dict[str, Any], console: Console) -> None:
 
 def _cluster(data: Dataset, options: dict[str, Any], progress: Progress) -> Clustering:
     if "adaptive" in options:
-        return fit(data, AdaptiveFinder.of(data, **options), progress)
+        given = {name: options[name] for name in AdaptiveParams.__annotations__ if name in options}
+        return fit_adaptive(data, AdaptiveParams.checked(**given), progress)
     bandwidth, settings = options.get("bandwidth", "auto"), Settings.checked(**options)
     return fit_with_bandwidth(bandwidth, data, settings, mean_shift_finder, progress)

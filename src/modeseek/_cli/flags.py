@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
-_ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise")
+_ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise", "rescale")
 _FIXED_BANDWIDTH_ONLY = (
     "bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol", "max_iter",
     "min_density",
@@ -126,9 +126,14 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     note = "For any shape, unequal densities or many columns. It has no bandwidth or engine."
     add = parser.add_argument_group("adaptive clustering", note).add_argument
     add("--adaptive", action="store_true", help="each row's bandwidth follows its neighbours")
-    add("--n-clusters", type=int, metavar="N", help="default: the most stable")
+    add("--n-clusters", type=int, metavar="N", help="default: chosen")
     add("--n-neighbors", type=int, metavar="N", help="default: up to 20")
     add("--noise", action="store_true", help="background rows get -1")
+    add(
+        "--rescale",
+        action=argparse.BooleanOptionalAction,
+        help="divide each column by its spread; default: if their units seem to differ",
+    )
     add = _writing_flags(parser)
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 

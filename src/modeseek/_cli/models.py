@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from .._adaptive.model import AdaptiveModel
 from .._stages.clustering import Clustering
 from .._stages.predictor import Predictor
 from .._storage import model_file
+from .._types import State
 
 # The flags that are parameters of the estimator too. The rest of those get their defaults.
 _PARAMETERS = (
     "bandwidth", "kernel", "metric", "algorithm", "accuracy", "blurring", "step_size",
     "min_cluster_size", "tol", "max_iter", "device", "random_state", "n_neighbors", "n_clusters",
-    "noise", "min_density",
+    "noise", "min_density", "rescale",
 )  # fmt: skip
 
 
@@ -44,13 +46,16 @@ def load(path: str, n_jobs: int | None) -> tuple[Clustering, list[str] | None]:
         kind = f"a {estimator}" if "n_features_in_" in state else "a model that was never fitted"
         raise ValueError(f"{path} holds {kind}, which this command cannot label rows with")
     with model_file.reading(path):
-        fitted = state["_fitted"]
-        # Each way of finding modes registers how its part of a model is read.
-        partitioned = fitted["modes"]["kind"] == "partitions"
-        importlib.import_module(
-            "modeseek._dask.assign" if partitioned else "modeseek._stages.finders"
-        )
-        fitted["settings"] |= {"n_jobs": n_jobs}
-        found = Clustering.from_attributes(state, Predictor.from_state(fitted))
+        found = Clustering.from_attributes(state, _predictor(estimator, state["_fitted"], n_jobs))
         names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
     return found, names or None
+
+
+def _predictor(estimator: str, state: State, n_jobs: int | None) -> Predictor | AdaptiveModel:
+    if estimator == "AdaptiveMeanShift":
+        return AdaptiveModel.from_state(state).with_jobs(n_jobs)
+    # Each way of finding modes registers how its part of a model is read.
+    partitioned = state["modes"]["kind"] == "partitions"
+    importlib.import_module("modeseek._dask.assign" if partitioned else "modeseek._stages.finders")
+    state["settings"] |= {"n_jobs": n_jobs}
+    return Predictor.from_state(state)

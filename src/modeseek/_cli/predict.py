@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._io.outputs import Outputs
-from .._stages.finders.adaptive import strengths
 from .._support import checks
 from . import models, reading, report
 from .console import Console, counted, listed
@@ -15,7 +14,7 @@ from .console import Console, counted, listed
 def run(options: dict[str, Any], console: Console) -> None:
     fitted, names = models.load(options["model"], checks.jobs(options.get("n_jobs")))
     n_columns = fitted.centers.shape[1]
-    defaults = {"metric": fitted.predictor.settings.metric} | ({"columns": names} if names else {})
+    defaults = {"metric": fitted.predictor.transform.metric} | ({"columns": names} if names else {})
     with Outputs() as outputs:
         drafts = report.Drafts.reserve(outputs, options, options["table"], options["model"])
         table = reading.read_table(options["table"], options)
@@ -32,7 +31,7 @@ def run(options: dict[str, Any], console: Console) -> None:
         # The model's exemplars are rows of the table that it was fitted to.
         details = {name: value for name, value in fitted.details.items() if name != "exemplars_"}
         if "probabilities_" in details:
-            details["probabilities_"] = strengths(fitted.predictor, given.rows, labels)
+            details["probabilities_"] = fitted.predictor.strengths(given.rows, labels)
         found = replace(fitted, labels=labels, details=details)
         notes, clusters = report.write(drafts, given, found, "quiet" in options)
     in_clusters = labels[labels >= 0]

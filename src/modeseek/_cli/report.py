@@ -62,7 +62,7 @@ def write(drafts: Drafts, given: Input, found: Clustering, quiet: bool) -> tuple
     notes += _renamed(table, drafts.output)
     if quiet and not (drafts.centers or drafts.plot):
         return notes, []
-    scale, threads = found.predictor.transform.scale, found.predictor.settings.threads
+    scale, threads = found.predictor.transform.scale, found.predictor.threads
     extents = Extents.of(given, found.labels, found.centers, scale, threads)
     if "exemplars_" in found.details:
         rows = np.flatnonzero(given.kept)[found.details["exemplars_"]]

@@ -4,10 +4,11 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._adaptive.fit import fit_adaptive
+from .._adaptive.model import AdaptiveModel
+from .._adaptive.params import AdaptiveParams
 from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset
-from .._stages.finders import adaptive
-from .._stages.fit import fit
+from .._stages.dataset import Dataset, labels_of_modes
 from .._support import checks
 from .._types import Array, Progress
 from .base import Clusterer, warn
@@ -86,6 +87,8 @@ class AdaptiveMeanShift(Clusterer):
     """
 
     _keeps_float32 = True
+    _fitted: AdaptiveModel
+    _fitted_type = AdaptiveModel
     _row_modes: Array
 
     def __init__(
@@ -96,6 +99,7 @@ class AdaptiveMeanShift(Clusterer):
         n_clusters: int | None = None,
         min_cluster_size: float | str = "auto",
         noise: bool = False,
+        rescale: bool | str = "auto",
         n_jobs: int | None = None,
         device: Any = "cpu",
         random_state: Any = 0,
@@ -106,13 +110,30 @@ class AdaptiveMeanShift(Clusterer):
         self.n_clusters = n_clusters
         self.min_cluster_size = min_cluster_size
         self.noise = noise
+        self.rescale = rescale
         self.n_jobs = n_jobs
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        return fit(data, adaptive.AdaptiveFinder.of(data, **vars(self)), progress)
+        params = AdaptiveParams.checked(
+            n_neighbors=self.n_neighbors,
+            metric=self.metric,
+            n_clusters=self.n_clusters,
+            min_cluster_size=self.min_cluster_size,
+            noise=self.noise,
+            rescale=self.rescale,
+            n_jobs=self.n_jobs,
+            device=self.device,
+            random_state=self.random_state,
+        )
+        return fit_adaptive(data, params, progress)
+
+    @property
+    def scale_(self) -> Array:
+        check_is_fitted(self)
+        return self._fitted.scale
 
     def cut(self, n_clusters: int) -> Array:
         """The fitted rows' labels at another level of the hierarchy, without a refit.
@@ -129,6 +150,6 @@ class AdaptiveMeanShift(Clusterer):
         ndarray of shape (n_samples,)
         """
         check_is_fitted(self)
-        found = adaptive.cut(self._fitted, self._row_modes, checks.whole("n_clusters", n_clusters))
-        warn(found.doubts)
-        return found.labels
+        level = self._fitted.level(checks.whole("n_clusters", n_clusters))
+        warn(level.doubts)
+        return labels_of_modes(self._row_modes, level.leaf_labels)

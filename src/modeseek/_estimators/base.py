@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Callable
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._bandwidth.doubts import BandwidthWarning
-from .._stages.clustering import Clustering, Doubt
+from .._stages.clustering import Clustering, ClusterWarning, Doubt
 from .._stages.dataset import Dataset
 from .._stages.predictor import Predictor
 from .._support import checks
@@ -24,6 +24,7 @@ from .stored import Stored
 _WARNINGS: dict[str, type[Warning]] = {
     "convergence": ConvergenceWarning,
     "bandwidth": BandwidthWarning,
+    "clusters": ClusterWarning,
 }
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -70,8 +71,8 @@ def warn(doubts: tuple[Doubt, ...], stacklevel: int = 3) -> None:
 
 class Clusterer(Stored, ClusterMixin, BaseEstimator):
     verbose: bool
-    _fitted: Predictor
-    _fitted_type = Predictor
+    _fitted: Any
+    _fitted_type: ClassVar[Any] = Predictor
     _keeps_float32 = False  # Otherwise rows are made float64.
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
@@ -123,6 +124,8 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
 
 class DensityClusterer(Clusterer):
     """One whose rows climb a kernel density estimate."""
+
+    _fitted: Predictor
 
     def shift(self, X: ArrayLike) -> Array:
         """Where each row's climb ends.

@@ -3,49 +3,13 @@
 Each loop takes some rows of the [row, k] arrays, and looks their neighbours up in whole ones.
 """
 
-import math
-
 import numpy as np
 
 from .._types import Array
 from .jit import loop
 from .simd import item
 
-_TIE = np.float32(1 - 1e-5)  # Distances this close count as equal, and share a rank.
 _LEAST_OWN_VOTE = np.float32(1e-3)  # So a row that stands apart keeps its label.
-_WEAKEST = 60.0  # No link falls by more than e to this power, so none is zero.
-
-
-@loop
-def link(
-    indices: Array,
-    distances: Array,
-    all_distances: Array,
-    profile: Array,
-    one_way: float,
-    links: Array,
-) -> None:
-    """Weigh each link by the kernel's ``profile`` at its rank from either end.
-
-    A neighbour that does not have the row among its own adds only the share ``one_way``, which
-    falls off as a Gaussian beyond that neighbour's bandwidth.
-    """
-    k = indices.shape[1]
-    for i in range(len(indices)):
-        rank = 0
-        for a in range(k):
-            distance, theirs = distances[i, a], np.intp(indices[i, a]) * k
-            nearer = distance * _TIE
-            rank = a if a and distances[i, a - 1] < nearer else rank
-            their_rank = np.int32(0)
-            for b in range(k):
-                their_rank += np.int32(item(all_distances, theirs + b) < nearer)
-            if their_rank < k:
-                share = profile[their_rank] + one_way * profile[rank]
-            else:
-                beyond = (distance / max(item(all_distances, theirs + k - 1), 1e-30)) ** 2 - 1
-                share = one_way * profile[rank] * math.exp(-min(beyond, _WEAKEST))
-            links[i, a] = profile[rank] * share
 
 
 @loop
@@ -114,7 +78,7 @@ def crossing_links(
 ) -> int:
     """List the links between different labels, and return how many entries that took.
 
-    An entry is a pair of labels, in one number, with Σ link and Σ link · density at the link.
+    An entry is a pair of labels, in one number, with Σ link, Σ link · density and their count.
     """
     count = 0
     for i in range(len(indices)):
@@ -127,8 +91,9 @@ def crossing_links(
                 while entry < count and pairs[entry] != pair:
                     entry += 1
                 if entry == count:
-                    pairs[entry], sums[0, entry], sums[1, entry] = pair, 0.0, 0.0
+                    pairs[entry], sums[0, entry], sums[1, entry], sums[2, entry] = pair, 0, 0, 0
                     count += 1
                 sums[0, entry] += links[i, a]
                 sums[1, entry] += links[i, a] * 0.5 * (density[row] + density[j])
+                sums[2, entry] += 1
     return count

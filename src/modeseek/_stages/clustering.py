@@ -1,7 +1,7 @@
 """The last stage: from groups of modes to numbered clusters."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from .predictor import Predictor
 from .settings import Settings
 from .transform import Transform
 
+Model = TypeVar("Model")
+
+
+class ClusterWarning(UserWarning):
+    """No structure was found, or the clusters are doubtful.
+
+    The message says what was seen and what to try.
+    """
+
 
 class Doubt(NamedTuple):
     """A reason to distrust a result. An estimator makes it a warning, as does the command line."""
@@ -22,14 +31,14 @@ class Doubt(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Clustering:
+class Clustering(Generic[Model]):
     """The result of a fit, in the user's coordinates."""
 
     labels: Any  # an array; for partitions, a list of delayed ones
     centers: Array
     sizes: Array
     peaks: Array  # each cluster's densest mode
-    predictor: Predictor
+    predictor: Model  # what answers for new rows
     details: State = field(default_factory=dict)  # from ``ModeFinder.describe``
     doubts: tuple[Doubt, ...] = ()
 
@@ -43,7 +52,7 @@ class Clustering:
         return names | self.details
 
     @classmethod
-    def from_attributes(cls, state: State, predictor: Predictor) -> "Clustering":
+    def from_attributes(cls, state: State, predictor: Model) -> "Clustering[Model]":
         labels, centers, sizes = (
             state["labels_"],
             state["cluster_centers_"],
@@ -59,14 +68,14 @@ def build_clusters(
     groups: Array,
     transform: Transform,
     settings: Settings,
-) -> Clustering:
+) -> Clustering[Predictor]:
     """Make a cluster of each group of the reached modes, unless it is too small."""
     reached = modes.reached
     weights = modes.weights if modes.member_weights is None else modes.member_weights
     sizes = np.bincount(groups, weights[reached]).astype(weights.dtype)
     peaks = reached[best_of_each(groups, modes.scores[reached])]
     centers = transform.inverse_transform(modes.positions[peaks])
-    order = _largest_first(sizes, centers, transform)
+    order = largest_first(sizes, centers, transform)
     kept = order[_large_enough(sizes[order], settings.min_cluster_size)]
 
     group_labels = np.full(len(sizes), -1, np.intp)
@@ -77,7 +86,7 @@ def build_clusters(
     return Clustering(labels, centers[kept], sizes[kept], peaks[kept], predictor)
 
 
-def _largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:
+def largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:
     """Ties go by the centres' coordinates. Both are rounded, so that noise decides no tie."""
     coordinates = np.round(centers[:, :16] / np.ravel(transform.extent)[:16], 3)
     return np.lexsort([*coordinates.T[::-1], -np.round(np.log(np.maximum(sizes, 1e-320)), 10)])

@@ -32,6 +32,10 @@ class Predictor:
         return labels
 
     @property
+    def threads(self) -> int:
+        return self.settings.threads
+
+    @property
     def density(self) -> DensityAssigner:
         assert isinstance(self.modes.assigner, DensityAssigner)
         return self.modes.assigner

@@ -21,7 +21,9 @@ from .._types import Array, State
 from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
 
-VERSION = 2  # It only added keys to version 1, and a state without them gets their defaults.
+# Version 2 only added keys, and a state without them gets their defaults. Version 3 changed the
+# state of an adaptive model, which reads the older form too.
+VERSION = 3
 _BIT_GENERATORS = {
     kind.__name__: kind
     for kind in (

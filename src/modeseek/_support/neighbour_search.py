@@ -13,6 +13,8 @@ from .progress import silent
 from .threads import chunks, run_with_progress
 from .tree import build_tree
 
+FARTHEST = 1e15  # in spreads of the data; squared distances stay finite in float32
+
 # All of these were measured with benchmarks/neighbours.py.
 MOST_TREE_COLUMNS = 4
 _CELL_SIZE, _PROBES = 256, 12  # So a query meets about 3,000 points.

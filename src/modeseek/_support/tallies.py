@@ -34,3 +34,8 @@ def best_of_each(groups: Array, scores: Array) -> Array:
     members = np.empty(len(best), np.intp)
     members[groups[winners]] = winners
     return members
+
+
+def renumbered(labels: Array) -> Array:
+    """From 0 with no gaps, in the same order."""
+    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1).take(labels)

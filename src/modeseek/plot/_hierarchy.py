@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from .._stages.adaptive.assigner import AdaptiveAssigner
+from .._adaptive.model import AdaptiveModel
 from ._axes import colours, given_or_current
 
 _SMALLEST_BRANCH = 1 / 300  # of the rows; smaller ones within a cluster are not drawn
@@ -31,18 +31,15 @@ def hierarchy(model: Any, *, ax: Axes | None = None) -> Axes:
     >>> ax = plot.hierarchy(AdaptiveMeanShift().fit([[0], [0.1], [0.2], [8], [8.1], [8.2]]))
     """
     fitted = getattr(model, "_fitted", None)
-    assigner = getattr(getattr(fitted, "modes", None), "assigner", None)
-    if fitted is None or not isinstance(assigner, AdaptiveAssigner):
+    if not isinstance(fitted, AdaptiveModel):
         raise ValueError("model must be an AdaptiveMeanShift, and fitted")
-    tree, ax = assigner.hierarchy, given_or_current(ax)
+    tree, ax = fitted.hierarchy, given_or_current(ax)
     sizes = tree.totals(fitted.modes.weights)
     finite = tree.heights[np.isfinite(tree.heights)]
     span = max(np.ptp(finite), 1)
     floor, top = finite.min() - 0.05 * span, finite.max() + 0.2 * span
-    heights, reached = np.minimum(tree.heights, top), fitted.modes.reached
-    labels = dict(
-        zip(tree.level(assigner.n_clusters)[reached], fitted.mode_labels[reached], strict=True)
-    )
+    heights, peaks = np.minimum(tree.heights, top), fitted.level().peaks
+    labels = {node: label for label, node in enumerate(tree.level(fitted.n_clusters)[peaks])}
 
     # From the root down. Each entry is a node, its left edge, its cluster and its parent's height.
     pending, lines, line_labels, dotted = [(len(sizes) - 1, 0.0, -1, heights[-1])], [], [], []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._stages.adaptive import layout
+from .._adaptive import layout
 from .._support.arrays import lengths, with_length
 from .._support.neighbour_search import Neighbours, build_index
 from .._support.progress import silent

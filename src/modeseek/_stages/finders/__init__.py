@@ -3,7 +3,6 @@
 from ..._types import Array
 from ..mode_finder import ModeFinder
 from ..settings import Settings
-from .adaptive import AdaptiveFinder as AdaptiveFinder
 from .blurring import BlurringMeanShift
 from .grid import GridMeanShift as GridMeanShift
 from .random_features import RandomFeatureFinder as RandomFeatureFinder

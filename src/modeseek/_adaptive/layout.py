@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._loops import layout
-from ..._support.threads import chunks, run
-from ..._types import Array, Progress
+from .._loops import layout
+from .._support.threads import chunks, run
+from .._types import Array, Progress
 
 # docs/adaptive.md says how these were set.
 N_STEPS = 100

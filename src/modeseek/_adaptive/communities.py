@@ -1,0 +1,83 @@
+"""Communities of the neighbour graph: the partitions of highest modularity, from fine to coarse."""
+
+import numpy as np
+
+from .._loops import leiden
+from .._loops.leiden import Network
+from .._support.tallies import renumbered
+from .._support.threads import run
+from .._types import Array
+from .basins import find_basins
+from .density import Density
+
+
+def symmetric_network(indices: Array, links: Array) -> Network:
+    """Each link counts for both of its ends."""
+    from scipy.sparse import csr_array
+
+    n_rows, k = indices.shape
+    edges = np.arange(n_rows + 1, dtype=np.int32 if n_rows * k < 2**30 else np.int64) * k
+    directed = csr_array((links.ravel(), indices.ravel(), edges), (n_rows, n_rows))
+    both = directed + directed.T  # The sum leaves out links of weight 0.
+    volumes = np.maximum(both.sum(axis=1, dtype=float), 1e-30)
+    return Network(both.indptr.astype(np.int64), both.indices.astype(np.int32), both.data, volumes)
+
+
+def _room(n_labels: int) -> tuple[Array, Array]:
+    return np.zeros(n_labels), np.empty(n_labels + 1, np.int32)
+
+
+def moved(network: Network, labels: Array, resolution: float) -> Array:
+    """The labels after single nodes have moved for as long as that raises the modularity."""
+    labels, n_nodes = labels.astype(np.int32), len(labels)
+    volumes = np.bincount(labels, network.volumes, labels.max() + 1 + n_nodes)
+    queue, queued = np.arange(n_nodes, dtype=np.int32), np.ones(n_nodes, bool)
+    penalty = resolution / network.volumes.sum()
+    leiden.move_nodes(network, penalty, labels, volumes, *_room(len(volumes)), queue, queued)
+    return renumbered(labels)
+
+
+def merged(network: Network, parts: Array) -> Network:
+    """The network whose nodes are these parts."""
+    volumes = np.bincount(parts, network.volumes)
+    most = min(len(network.targets), len(volumes) ** 2)
+    edges = np.zeros(len(volumes) + 1, np.int64)
+    room = Network(edges, np.empty(most, np.int32), np.empty(most, np.float32), volumes)
+    by_part = np.argsort(parts.astype(np.min_scalar_type(len(volumes))), kind="stable")
+    leiden.aggregate(network, parts, by_part, *_room(len(volumes)), room)
+    return room._replace(targets=room.targets[: edges[-1]], links=room.links[: edges[-1]])
+
+
+def improved(network: Network, labels: Array, resolution: float) -> Array:
+    """One pass of the Leiden algorithm: nodes move, and then ever larger parts of communities."""
+    labels = moved(network, labels, resolution)
+    parts, penalty = np.arange(len(labels), dtype=np.int32), resolution / network.volumes.sum()
+    leiden.refine(network, penalty, labels, parts, network.volumes.copy(), *_room(len(labels)))
+    parts = renumbered(parts)
+    if parts.max() + 1 == len(parts):
+        return parts
+    part_labels = np.empty(parts.max() + 1, np.int32)
+    part_labels[parts] = labels
+    return improved(merged(network, parts), part_labels, resolution)[parts]
+
+
+def network_of(density: Density) -> Network:
+    links, weights = density.links, density.weights
+    if weights is not None:
+        links = (links * np.sqrt(weights[:, None] * weights[density.indices])).astype(np.float32)
+    return symmetric_network(density.indices, links)
+
+
+def at_resolutions(density: Density, resolutions: Array) -> list[Array]:
+    """A partition for each of these falling resolutions. The first starts from the basins."""
+    network = network_of(density)
+    pieces = improved(network, find_basins(density, reach=2), resolutions[0])
+    # Whole pieces find the coarser partitions quickly, and then single nodes mend their borders.
+    coarse, of_pieces = merged(network, pieces), [np.arange(pieces.max() + 1)]
+    for resolution in resolutions[1:]:
+        of_pieces.append(improved(coarse, of_pieces[-1], resolution))
+    return run(
+        lambda level: moved(network, of_pieces[level][pieces], resolutions[level]),
+        range(len(resolutions)),
+        density.threads,
+    )

@@ -1,0 +1,94 @@
+"""The neighbour graph: each point's nearest others."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from .._support.devices import OWN_LOOPS
+from .._support.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
+from .._support.progress import silent
+from .._support.threads import chunks, run
+from .._types import Array, Progress
+from .params import AdaptiveParams
+
+N_NEIGHBORS = 20
+_MOST_ON_A_LINE = 4 * N_NEIGHBORS
+_ROWS_PER_TASK = 8192
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Its nodes are the points in the index's order, which keeps neighbours close in memory."""
+
+    index: NeighbourIndex
+    indices: Array  # [node, k]: its neighbours, from the nearest on
+    distances: Array  # [node, k]
+    weights: Array | None
+    n_close: int  # the neighbours within a node's kernel: fewer than k if there are few nodes
+    threads: int
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def points(self, nodes: Array) -> Array:
+        return self.index.points.take(self.index.order[nodes], axis=0)
+
+    @cached_property
+    def nodes(self) -> Array:
+        """Each point's node. The points are in random order, so the first ones are a sample."""
+        nodes = np.empty(len(self), np.int32)
+        nodes[self.index.order] = np.arange(len(self), dtype=np.int32)
+        return nodes
+
+    @cached_property
+    def dimension(self) -> float:
+        """The intrinsic dimension, by Levina and Bickel's maximum likelihood, from a sample."""
+        sample = np.maximum(self.distances[self.nodes[:5000]].astype(float), 1e-35)
+        if sample.shape[1] < 2:
+            return 1.0
+        estimate = 1 / max(np.log(sample[:, -1:] / sample[:, :-1]).mean(), 1e-2)
+        # The ties of a grid inflate it.
+        return float(np.clip(estimate, 1, self.index.points.shape[1]))
+
+    def by_tasks(self, function: Callable[[slice], Result]) -> list[Result]:
+        return by_tasks(function, len(self), self.threads)
+
+
+def by_tasks(function: Callable[[slice], Result], n_rows: int, threads: int) -> list[Result]:
+    return run(function, chunks(n_rows, _ROWS_PER_TASK), threads)
+
+
+def _close_count(n_points: int, n_columns: int) -> int:
+    """The neighbours that keep a hump's graph connected grow as the log of its points.
+
+    On a line a border is a single spot, and it takes more of them to be sure of a gap there.
+    """
+    root = math.sqrt(n_points)
+    return int(1.5 * root if n_columns == 1 else min(root, N_NEIGHBORS / 9.5 * math.log(n_points)))
+
+
+def find_neighbours(
+    points: Array, weights: Array | None, params: AdaptiveParams, progress: Progress = silent
+) -> Graph:
+    """The points must be distinct, and in random order."""
+    n_points, n_columns = points.shape
+    most = params.n_neighbors or (_MOST_ON_A_LINE if n_columns == 1 else N_NEIGHBORS)
+    k, threads = min(most, n_points - 1), params.threads
+    index = build_index(points, threads)
+    if k == 0:  # A lone point is its own neighbour.
+        found = np.zeros((1, 1), np.int32), np.zeros((1, 1), np.float32)
+    elif params.device == OWN_LOOPS or n_columns <= MOST_TREE_COLUMNS:
+        found = index.query_own(k, threads, progress)
+    else:  # In few columns a tree does so little work that no device gains on it.
+        from ..engines._torch.neighbours import nearest_others
+
+        found = nearest_others(index.points[index.order], k, params.device, progress)
+    n_close = max(1, k if params.n_neighbors else min(k, _close_count(n_points, n_columns)))
+    ordered = None if weights is None else weights[index.order]
+    return Graph(index, *found, ordered, n_close, threads)

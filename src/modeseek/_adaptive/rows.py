@@ -1,0 +1,95 @@
+"""The distinct rows of a table, in an order that no change of units, origin or order alters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._stages.dataset import Dataset
+from .._stages.sphere import on_sphere
+from .._stages.transform import Transform
+from .._support import checks
+from .._support.cell_index import fingerprints
+from .._support.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
+from .._support.tallies import tally
+from .._support.threads import chunks, run
+from .._types import Array
+
+
+class DistinctRows(NamedTuple):
+    rows: Array  # the number of each one's first row
+    weights: Array | None
+    of_rows: Array  # which of them each row is; -1 for a row of weight 0
+
+
+def _batches(n_rows: int, columns: int) -> list[slice]:
+    """Small enough that a float64 copy of one stays in the cache."""
+    return chunks(n_rows, (1 << 17) // columns)
+
+
+def distinct_rows(data: Dataset, metric: str, threads: int) -> DistinctRows:
+    """Their order is as good as random, so the first ones are a sample."""
+
+    def hashes(some: slice) -> Array:
+        rows = np.require(data.rows[some], np.float64, "W")
+        if not np.isfinite(rows).all():
+            checks.finite("X", data.rows)  # Its message counts from the first row.
+        return fingerprints(rows)
+
+    keys = np.concatenate(run(hashes, _batches(*data.rows.shape), threads))
+    counted = np.arange(len(keys)) if data.weights is None else np.flatnonzero(data.weights)
+    by_key = counted[np.argsort(keys[counted])]
+    is_new = np.append(True, np.diff(keys[by_key]) != 0)
+    first = np.minimum.reduceat(by_key, np.flatnonzero(is_new))
+
+    order = _invariant_order(data.rows, first, metric, threads)
+    numbers = np.empty(len(first), np.int32)
+    numbers[order] = np.arange(len(first), dtype=np.int32)
+    of_rows = np.full(len(keys), -1, np.int32)
+    of_rows[by_key] = numbers[np.cumsum(is_new) - 1]
+    given = None if data.weights is None else data.weights[counted]
+    weights = tally(of_rows[counted], given, len(first))
+    return DistinctRows(first[order], None if (weights == 1).all() else weights, of_rows)
+
+
+def _invariant_order(rows: Array, chosen: Array, metric: str, threads: int) -> Array:
+    """A fixed shuffle of the rows' ranks by distance from their mean.
+
+    The order of their hashes would be random too, but the last bit of a value would change it.
+    """
+    batches = _batches(len(chosen), rows.shape[1])
+
+    def places(some: slice) -> Array:
+        taken = np.asarray(rows.take(chosen[some], axis=0), np.float64)
+        if metric == "euclidean":
+            return taken
+        try:
+            return on_sphere(taken, metric)
+        except ValueError:
+            on_sphere(np.asarray(rows, np.float64), metric)  # Its message counts from row 0.
+            raise
+
+    def mean_of(some: slice) -> Array:
+        return np.einsum("nj->j", places(some) / len(chosen))
+
+    def distances(some: slice) -> Array:
+        # Sums of absolute values cannot overflow as squares would.
+        return np.einsum("nj->n", np.abs(places(some) - mean))
+
+    mean = np.sum(run(mean_of, batches, threads), axis=0)
+    by_distance = np.argsort(np.concatenate(run(distances, batches, threads)))
+    return by_distance[np.random.default_rng(0).permutation(len(chosen))]
+
+
+def as_points(
+    rows: Array, chosen: Array, transform: Transform, threads: int
+) -> tuple[Array, Array]:
+    """Some rows as points, in float32 if they have many columns, and each point's hash."""
+    columns = len(transform.scale)
+    points = np.empty((len(chosen), columns), np.float32 if columns > MOST_TREE_COLUMNS else float)
+
+    def fill(some: slice) -> Array:
+        exact = transform.transform(np.asarray(rows.take(chosen[some], axis=0), np.float64))
+        points[some] = np.clip(exact, -FARTHEST, FARTHEST)
+        return fingerprints(exact)
+
+    return points, np.concatenate(run(fill, _batches(len(chosen), columns), threads))

@@ -1,0 +1,74 @@
+"""The unit of each column: one for all, unless the columns seem to be in different units."""
+
+import numpy as np
+
+from .._stages.dataset import Dataset
+from .._stages.sphere import EARTH_RADIUS
+from .._stages.transform import Transform
+from .._support.kernels import GAUSSIAN
+from .._types import Array
+
+SAMPLE = 2000  # distinct rows
+UNEQUAL = 4.0  # Columns whose widths differ by this factor may be in different units.
+_FEW_VALUES = 10  # A column with no more is a code, a flag or a count.
+_MOST_COMPARED = 64  # columns, for their correlations
+
+
+def choose_transform(sample: Array, metric: str, rescale: bool | None) -> tuple[Transform, bool]:
+    """From distinct rows in random order. Also say whether each column got its own unit."""
+
+    def with_unit(unit: float | Array) -> Transform:
+        return Transform.around(Dataset(sample), unit, metric, GAUSSIAN)
+
+    if metric != "euclidean":  # The unit sphere.
+        return with_unit(EARTH_RADIUS if metric == "haversine" else 1.0), False
+    ordered = np.sort(sample, axis=0)
+    spreads = _spreads(ordered)
+    widest = spreads.max() or 1.0
+    if rescale:
+        return with_unit(np.where(spreads > 0, spreads, widest)), True
+    n_values = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
+    measured = (n_values > _FEW_VALUES) & (spreads > 0)
+    if rescale is None and _units_differ(sample[:, measured], ordered[:, measured]):
+        # Magnified, the steps of a column with few values would cut every cluster into slices.
+        return with_unit(
+            np.where(measured, spreads, np.maximum(spreads, np.median(spreads[measured])))
+        ), True
+    return with_unit(widest), False
+
+
+def _spreads(ordered: Array) -> Array:
+    """Each column's standard deviation, with the outer hundredths clipped against outliers."""
+    tail = round((len(ordered) - 1) / 100)
+    low, high = ordered[tail], ordered[-1 - tail]
+    width = np.maximum(high - low, 1e-300)
+    return width * ((np.clip(ordered, low, high) - low) / width).std(axis=0)
+
+
+def _widths(ordered: Array) -> Array:
+    """Each column's range, if every step between its quantiles were the typical one. Gaps between clusters do not add to it."""
+    steps = np.diff(ordered[np.linspace(0, len(ordered) - 1, 129).round().astype(int)], axis=0)
+    rises = (column[column > 0] for column in steps.T)
+    return np.array([np.median(rise) * len(rise) for rise in rises])
+
+
+def _units_differ(sample: Array, ordered: Array) -> bool:
+    if sample.shape[1] < 2:
+        return False
+    widths = _widths(ordered)
+    rising = np.sort(widths)
+    if rising[-1] < UNEQUAL * rising[(len(rising) - 1) // 4]:
+        return False
+    # Principal components differ in width too, but they narrow gradually and are uncorrelated.
+    jumps = (rising[1:] > UNEQUAL**2 * rising[:-1]).any()
+    return bool(jumps or _correlated(sample[:, np.argsort(-widths)[:_MOST_COMPARED]]))
+
+
+def _correlated(sample: Array) -> bool:
+    """Whether the columns' root mean square correlation is well above chance, which is 1/√n."""
+    n_rows, n_columns = sample.shape
+    scaled = sample / np.abs(sample).max(axis=0)
+    scores = (scaled - scaled.mean(axis=0)) / scaled.std(axis=0)
+    correlations = np.einsum("ni,nj->ij", scores, scores) / n_rows
+    mean_square = (np.square(correlations).sum() - n_columns) / (n_columns * (n_columns - 1))
+    return bool(mean_square > 0.01 + 4 / n_rows)

@@ -1,1 +1,0 @@
-"""The parts of adaptive mean shift, which ``finders/adaptive.py`` puts together."""

@@ -1,0 +1,80 @@
+"""Seeded inputs of the kinds that mislead clustering by neighbours. Each has its true labels."""
+
+import numpy as np
+from samples import blobs, topics
+
+
+def hump(seed, columns=(1, 50), rows=(300, 10_000)):
+    """Normal, uniform, gamma or Student's t; with columns independent, mixed, or all correlated."""
+    rng = np.random.default_rng(seed)
+    n, d = (
+        int(np.exp(rng.uniform(np.log(low), np.log(high + 1)))) for low, high in (rows, columns)
+    )
+    x = [
+        lambda: rng.normal(size=(n, d)),
+        lambda: rng.uniform(size=(n, d)),
+        lambda: rng.gamma(rng.choice([1, 2, 4]), size=(n, d)),
+        lambda: rng.standard_t(rng.choice([3, 5]), size=(n, d)),
+    ][seed % 4]()
+    if seed // 4 % 4 == 1:
+        return x @ rng.normal(size=(d, d))
+    if seed // 4 % 4 == 2:
+        correlation = rng.uniform(0.3, 0.9)
+        return x @ np.linalg.cholesky(correlation + (1 - correlation) * np.eye(d)).T
+    return x
+
+
+def near_copies(seed, columns=5, copies=10, noise=1e-9):
+    x, truth = blobs(400, columns, apart=12, seed=seed)
+    x = np.repeat(x, copies, axis=0)
+    return x + noise * np.random.default_rng(seed).normal(size=x.shape), np.repeat(truth, copies)
+
+
+def reposts(seed, posts=40, times=25, edit=0.2):
+    x, truth = topics([100] * 8, seed=seed)
+    rng = np.random.default_rng(seed)
+    again = np.repeat(rng.choice(800, posts, replace=False), times)
+    edited = x[again] + edit * rng.normal(size=(len(again), 384)) / 384**0.5
+    return np.r_[x, edited], np.r_[truth, truth[again]]
+
+
+def piles(seed, count=3, columns=2):
+    truth = np.arange(500 * count) % count
+    return np.random.default_rng(seed).normal(size=(count, columns))[truth], truth
+
+
+def coin_flips(seed, step=0.01):
+    x, truth = blobs(2000, 2, apart=12, seed=seed)
+    return np.c_[x, step * np.random.default_rng(seed).integers(2, size=(2000, 3))], truth
+
+
+def small_on_a_grid(seed, size=12, side=10, columns=2):
+    truth = np.arange(size * side**2) % side**2
+    x = np.random.default_rng(seed).normal(size=(len(truth), columns))
+    x[:, :2] += 1000 * np.argwhere(np.ones((side, side)))[truth]
+    return x, truth
+
+
+def faces(seed, people=300, photos=6, noise=0.6):
+    rng, truth = np.random.default_rng(seed), np.arange(people * photos) % people
+    return rng.normal(size=(people, 512))[truth] + noise * rng.normal(size=(len(truth), 512)), truth
+
+
+def clump_in_a_field(seed, columns=3, size=300):
+    rng, truth = np.random.default_rng(seed), np.arange(10_000) < size
+    x = rng.normal(size=(10_000, columns))
+    return np.where(truth[:, None], 3 + 0.15 * x, 5 * x), truth.astype(int)
+
+
+def clipped(seed, columns=3, centre=0.0):
+    rng, truth = np.random.default_rng(seed), np.arange(6000) % 2
+    x = rng.normal(size=(6000, columns)) + centre + 12 / columns**0.5 * truth[:, None]
+    return np.maximum(x, 0), truth
+
+
+def in_background(seed, columns=4, rows=1000, margin=10):
+    """The background has the label -1."""
+    x, truth = blobs(2000, columns, apart=12, seed=seed)
+    low, high = x.min(axis=0) - margin, x.max(axis=0) + margin
+    background = np.random.default_rng(seed).uniform(low, high, (rows, columns))
+    return np.r_[x, background], np.r_[truth, np.full(rows, -1)]
