@@ -1,37 +1,84 @@
-"""AdaptiveMeanShift against HDBSCAN, PLSCAN, EVoC and UMAP with HDBSCAN: quality, speed, memory.
+"""AdaptiveMeanShift on the labelled sets: quality, invariance, chance, speed, and its constants.
 
-The section ``quality`` is the table of every labelled set. Peers run with their defaults.
+``quality`` scores a design on every group in under a minute. ``constants`` also cross-validates.
 """
 
 import os
 
 os.environ["NUMBA_NUM_THREADS"] = "1"  # The peers read it when they are imported.
 
+import functools
+import itertools
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
+import pandas as pd
 from common import Data, duration, main, peak_memory, ratio, show, timed
 from defaults import LABELLED
+from faults import hump
 from mixtures import mixture
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from modeseek import AdaptiveMeanShift
-from modeseek._stages.adaptive import basins, hierarchy, layout, linkage, seek, units
+from modeseek._adaptive import chance as chance_test
+from modeseek._adaptive import choice, density, graph, linkage, modularity, seek, units, watershed
+from modeseek._support.neighbour_search import NeighbourIndex
 
-GROUPS = ["shapes", "columns", "cells", "text", "tables"]
+GROUPS = ["tables", "columns", "rna", "cells", "text", "shapes", "sixteen"]
+# The columns of peers.csv.
+PEERS = {
+    "hdbscan": "HDBSCAN",
+    "plscan": "PLSCAN",
+    "evoc": "EVoC",
+    "leiden": "Leiden, 1",
+    "leiden_0.3": "Leiden, 0.3",
+    "umap_hdbscan": "UMAP, HDBSCAN",
+}
+# Sets from one study, or one source of rows, are left out together in cross-validation.
+SIBLINGS = [
+    ("clinc150", "clinc_domains", "clinc_oos"),
+    ("hipc_stanford", "hipc_w2_1"),
+    ("multicenter1", "multicenter9"),
+    ("kidney", "pbmc4k", "pbmc68k", "worm"),
+    ("pistachio", "raisin", "rice_jasmine"),
+    ("digits", "mnist10k", "penbased", "usps"),
+    ("a1", "a2", "a3"),
+    ("s1", "s2", "s3", "s4"),
+    ("d31", "r15"),
+]
+# Each with the modules that hold it.
+CONSTANTS = {
+    "N_NEIGHBORS": [graph, seek],
+    "FEW_DIMENSIONS": [seek],
+    "LINK_DECAY": [density],
+    "BORDER_MARGIN": [watershed, modularity],
+    "DIP_WEIGHT": [linkage],
+    "USUAL_RESOLUTION": [choice],
+    "RESOLUTION_SPREAD": [choice],
+    "SILHOUETTE_WEIGHT": [choice],
+    "HUMP_MARGIN": [chance_test],
+    "UNEQUAL": [units],
+}
 
 
 class Set(NamedTuple):
     group: str
     name: str
-    half: str  # "A" set the constants; the sets of a group take turns, in alphabetical order
     x: np.ndarray
     truth: np.ndarray
+
+    @property
+    def study(self) -> str:
+        if self.group == "shapes":
+            return self.name.partition("_")[0]
+        return next((names[0] for names in SIBLINGS if self.name in names), self.name)
 
     def score(self, labels: np.ndarray, rows=slice(None)) -> float:
         known = self.truth[rows] >= 0
@@ -39,22 +86,152 @@ class Set(NamedTuple):
 
     def model(self, **options) -> AdaptiveMeanShift:
         metric = "cosine" if self.group == "text" else "euclidean"
-        return AdaptiveMeanShift(metric=metric, n_jobs=1, **options)
+        return AdaptiveMeanShift(**{"metric": metric, "n_jobs": 1} | options)
 
 
-def stored(path, group: str, half: str) -> Set:
+def stored(path, group: str) -> Set:
     with np.load(path) as file:
-        # The embeddings have unit length, so the peers' Euclidean distance ranks as cosine does.
-        return Set(group, path.stem, half, file["X"].astype(np.float32), file["y"].astype(int))
+        return Set(group, path.stem, file["X"].astype(float), file["y"].astype(int))
 
 
-def sets(data: Data) -> Iterator[Set]:
-    for group in GROUPS[:-1]:
-        for i, path in enumerate(sorted((data.folder / "labelled" / group).glob("*.npz"))):
-            yield stored(path, group, "AB"[i % 2])
-    for i, name in enumerate(sorted(LABELLED)):
+@functools.cache
+def sets(data: Data) -> list[Set]:
+    folder = data.folder / "labelled"
+    every = [stored(path, g) for g in GROUPS[:-1] for path in sorted((folder / g).glob("*.npz"))]
+    for name in sorted(LABELLED):
         x, truth = data.raw(name)
-        yield Set("tables", name, "AB"[i % 2], x, np.unique(truth, return_inverse=True)[1])
+        every.append(Set("sixteen", name, x, np.unique(truth, return_inverse=True)[1]))
+    return every
+
+
+def by_group(every: list[Set], values) -> pd.DataFrame:
+    """The mean over each group's sets."""
+    return pd.DataFrame(list(values)).groupby([s.group for s in every], sort=False).mean()
+
+
+def show_frame(title: str, frame: pd.DataFrame, digits: int = 3) -> None:
+    cells = frame.map(lambda value: "" if np.isnan(value) else f"{value:.{digits}f}")
+    show([title, *map(str, frame.columns)], cells.itertuples())
+    print()
+
+
+@contextmanager
+def cached_neighbours() -> Iterator[None]:
+    """Fits of the same points share one search."""
+    search, found = NeighbourIndex.query_own, {}
+
+    def cached(index, k, *arguments):
+        key = hash(index.points.tobytes()), k
+        if key not in found:
+            found[key] = search(index, k, *arguments)
+        return found[key]
+
+    with mock.patch.object(NeighbourIndex, "query_own", cached):
+        yield
+
+
+def quality(data: Data) -> None:
+    """The peers' scores are those that come with the data."""
+    every = sets(data)
+    peers = pd.read_csv(data.folder / "labelled" / "peers.csv", index_col="set")
+    scores = peers.reindex([f"{s.group}/{s.name}" for s in every])[list(PEERS)].rename(columns=PEERS)
+    scores.insert(0, "modeseek", [s.score(s.model().fit_predict(s.x)) for s in every])
+    show_frame("Set", scores, 2)
+    show_frame("Group", by_group(every, scores.to_dict("records")))
+
+
+def constants(data: Data) -> None:
+    """Each constant a third smaller and a third larger, and a cross-validation among those."""
+    every = sets(data)
+
+    def scores(name: str = "N_NEIGHBORS", factor: float = 1) -> list[float]:
+        value = getattr(CONSTANTS[name][0], name)
+        value = round(value * factor) if isinstance(value, int) else value * factor
+        with ExitStack() as changes:
+            for module in CONSTANTS[name]:
+                changes.enter_context(mock.patch.object(module, name, value))
+            return [s.score(s.model().fit_predict(s.x)) for s in every]
+
+    with cached_neighbours():
+        variants = list(itertools.product(CONSTANTS, (2 / 3, 4 / 3)))
+        table = np.array([scores(), *itertools.starmap(scores, variants)]).T
+    means = by_group(every, table)
+    changes = means.drop(columns=0).sub(means[0], axis=0).to_numpy().T.reshape(-1, 2, len(means))
+    rows = (
+        [f"`{name}` = {getattr(CONSTANTS[name][0], name)}", *map("{:+.2f}, {:+.2f}".format, *both)]
+        for name, both in zip(CONSTANTS, changes, strict=True)
+    )
+    show(["Constant", *GROUPS], rows)
+    print()
+
+    def best_without(study: str, candidates: slice) -> int:
+        others = np.array([s.study != study for s in every])
+        kept = [s for s in every if s.study != study]
+        return by_group(kept, table[others]).mean().iloc[candidates].idxmax()
+
+    # The values in use were set with every set in view, so the second figure leaves them out.
+    held_out = [
+        {
+            "All sets in view": row[0],
+            "Cross-validated": row[best_without(s.study, slice(None))],
+            "The same, among the changed values alone": row[best_without(s.study, slice(1, None))],
+        }
+        for s, row in zip(every, table, strict=True)
+    ]
+    show_frame("Group", by_group(every, held_out))
+
+
+def invariance(data: Data) -> None:
+    """The ARI between a fit and that of the changed input."""
+    rng = np.random.default_rng(0)
+
+    def agreements(s: Set) -> dict[str, float]:
+        first, (n_rows, n_columns) = s.model().fit_predict(s.x), s.x.shape
+
+        def against(x: np.ndarray, rows=slice(None), **options) -> float:
+            return adjusted_rand_score(first[rows], s.model(**options).fit_predict(x[rows]))
+
+        unit = s.x / np.linalg.norm(s.x, axis=1, keepdims=True) if s.group == "text" else None
+        return {
+            "× 2.54": against(s.x * 2.54),
+            "+ 100, or renormalised": against(s.x + 100 if unit is None else unit),
+            "Rows reordered": against(s.x, rng.permutation(n_rows)),
+            "Columns reordered": against(s.x[:, rng.permutation(n_columns)]),
+            "Another seed": against(s.x, random_state=1),
+            "Nine tenths": against(s.x, rng.permutation(n_rows)[: n_rows * 9 // 10]),
+        }
+
+    show_frame("Group", by_group(sets(data), map(agreements, sets(data))))
+
+
+def chance(data: Data) -> None:
+    """On seeds that played no part in setting the constants."""
+    model = AdaptiveMeanShift()
+    single = sum(model.fit_predict(hump(seed)).max() == 0 for seed in range(1000, 1200))
+    print(f"{single} of 200 samples of one hump come back as one cluster.")
+    scores = [
+        adjusted_rand_score(y, model.fit_predict(x)) for x, y in map(mixture, range(1000, 1060))
+    ]
+    print(f"60 mixtures score a mean ARI of {np.mean(scores):.3f}.\n")
+
+    def is_found(n_rows: int, n_columns: int, distance: float, seed: int) -> bool:
+        rng, truth = np.random.default_rng(seed), np.arange(n_rows) % 2
+        direction = rng.normal(size=n_columns)
+        x = rng.normal(size=(n_rows, n_columns))
+        x += distance * truth[:, None] * direction / np.linalg.norm(direction)
+        return adjusted_rand_score(truth, model.fit_predict(x)) > 0.5
+
+    def least_distance(n_rows: int, n_columns: int) -> float:
+        """In standard deviations, at which four of five samples are found."""
+        return next(
+            distance
+            for distance in np.arange(2.5, 20, 0.5)
+            if sum(is_found(n_rows, n_columns, distance, seed) for seed in range(5)) >= 4
+        )
+
+    columns = 1, 2, 3, 5, 10, 50
+    rows = ([f"{n:,}", *(least_distance(n, d) for d in columns)] for n in (300, 3000))
+    show(["Rows, against columns", *map(str, columns)], rows)
 
 
 def by_hdbscan(x: np.ndarray, **options) -> np.ndarray:
@@ -72,22 +249,7 @@ def by_plscan(x: np.ndarray) -> np.ndarray:
 def by_evoc(x: np.ndarray) -> np.ndarray:
     from evoc import EVoC
 
-    return EVoC().fit_predict(x.astype(np.float32))
-
-
-def by_umap(x: np.ndarray) -> np.ndarray:
-    from umap import UMAP
-
-    return by_hdbscan(UMAP(n_components=5, random_state=0).fit_transform(x), min_cluster_size=10)
-
-
-# Each with the groups that it is meant for.
-PEERS: dict[str, tuple[Callable, list[str]]] = {
-    "HDBSCAN": (by_hdbscan, GROUPS),
-    "PLSCAN": (by_plscan, GROUPS),
-    "EVoC": (by_evoc, ["columns", "text"]),
-    "UMAP, HDBSCAN": (by_umap, ["columns", "cells", "text"]),
-}
+    return EVoC().fit_predict(x)
 
 
 def without_noise(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -98,55 +260,25 @@ def without_noise(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return labels
 
 
-def quality(data: Data) -> None:
-    every, scores = list(sets(data)), {}
-    first = next(s.x for s in every if s.name == "satimage")[:4200]
-    for method in AdaptiveMeanShift().fit, by_evoc, by_umap:
-        method(first)  # They compile.
+def race_row(s: Set, name: str, peer: Callable) -> list[str]:
+    cells, times, x = [s.name, name], [], s.x.astype(np.float32)
+    for method in s.model().fit_predict, peer:
+        method(x[:5000])
+        seconds, labels = timed(partial(method, x))
+        times.append(seconds)
+        cells += [duration(seconds), f"{s.score(without_noise(x, labels)):.3f}"]
+    return [*cells, ratio(times[1] / times[0])]
 
-    def row(s: Set) -> list[str]:
-        cells = [f"{s.group}/{s.name}", s.half]
-        for name, (method, groups) in {"ours": (s.model().fit_predict, GROUPS), **PEERS}.items():
-            if s.group in groups:
-                seconds, labels = timed(partial(method, s.x), 0)
-                scores[s.name, name] = s.score(without_noise(s.x, labels))
-                cells.append(f"{scores[s.name, name]:.2f}, {duration(seconds)}")
-            else:
-                cells.append("")
-        return cells
 
-    def mean(group: str, name: str, halves: str = "AB") -> str:
-        some = [scores.get((s.name, name)) for s in every if s.group == group and s.half in halves]
-        return "" if None in some else f"{np.mean(some):.3f}"
-
-    show(["Set", "Half", "modeseek", *PEERS], map(row, every))
-    print()
-    show(
-        ["Group", "modeseek", "Half A", "Half B", *PEERS],
-        (
-            [g, *(mean(g, "ours", h) for h in ("AB", "A", "B")), *(mean(g, p) for p in PEERS)]
-            for g in GROUPS
-        ),
-    )
+RACE_HEADER = ["Set", "Peer", "modeseek", "ARI", "Its time", "Its ARI", "Ratio"]
 
 
 def speed(data: Data) -> None:
-    digits = stored(data.folder / "labelled" / "mnist70k.npz", "columns", "B")
-    blobs = Set("", "1,000,000 × 2 blobs", "", *make_blobs(10**6, 2, centers=20, random_state=0))
+    digits = stored(data.folder / "labelled" / "mnist70k.npz", "columns")
+    blobs = Set("", "1,000,000 × 2 blobs", *make_blobs(10**6, 2, centers=20, random_state=0))
     texts = [s for s in sets(data) if s.group == "text"]
-
-    def row(s: Set, peer: str) -> list[str]:
-        cells, times = [s.name, peer], []
-        for method in s.model().fit_predict, PEERS[peer][0]:
-            method(s.x[:5000])
-            seconds, labels = timed(partial(method, s.x))
-            times.append(seconds)
-            cells += [duration(seconds), f"{s.score(without_noise(s.x, labels)):.3f}"]
-        return [*cells, ratio(times[1] / times[0])]
-
-    cases = [*((s, "EVoC") for s in [*texts, digits]), (blobs, "PLSCAN")]
-    header = ["Set", "Peer", "modeseek", "ARI", "Its time", "Its ARI", "Ratio"]
-    show(header, (row(*case) for case in cases))
+    cases = [*((s, "EVoC", by_evoc) for s in [*texts, digits]), (blobs, "PLSCAN", by_plscan)]
+    show(RACE_HEADER, itertools.starmap(race_row, cases))
 
 
 def scaling(data: Data) -> None:
@@ -175,17 +307,19 @@ def scaling(data: Data) -> None:
 
 
 def new_rows(data: Data) -> None:
-    """Fit four fifths and predict the rest; and count noise as a class."""
-    scores: dict[str, list] = {group: [] for group in GROUPS}
-    for s in sets(data):
+    """Fit four fifths and predict the rest."""
+
+    def scores(s: Set) -> dict[str, float]:
         held = np.random.default_rng(0).permutation(len(s.x)) < len(s.x) // 5
         model = s.model().fit(s.x[~held])
-        scores[s.group].append(
-            [s.score(model.labels_, ~held), s.score(model.predict(s.x[held]), held)]
-        )
-    means = ([group, *np.mean(pairs, axis=0).round(3)] for group, pairs in scores.items())
-    show(["Group", "Fitted rows", "New rows"], means)
-    print()
+        new = s.score(model.predict(s.x[held]), held)
+        return {"Fitted rows": s.score(model.labels_, ~held), "New rows": new}
+
+    show_frame("Group", by_group(sets(data), map(scores, sets(data))))
+
+
+def noise(data: Data) -> None:
+    """The shapes that have background, with that counted as a class."""
 
     def row(s: Set) -> list[str]:
         results = (
@@ -199,57 +333,6 @@ def new_rows(data: Data) -> None:
     show(["With noise as a class", "noise=True", "HDBSCAN", "HDBSCAN(15)"], map(row, noisy))
 
 
-def generated(data: Data) -> None:
-    """On seeds that played no part in setting the constants."""
-    rng, model = np.random.default_rng(1000), AdaptiveMeanShift()
-    shapes = zip(
-        np.geomspace(50, 5000, 100), rng.permutation(np.geomspace(1, 50, 100)), strict=True
-    )
-    single = sum(
-        model.fit_predict(rng.normal(size=(round(n), round(d)))).max() == 0 for n, d in shapes
-    )
-    print(f"{single} of 100 samples of one Gaussian come back as one cluster.")
-    scores = [
-        adjusted_rand_score(y, model.fit_predict(x)) for x, y in map(mixture, range(1000, 1060))
-    ]
-    print(f"60 mixtures score a mean ARI of {np.mean(scores):.3f}.")
-
-
-def constants(data: Data) -> None:
-    """How each group's mean moves when a constant is made a third smaller, and a third larger."""
-    every = list(sets(data))
-
-    def means(**options) -> np.ndarray:
-        scores = np.array([s.score(s.model(**options).fit_predict(s.x)) for s in every])
-        return np.array([scores[[s.group == group for s in every]].mean() for group in GROUPS])
-
-    def row(module, name: str) -> list[str]:
-        value, changes = getattr(module, name), []
-        for factor in 2 / 3, 4 / 3:
-            setattr(
-                module, name, round(value * factor) if isinstance(value, int) else value * factor
-            )
-            changes.append(means() - usual)
-        setattr(module, name, value)
-        title = f"{module.__name__.rpartition('.')[2]}.{name} = {value}"
-        return [title, *(f"{a:+.2f}, {b:+.2f}" for a, b in zip(*changes, strict=True))]
-
-    usual = means()
-    seeds = (means(random_state=seed) - usual for seed in (1, 2))
-    by_seed = ["Two other seeds", *(f"{a:+.2f}, {b:+.2f}" for a, b in zip(*seeds, strict=True))]
-    tuned = {
-        seek: "N_NEIGHBORS MOST_DIMENSIONS_WITHOUT_LAYOUT",
-        layout: "N_STEPS REPULSION SOFTNESS RANK_DECAY",
-        basins: "PROFILE_POWER ONE_WAY SMOOTHING_ROUNDS CLIMB_REACH VOTING_ROUNDS",
-        linkage: "DIP_WEIGHT LEAST_CUT",
-        hierarchy: "DIP_WEIGHT DIP_PRIOR BASIN_CUT CHANCE_LIFE SMALL_CHANCE_LIFE FULL_LIFE "
-        "CHANCE_STABILITY SMALL_CHANCE_SCORE",
-        units: "UNEQUAL BENEFIT",
-    }
-    rows = (row(module, name) for module, names in tuned.items() for name in names.split())
-    show(["Constant", *GROUPS], (r for part in ([by_seed], rows) for r in part))
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(quality, speed, scaling, new_rows, generated, constants)
+    main(quality, invariance, chance, new_rows, noise, speed, scaling, constants)

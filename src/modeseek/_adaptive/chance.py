@@ -5,6 +5,8 @@ correlations, and each column's nearest unimodal distribution (after Helgeson, V
 The points have clusters if their neighbour graph is clearly easier to cut than the reference's.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .._types import Array
@@ -12,21 +14,37 @@ from .basins import find_basins
 from .communities import improved, merged, network_of
 from .density import with_relative_links
 from .graph import find_neighbours
+from .layout import principal_components
 from .params import AdaptiveParams
 
 SAMPLE = 3000  # points
+HUMP_MARGIN = 0.065  # of the log of the reference's 1 - Q over the points'
 TEST_RESOLUTION = 0.35
-HUMP_MARGIN = 0.075
-_N_QUANTILES = 64
-
-
-def evidence(points: Array, params: AdaptiveParams) -> float:
-    """The log of the reference's 1 - Q over the points', where Q is the highest modularity."""
-    return float(np.log(_shortfall(one_hump_like(points), params) / _shortfall(points, params)))
+_REFERENCES = 4  # in a close case; their mean is steadier than one of them
 
 
 def has_clusters(points: Array, params: AdaptiveParams) -> bool:
-    return evidence(points, params) > HUMP_MARGIN
+    """The points must be in random order."""
+    # Two clusters make all columns correlated, and then the reference is long and easy to cut too.
+    # But the halves of no hump are more compact than a uniform one's, which leave a quarter.
+    if _two_means_index(points) < 0.25 - 1 / np.sqrt(len(points)):
+        return True
+    references, own = humps_like(points), _shortfall(points, params)
+    ratios = [np.log(_shortfall(next(references), params) / own)]
+    if 0 < ratios[0] < 2 * HUMP_MARGIN:
+        ratios += [np.log(_shortfall(other, params) / own) for other in references]
+    return bool(np.mean(ratios) > HUMP_MARGIN)
+
+
+def _two_means_index(points: Array) -> float:
+    """The share of the variance along the principal axis that the best cut in two leaves."""
+    along = np.sort(principal_components(points, 1)[:, 0].astype(float))
+    along -= along.mean()
+    n_points, total = len(along), np.square(along).sum()
+    left = np.arange(1, n_points)
+    between = along.cumsum()[:-1] ** 2 * n_points / (left * (n_points - left))
+    outliers = n_points // 20
+    return float(1 - between[outliers : len(between) - outliers].max() / (total or 1))
 
 
 def _shortfall(points: Array, params: AdaptiveParams) -> float:
@@ -40,7 +58,8 @@ def _shortfall(points: Array, params: AdaptiveParams) -> float:
     return float(between.links.sum(dtype=float) / total + penalty)
 
 
-def one_hump_like(points: Array) -> Array:
+def humps_like(points: Array) -> Iterator[Array]:
+    """Samples of the reference."""
     from scipy.fft import dct
     from scipy.special import ndtri
 
@@ -52,14 +71,14 @@ def one_hump_like(points: Array) -> Array:
     for column, (values, places) in enumerate(zip(ordered, order, strict=True)):
         ties = np.cumsum(np.append(0, values[1:] != values[:-1]))
         scores[column, places] = (np.bincount(ties, normal) / np.bincount(ties))[ties]
-    # A random rotation among the points keeps the covariance, and leaves them Gaussian.
-    rng = np.random.default_rng(0)
-    signs = rng.choice(np.array([-1, 1], np.float32), n_points)
-    rotated = dct(scores * signs, axis=1, norm="ortho")
-    reference = np.empty_like(by_column)
     unimodal = np.array([nearest_unimodal(values) for values in ordered])
-    np.put_along_axis(reference, np.argsort(rotated, axis=1), unimodal, axis=1)
-    return np.ascontiguousarray(reference.T[rng.permutation(n_points)])
+    rng, reference = np.random.default_rng(0), np.empty_like(by_column)
+    for _ in range(_REFERENCES):
+        # A random rotation among the points keeps the covariance, and leaves them Gaussian.
+        signs = rng.choice(np.array([-1, 1], np.float32), n_points)
+        rotated = dct(scores * signs, axis=1, norm="ortho")
+        np.put_along_axis(reference, np.argsort(rotated, axis=1), unimodal, axis=1)
+        yield np.ascontiguousarray(reference.T[rng.permutation(n_points)])
 
 
 def nearest_unimodal(values: Array) -> Array:

@@ -8,11 +8,11 @@ from .._support.tallies import renumbered
 from .._types import Array
 
 # The prior on a partition's resolution is log-normal.
-USUAL_RESOLUTION = 0.8
+USUAL_RESOLUTION = 0.6
 RESOLUTION_SPREAD = 1.9
-SILHOUETTE_WEIGHT = 9.0  # of a partition's share of the best silhouette, against the log prior
+SILHOUETTE_WEIGHT = 9.0  # against the log of that prior
 SAMPLE = 1500  # nodes
-_NO_SILHOUETTE = 0.1  # It is added to the best, as shares of a silhouette near 0 mean nothing.
+_TIE = 0.02  # Partitions whose agreements differ by less differ in a few rows.
 
 
 def resolutions(n_nodes: int) -> Array:
@@ -21,24 +21,24 @@ def resolutions(n_nodes: int) -> Array:
     return every[every <= max(n_nodes / 10, 2)]
 
 
-def support(partitions: list[Array], resolutions: Array, points: Array) -> Array:
-    """For partitions of these points: each one's weighted mean agreement with all of them.
+def choose_level(partitions: list[Array], resolutions: Array, points: Array) -> int:
+    """Of these partitions of the points, that with the highest weighted mean agreement with all.
 
-    A partition's weight grows with its silhouette, and with the prior on its resolution. One
-    that has a single cluster gets no weight, and the support -1.
+    A partition's weight grows with its silhouette, and with the prior on its resolution. Whether
+    there is only one cluster is for the test against chance to say.
     """
     partitions = [renumbered(labels) for labels in partitions]
     split = np.flatnonzero([labels.max() > 0 for labels in partitions])
-    found = np.full(len(partitions), -1.0)
-    if len(split):
-        candidates = [partitions[level] for level in split]
-        silhouettes = np.array([silhouette(points, labels) for labels in candidates])
-        shares = silhouettes / (max(silhouettes.max(), 0) + _NO_SILHOUETTE)
-        prior = -0.5 * (np.log(resolutions[split] / USUAL_RESOLUTION) / RESOLUTION_SPREAD) ** 2
-        logs = prior + SILHOUETTE_WEIGHT * shares
-        weights = np.exp(logs - logs.max())
-        found[split] = (agreements(candidates) * weights).sum(axis=1) / weights.sum()
-    return found
+    if not len(split):
+        return 0
+    candidates = [partitions[level] for level in split]
+    silhouettes = np.array([silhouette(points, labels) for labels in candidates])
+    log_prior = -0.5 * (np.log(resolutions[split] / USUAL_RESOLUTION) / RESOLUTION_SPREAD) ** 2
+    # Where all silhouettes are low, as in very many dimensions, smaller differences tell.
+    logs = log_prior + SILHOUETTE_WEIGHT * silhouettes / np.sqrt(max(silhouettes.max(), 0.01))
+    weights = np.exp(logs - logs.max())
+    support = (agreements(candidates) * weights).sum(axis=1) / weights.sum()
+    return int(split[np.where(support >= support.max() - _TIE, silhouettes, -np.inf).argmax()])
 
 
 def silhouette(points: Array, labels: Array) -> float:

@@ -8,7 +8,7 @@ from .._loops import graph as loops
 from .._types import Array
 from .graph import Graph
 
-LINK_DECAY = 3.0  # A link's weight falls by about e to this power across a node's neighbours.
+LINK_DECAY = 2.5  # A link's weight falls by about e to this power across a node's neighbours.
 NO_LINK = 1e-6  # A weaker link spans several bandwidths of empty space.
 
 
@@ -33,7 +33,7 @@ def with_gaussian_links(graph: Graph) -> Density:
     k = graph.n_close
     indices, distances = np.ascontiguousarray(graph.indices[:, :k]), graph.distances[:, :k]
     # The nearer half of the neighbours stays inside a small cluster. In a plane, their mean square
-    # distance is a quarter of the farthest neighbour's.
+    # distance is about 0.3 of the farthest neighbour's.
     radii = np.exp(log_bandwidths(distances[:, : max(1, round(k / 2))])).astype(np.float32)
     links = np.empty(indices.shape, np.float32)
 
@@ -42,7 +42,7 @@ def with_gaussian_links(graph: Graph) -> Density:
             squares = (distances[rows] / radii[rows, None]) * (
                 distances[rows] / radii.take(indices[rows])
             )
-        np.exp(-np.minimum(np.float32(LINK_DECAY / 4) * squares, 60), out=links[rows])
+        np.exp(-np.minimum(np.float32(0.3 * LINK_DECAY) * squares, 60), out=links[rows])
 
     graph.by_tasks(fill)
     return _estimate(graph, indices, distances, links)

@@ -69,12 +69,12 @@ def _symmetric_links(neighbours: Array) -> Any:
     return directed + directed.T
 
 
-def principal_components(points: Array) -> Array:
+def principal_components(points: Array, count: int) -> Array:
     """Near enough, from the first rows. No BLAS, whose threads ``n_jobs`` does not govern."""
     sample = _without_extremes(points[:1000].astype(np.float64))
     mean = sample.mean(axis=0)
     sample -= mean
-    axes = np.random.default_rng(0).normal(size=(layout.COLUMNS, points.shape[1]))
+    axes = np.random.default_rng(0).normal(size=(count, points.shape[1]))
     for _ in range(8):
         images = np.einsum("cn,nj->cj", np.einsum("cj,nj->cn", axes, sample), sample)
         axes = np.linalg.qr(images.T)[0].T.copy()

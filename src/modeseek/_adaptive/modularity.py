@@ -22,8 +22,8 @@ def by_modularity(graph: Graph, params: AdaptiveParams) -> Partition:
     density, resolutions = with_relative_links(graph), choice.resolutions(len(graph))
     levels = at_resolutions(density, resolutions)
     sample = graph.nodes[: choice.SAMPLE]
-    support = choice.support([level[sample] for level in levels], resolutions, graph.points(sample))
-    clusters, one_hump = _tested(graph, density, levels[support.argmax()], params)
+    level = choice.choose_level([of[sample] for of in levels], resolutions, graph.points(sample))
+    clusters, one_hump = _tested(graph, density, levels[level], params)
     return Partition(density, clusters, common_refinement(clusters, levels[0]), one_hump, False)
 
 
