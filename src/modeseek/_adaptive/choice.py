@@ -8,24 +8,29 @@ from .._support.tallies import renumbered
 from .._types import Array
 
 # The prior on a partition's resolution is log-normal.
-USUAL_RESOLUTION = 0.6
-RESOLUTION_SPREAD = 1.9
-SILHOUETTE_WEIGHT = 9.0  # against the log of that prior
-SAMPLE = 1500  # nodes
+USUAL_RESOLUTION = 1.0
+RESOLUTION_SPREAD = 1.7
+SILHOUETTE_WEIGHT = 5.5  # against the log of that prior
+SAMPLE = 1000  # nodes
 _TIE = 0.02  # Partitions whose agreements differ by less differ in a few rows.
 
 
 def resolutions(n_nodes: int) -> Array:
     """From fine to coarse. Above a tenth of the number of nodes, they would leave nodes alone."""
-    every = 2 ** np.arange(7, -7, -0.75)
+    every = 2 ** np.r_[7:1:-0.75, 1:-7:-0.25]  # Between coarse partitions, each merge matters.
     return every[every <= max(n_nodes / 10, 2)]
 
 
-def choose_level(partitions: list[Array], resolutions: Array, points: Array) -> int:
+def prior(resolutions: Array) -> Array:
+    """The weight of the range of resolutions around each."""
+    logs = np.log(resolutions / USUAL_RESOLUTION)
+    return np.exp(-0.5 * (logs / RESOLUTION_SPREAD) ** 2) * -np.gradient(logs)
+
+
+def choose_level(partitions: list[Array], prior: Array, points: Array) -> int:
     """Of these partitions of the points, that with the highest weighted mean agreement with all.
 
-    A partition's weight grows with its silhouette, and with the prior on its resolution. Whether
-    there is only one cluster is for the test against chance to say.
+    A partition's weight grows with its silhouette, and with its prior. Whether there is only one cluster is for the test against chance to say.
     """
     partitions = [renumbered(labels) for labels in partitions]
     split = np.flatnonzero([labels.max() > 0 for labels in partitions])
@@ -33,9 +38,10 @@ def choose_level(partitions: list[Array], resolutions: Array, points: Array) -> 
         return 0
     candidates = [partitions[level] for level in split]
     silhouettes = np.array([silhouette(points, labels) for labels in candidates])
-    log_prior = -0.5 * (np.log(resolutions[split] / USUAL_RESOLUTION) / RESOLUTION_SPREAD) ** 2
     # Where all silhouettes are low, as in very many dimensions, smaller differences tell.
-    logs = log_prior + SILHOUETTE_WEIGHT * silhouettes / np.sqrt(max(silhouettes.max(), 0.01))
+    logs = np.log(prior[split]) + SILHOUETTE_WEIGHT * silhouettes / np.sqrt(
+        max(silhouettes.max(), 0.01)
+    )
     weights = np.exp(logs - logs.max())
     support = (agreements(candidates) * weights).sum(axis=1) / weights.sum()
     return int(split[np.where(support >= support.max() - _TIE, silhouettes, -np.inf).argmax()])

@@ -10,7 +10,6 @@ import numpy as np
 from .._support.tallies import best_of_each
 from .._types import Array
 from .borders import components, group_graph
-from .copies import GAP
 from .partition import Partition, common_refinement, parents
 
 _STEP, _N_STEPS = 0.1, 128  # of the log bandwidth, between the contours that are tried
@@ -49,5 +48,5 @@ def _inside_steps(partition: Partition) -> Array:
     steps = middles + _STEP / 2 - mean_inside
     steps[(n_inside < density.indices.shape[1]) | (2 * n_inside > n_inside[:, -1:])] = 0
     # On a line the bandwidth is the density, and a skewed hump's may halve.
-    least = np.log(GAP) * max(1, 2 / density.dimension)
+    least = np.log(2) * max(1, 2 / density.dimension)
     return contours <= np.where(steps.max(axis=1) > least, steps.argmax(axis=1), -1)[clusters]

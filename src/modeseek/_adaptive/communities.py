@@ -68,16 +68,20 @@ def network_of(density: Density) -> Network:
     return symmetric_network(density.indices, links)
 
 
-def at_resolutions(density: Density, resolutions: Array) -> list[Array]:
-    """A partition for each of these falling resolutions. The first starts from the basins."""
+def at_resolutions(density: Density, resolutions: Array) -> tuple[list[Array], Array]:
+    """The distinct partitions at these falling resolutions, and which of them each one gives."""
     network = network_of(density)
     pieces = improved(network, find_basins(density, reach=2), resolutions[0])
     # Whole pieces find the coarser partitions quickly, and then single nodes mend their borders.
-    coarse, of_pieces = merged(network, pieces), [np.arange(pieces.max() + 1)]
+    coarse, of_pieces, levels = merged(network, pieces), [np.arange(pieces.max() + 1)], [0]
     for resolution in resolutions[1:]:
-        of_pieces.append(improved(coarse, of_pieces[-1], resolution))
-    return run(
-        lambda level: moved(network, of_pieces[level][pieces], resolutions[level]),
-        range(len(resolutions)),
+        if (labels := improved(coarse, of_pieces[-1], resolution)).max() < of_pieces[-1].max():
+            of_pieces.append(labels)
+        levels.append(len(of_pieces) - 1)
+    highest = resolutions[np.unique(levels, return_index=True)[1]]
+    partitions = run(
+        lambda level: moved(network, of_pieces[level][pieces], highest[level]),
+        range(len(of_pieces)),
         density.threads,
     )
+    return partitions, np.array(levels)

@@ -8,7 +8,7 @@ from .._support.tallies import renumbered
 from .._types import Array
 from .graph import Graph
 
-GAP = 2.0  # A group is tight if the next point is this many times as far as its last member.
+GAP = 1.5  # A group is tight if the next point is this many times as far as its last member.
 LARGEST_GROUP = 128  # points. A larger one is a cluster in its own right.
 _PROBED_PEAKS = 100
 
@@ -105,4 +105,4 @@ def isolated_piles(graph: Graph) -> Array:
         return np.empty(0, np.intp)
     heavy = np.flatnonzero(graph.weights >= graph.indices.shape[1] / 2 * np.median(graph.weights))
     reach = graph.distances[graph.indices[heavy], graph.n_close - 1]
-    return heavy[graph.distances[heavy, 0] > GAP * np.median(reach, axis=1)]
+    return heavy[graph.distances[heavy, 0] > 2 * np.median(reach, axis=1)]

@@ -67,22 +67,3 @@ def _symmetric_links(neighbours: Array) -> Any:
     matrix = np.tile(by_rank, n_rows), neighbours.ravel(), edges
     directed = csr_array(matrix, (n_rows, n_rows))
     return directed + directed.T
-
-
-def principal_components(points: Array, count: int) -> Array:
-    """Near enough, from the first rows. No BLAS, whose threads ``n_jobs`` does not govern."""
-    sample = _without_extremes(points[:1000].astype(np.float64))
-    mean = sample.mean(axis=0)
-    sample -= mean
-    axes = np.random.default_rng(0).normal(size=(count, points.shape[1]))
-    for _ in range(8):
-        images = np.einsum("cn,nj->cj", np.einsum("cj,nj->cn", axes, sample), sample)
-        axes = np.linalg.qr(images.T)[0].T.copy()
-    projected = np.einsum("nj,cj->nc", points, axes.astype(points.dtype))
-    return _without_extremes(projected - np.einsum("j,cj->c", mean, axes))
-
-
-def _without_extremes(points: Array) -> Array:
-    """Held within the range of all but the outer hundredths, widened by that range again."""
-    low, high = np.quantile(points[:1000], [0.01, 0.99], axis=0, method="nearest")
-    return np.clip(points, low - (high - low), high + (high - low))

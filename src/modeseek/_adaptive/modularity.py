@@ -20,11 +20,11 @@ from .watershed import BORDER_MARGIN, chance_cut
 
 def by_modularity(graph: Graph, params: AdaptiveParams) -> Partition:
     density, resolutions = with_relative_links(graph), choice.resolutions(len(graph))
-    levels = at_resolutions(density, resolutions)
-    sample = graph.nodes[: choice.SAMPLE]
-    level = choice.choose_level([of[sample] for of in levels], resolutions, graph.points(sample))
-    clusters, one_hump = _tested(graph, density, levels[level], params)
-    return Partition(density, clusters, common_refinement(clusters, levels[0]), one_hump, False)
+    partitions, levels = at_resolutions(density, resolutions)
+    prior, sample = np.bincount(levels, choice.prior(resolutions)), graph.nodes[: choice.SAMPLE]
+    level = choice.choose_level([of[sample] for of in partitions], prior, graph.points(sample))
+    clusters, one_hump = _tested(graph, density, partitions[level], params)
+    return Partition(density, clusters, common_refinement(clusters, partitions[0]), one_hump, False)
 
 
 def _tested(
@@ -49,7 +49,7 @@ def _isolated_regions(density: Density, clusters: Array) -> Array:
     regions = np.arange(len(groups.n_nodes))
     while True:
         smaller = np.minimum(groups.n_nodes[borders.first], groups.n_nodes[borders.second])
-        touch = borders.cut > chance_cut(smaller, density.dimension) * np.exp(-2.5 * BORDER_MARGIN)
+        touch = borders.cut > chance_cut(smaller, density.dimension) * np.exp(-3 * BORDER_MARGIN)
         if not touch.any():
             return regions
         into = components(len(groups.n_nodes), borders.first[touch], borders.second[touch])

@@ -60,13 +60,9 @@ def _invariant_order(rows: Array, chosen: Array, metric: str, threads: int) -> A
 
     def places(some: slice) -> Array:
         taken = np.asarray(rows.take(chosen[some], axis=0), np.float64)
-        if metric == "euclidean":
-            return taken
-        try:
-            return on_sphere(taken, metric)
-        except ValueError:
-            on_sphere(np.asarray(rows, np.float64), metric)  # Its message counts from row 0.
-            raise
+        if metric == "cosine":
+            taken /= np.sqrt(np.maximum(np.einsum("nj,nj->n", taken, taken), 1e-300))[:, None]
+        return taken
 
     def mean_of(some: slice) -> Array:
         return np.einsum("nj->j", places(some) / len(chosen))
@@ -92,4 +88,9 @@ def as_points(
         points[some] = np.clip(exact, -FARTHEST, FARTHEST)
         return fingerprints(exact)
 
-    return points, np.concatenate(run(fill, _batches(len(chosen), columns), threads))
+    try:
+        return points, np.concatenate(run(fill, _batches(len(chosen), columns), threads))
+    except ValueError:
+        if transform.metric != "euclidean":  # Its message counts from the first row.
+            on_sphere(np.asarray(rows, np.float64), transform.metric)
+        raise

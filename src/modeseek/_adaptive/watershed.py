@@ -13,7 +13,7 @@ from .graph import Graph
 from .linkage import agglomerate, dip_bonus
 from .partition import Partition
 
-BORDER_MARGIN = 1.1  # A real border's cut is smaller than a chance one by e to this power.
+BORDER_MARGIN = 1.0  # A real border's cut is smaller than a chance one by e to this power.
 
 
 def by_watershed(graph: Graph) -> Partition:
@@ -38,8 +38,7 @@ def _merged_by_chance(groups: Groups, borders: Borders) -> Array:
     """
     clusters = np.arange(len(groups.n_nodes))
     while True:
-        leaves_per_cluster = len(clusters) / len(groups.n_nodes)
-        test = partial(is_real, margin=BORDER_MARGIN * leaves_per_cluster ** (1 / 6))
+        test = partial(is_real, leaves_per_cluster=len(clusters) / len(groups.n_nodes))
         labels, groups, borders, merges = agglomerate(groups, borders, True, test)
         if not len(merges.kept):
             return clusters
@@ -51,12 +50,11 @@ def chance_cut(n_nodes: Array, dimension: float) -> Array:
     return 0.4 * n_nodes ** (1 - 1 / dimension)
 
 
-def is_real(groups: Groups, borders: Borders, margin: float) -> Array:
+def is_real(groups: Groups, borders: Borders, leaves_per_cluster: float) -> Array:
     """Whether each border is far narrower than a cut through either side, or has a deep dip."""
     narrower = np.minimum(groups.inner_cut[borders.first], groups.inner_cut[borders.second])
     expected = np.maximum(narrower, borders.usual_cut)
     narrowing = np.maximum(np.log(expected / borders.cut), 0)
-    # A thin shape has many places to be cut at, and the weakest of them is weak by chance.
-    smaller = np.minimum(groups.n_nodes[borders.first], groups.n_nodes[borders.second])
-    allowance = 1 + 0.125 * np.log(np.maximum(smaller / expected, 2)) / expected
-    return np.hypot(narrowing, dip_bonus(groups, borders)) > margin * allowance
+    # The narrower a shape is, the more its cuts vary by chance.
+    margin = BORDER_MARGIN * (1 + 0.75 * np.log(leaves_per_cluster) / np.sqrt(expected))
+    return np.hypot(narrowing, dip_bonus(groups, borders)) > margin
