@@ -134,7 +134,9 @@ def quality(data: Data) -> None:
     """The peers' scores are those that come with the data."""
     every = sets(data)
     peers = pd.read_csv(data.folder / "labelled" / "peers.csv", index_col="set")
-    scores = peers.reindex([f"{s.group}/{s.name}" for s in every])[list(PEERS)].rename(columns=PEERS)
+    scores = peers.reindex([f"{s.group}/{s.name}" for s in every])[list(PEERS)].rename(
+        columns=PEERS
+    )
     scores.insert(0, "modeseek", [s.score(s.model().fit_predict(s.x)) for s in every])
     show_frame("Set", scores, 2)
     show_frame("Group", by_group(every, scores.to_dict("records")))

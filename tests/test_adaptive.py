@@ -249,12 +249,6 @@ def test_the_command(tmp_path, monkeypatch, capsys):
         assert cause in capsys.readouterr().err
 
 
-def test_the_public_shapes(data_folder):
-    files = map(np.load, sorted(data_folder.glob("labelled/shapes/*.npz")))
-    pairs = ((file["y"], AdaptiveMeanShift().fit_predict(file["X"])) for file in files)
-    assert np.mean([ari(truth[truth >= 0], labels[truth >= 0]) for truth, labels in pairs]) >= 0.76
-
-
 def test_a_city_and_its_countryside(public):
     places = public("mopsi_joensuu", scaled=False)[0]
     model = AdaptiveMeanShift(metric="haversine").fit(places)

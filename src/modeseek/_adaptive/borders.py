@@ -16,13 +16,14 @@ class Groups(NamedTuple):
     n_nodes: Array
     weight: Array  # relative to a typical node's
     density: Array  # Σ weight · density
+    square: Array  # Σ weight · density²
     inner_cut: Array  # the largest cut between parts that it was merged from
 
     def merged(self, into: Array) -> "Groups":
         inner_cut = np.zeros(into.max() + 1)
         np.maximum.at(inner_cut, into, self.inner_cut)
-        n_nodes, weight, density = (np.bincount(into, values) for values in self[:3])
-        return Groups(n_nodes, weight, density, inner_cut)
+        n_nodes, weight, density, square = (np.bincount(into, values) for values in self[:4])
+        return Groups(n_nodes, weight, density, square, inner_cut)
 
 
 class Borders(NamedTuple):
@@ -32,6 +33,7 @@ class Borders(NamedTuple):
     second: Array
     cut: Array  # Σ link, in units of the links of one node
     cut_density: Array  # Σ link · density
+    cut_square: Array  # Σ link · density²
     usual_cut: Array  # the cut if its links weighed what those across borders do on average
     kept_apart: Array  # positive if the two must not merge
 
@@ -60,13 +62,14 @@ def group_graph(density: Density, labels: Array) -> tuple[Groups, Borders]:
         total = links.sum(dtype=float)
         if weights is not None:
             links = (links * np.sqrt(weights[rows, None] * weights[indices])).astype(np.float32)
-        pairs, sums = np.empty(links.size, np.int64), np.empty((3, links.size))
+        pairs, sums = np.empty(links.size, np.int64), np.empty((4, links.size))
         count = loops.crossing_links(
             rows.start, indices, links, labels, density.values, pairs, sums
         )
         first, second = pairs[:count] >> 32, pairs[:count] & 0xFFFFFFFF
-        cut, cut_density, n_links = sums[:, :count]
-        return Borders(first, second, cut, cut_density, n_links, np.zeros(count)).added_up(), total
+        cut, cut_density, cut_square, n_links = sums[:, :count]
+        found = Borders(first, second, cut, cut_density, cut_square, n_links, np.zeros(count))
+        return found.added_up(), total
 
     parts, totals = zip(*by_tasks(of_rows, len(labels), density.threads), strict=True)
     borders = Borders(*map(np.concatenate, zip(*parts, strict=True))).added_up()
@@ -75,11 +78,14 @@ def group_graph(density: Density, labels: Array) -> tuple[Groups, Borders]:
     borders = borders._replace(
         cut=borders.cut / unit,
         cut_density=borders.cut_density / unit,
+        cut_square=borders.cut_square / unit,
         usual_cut=borders.usual_cut * mean_link / unit,
     )
     masses = density.values if weights is None else weights * density.values
     n_nodes, weight, mass = (np.bincount(labels, v).astype(float) for v in (None, weights, masses))
-    groups = Groups(n_nodes, weight, mass, np.zeros(len(n_nodes)))
+    groups = Groups(
+        n_nodes, weight, mass, np.bincount(labels, masses * density.values), np.zeros(len(n_nodes))
+    )
     return groups, borders.where(borders.cut > NO_LINK)
 
 
@@ -87,11 +93,11 @@ def dips(groups: Groups, borders: Borders) -> Array:
     """The log of the sparser group's mean density over that on the border.
 
     It is about zero for a cut through the middle of one Gaussian, in any dimension. Being a ratio
-    of means, and not of a peak and a saddle, it grows no noisier with more rows. Means of the log
-    would not do: the sparse background along a border would make a dip of its own.
+    of means, and not of a peak and a saddle, it grows no noisier with more rows. The means are
+    weighted by the density, or the sparse background along a border would make a dip of its own.
     """
-    mean = np.log(groups.density / groups.weight)
-    on_border = np.log(borders.cut_density / borders.cut)
+    mean = np.log(groups.square / groups.density)
+    on_border = np.log(borders.cut_square / borders.cut_density)
     return np.minimum(mean[borders.first], mean[borders.second]) - on_border
 
 

@@ -27,15 +27,15 @@ _REFERENCES = 4  # samples, in a close case
 
 def has_clusters(points: Array, params: AdaptiveParams) -> bool:
     """The points must be in random order."""
-    # Two clusters make all columns correlated, and then the reference is long and easy to cut too.
-    # But the halves of no hump are more compact than a uniform one's, which leave a quarter.
-    if _two_means_index(points) < 0.25 - 1 / np.sqrt(len(points)):
-        return True
     if len(points) > 2 * _FIRST_LOOK:
         few = points[:_FIRST_LOOK]
         ratio = _shortfall(next(humps_like(few)), params) / _shortfall(few, params)
         if np.log(ratio) > 3 * HUMP_MARGIN:
             return True
+    # Two clusters make all columns correlated, and then the reference is long and easy to cut too.
+    # But the halves of no hump are more compact than a uniform one's, which leave a quarter.
+    if _two_means_index(points) < 0.25 - 1 / np.sqrt(len(points)):
+        return True
     own = _shortfall(points, params)
 
     def log_ratio(references: Iterator[Array]) -> float:

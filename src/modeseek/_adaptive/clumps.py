@@ -12,7 +12,8 @@ from .._types import Array
 from .borders import components, group_graph
 from .partition import Partition, common_refinement, parents
 
-_STEP, _N_STEPS = 0.1, 128  # of the log bandwidth, between the contours that are tried
+_SPACING, _N_CONTOURS = 0.1, 128  # of the log bandwidth, between the contours that are tried
+_LEAST_STEP = np.log(2.4)  # The more of the cluster a contour holds, the higher it must be.
 
 
 def with_clumps(partition: Partition) -> Partition:
@@ -39,14 +40,15 @@ def _inside_steps(partition: Partition) -> Array:
     density, clusters = partition.density, partition.clusters
     peaks = density.heights[best_of_each(clusters, density.heights)]
     wider_than_peak = (peaks[clusters] - density.heights) / density.dimension
-    contours = np.minimum(wider_than_peak / _STEP, _N_STEPS - 1).astype(np.int64)
-    cells, shape = clusters * np.int64(_N_STEPS) + contours, (len(peaks), _N_STEPS)
+    contours = np.minimum(wider_than_peak / _SPACING, _N_CONTOURS - 1).astype(np.int64)
+    cells, shape = clusters * np.int64(_N_CONTOURS) + contours, (len(peaks), _N_CONTOURS)
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
     n_inside = counts.cumsum(axis=1)
-    middles = (np.arange(_N_STEPS) + 0.5) * _STEP
+    middles = (np.arange(_N_CONTOURS) + 0.5) * _SPACING
     mean_inside = (counts * middles).cumsum(axis=1) / np.maximum(n_inside, 1)
-    steps = middles + _STEP / 2 - mean_inside
-    steps[(n_inside < density.indices.shape[1]) | (2 * n_inside > n_inside[:, -1:])] = 0
-    # On a line the bandwidth is the density, and a skewed hump's may halve.
-    least = np.log(2) * max(1, 2 / density.dimension)
-    return contours <= np.where(steps.max(axis=1) > least, steps.argmax(axis=1), -1)[clusters]
+    steps = middles + _SPACING / 2 - mean_inside
+    shares = n_inside / n_inside[:, -1:]
+    # A peaked hump's bandwidth does grow from its core, and on a line it grows fastest.
+    excess = steps - _LEAST_STEP * max(1, 2 / density.dimension) - shares
+    excess[(n_inside < density.indices.shape[1]) | (shares > 0.5)] = 0
+    return contours <= np.where(excess.max(axis=1) > 0, excess.argmax(axis=1), -1)[clusters]

@@ -68,15 +68,26 @@ def network_of(density: Density) -> Network:
     return symmetric_network(density.indices, links)
 
 
+def _first_merge(network: Network) -> float:
+    """The resolution below which two nodes gain by merging."""
+    volumes = network.volumes
+    products = np.repeat(volumes, np.diff(network.edges)) * volumes[network.targets]
+    return float((network.links / products).max(initial=0) * volumes.sum())
+
+
 def at_resolutions(density: Density, resolutions: Array) -> tuple[list[Array], Array]:
     """The distinct partitions at these falling resolutions, and which of them each one gives."""
     network = network_of(density)
     pieces = improved(network, find_basins(density, reach=2), resolutions[0])
     # Whole pieces find the coarser partitions quickly, and then single nodes mend their borders.
     coarse, of_pieces, levels = merged(network, pieces), [np.arange(pieces.max() + 1)], [0]
+    first_merge = _first_merge(coarse)
     for resolution in resolutions[1:]:
-        if (labels := improved(coarse, of_pieces[-1], resolution)).max() < of_pieces[-1].max():
-            of_pieces.append(labels)
+        if resolution < first_merge:
+            labels = improved(coarse, of_pieces[-1], resolution)
+            if labels.max() < of_pieces[-1].max():
+                of_pieces.append(labels)
+                first_merge = _first_merge(merged(coarse, labels))
         levels.append(len(of_pieces) - 1)
     highest = resolutions[np.unique(levels, return_index=True)[1]]
     partitions = run(

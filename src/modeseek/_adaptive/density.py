@@ -16,8 +16,8 @@ class Density(NamedTuple):
     indices: Array  # [node, k]: its neighbours
     links: Array  # [node, k]: their weights, from 1 down
     weights: Array | None  # of the nodes, relative to a typical one's
-    values: Array  # the density at each node, relative to the highest
-    heights: Array  # its log, averaged over the links: the landscape that nodes climb
+    values: Array  # e to the heights, relative to the highest
+    heights: Array  # the log density, averaged over the links: the landscape that nodes climb
     dimension: float
     threads: int
 
@@ -51,17 +51,19 @@ def with_gaussian_links(graph: Graph) -> Density:
 def with_relative_links(graph: Graph) -> Density:
     """For many dimensions, where all of a node's neighbours are nearly equally far: the kernel
     spans the range from the nearest to the farthest."""
-    links = np.empty(graph.indices.shape, np.float32)
+    # Of a handful of nodes, most must lie outside each other's kernels.
+    k = min(graph.indices.shape[1], max(graph.n_close, len(graph) // 3))
+    indices, links = np.ascontiguousarray(graph.indices[:, :k]), np.empty((len(graph), k), "f4")
 
     def fill(rows: slice) -> None:
-        distances = graph.distances[rows]
+        distances = graph.distances[rows, :k]
         beyond = distances - distances[:, :1]
         # Differences of rounding must not fill that range where all neighbours tie.
         span = np.maximum(beyond[:, -1:], 1e-3 * distances[:, -1:] + 1e-30)
         np.exp(np.float32(-LINK_DECAY) * beyond / span, out=links[rows])
 
     graph.by_tasks(fill)
-    return _estimate(graph, graph.indices, graph.distances, links)
+    return _estimate(graph, indices, graph.distances[:, :k], links)
 
 
 def _estimate(graph: Graph, indices: Array, distances: Array, links: Array) -> Density:
@@ -74,8 +76,9 @@ def _estimate(graph: Graph, indices: Array, distances: Array, links: Array) -> D
     if graph.weights is not None and (smoothness := weight_smoothness(graph)) > 0:
         weights = (graph.weights / np.median(graph.weights)) ** smoothness
         logs += np.log(averaged(weights))
-    values = np.exp(np.maximum(logs - logs.max(), -600))
-    return Density(indices, links, weights, values, averaged(logs), graph.dimension, graph.threads)
+    heights = averaged(logs)
+    values = np.exp(np.maximum(heights - heights.max(), -300))
+    return Density(indices, links, weights, values, heights, graph.dimension, graph.threads)
 
 
 def weight_smoothness(graph: Graph) -> float:

@@ -41,7 +41,7 @@ def fit_adaptive(
     has_structure = partition.clusters.max() > 0
     partition = without_small(partition, graph, params.min_cluster_size)
     progress(0.9)
-    peaks = _peaks(graph, partition)
+    peaks = best_of_each(partition.leaves, partition.density.heights)
     hierarchy = build_hierarchy(partition, graph.points(peaks))
 
     n_clusters = params.n_clusters or hierarchy.n_chosen
@@ -83,7 +83,7 @@ def fit_adaptive(
         "probabilities_": strengths,
         "_row_modes": row_leaves,
     }
-    silent_on_chance = has_structure or params.n_clusters or len(graph) == 1
+    found_nothing = not has_structure and params.n_clusters is None and len(graph) > 1
     progress(1.0)
     return Clustering(
         labels_of_modes(row_leaves, level.leaf_labels, params.threads),
@@ -92,13 +92,8 @@ def fit_adaptive(
         level.peaks,
         model,
         details,
-        level.doubts + (() if silent_on_chance else (_NO_STRUCTURE,)),
+        level.doubts + ((_NO_STRUCTURE,) if found_nothing else ()),
     )
-
-
-def _peaks(graph: Graph, partition: Partition) -> Array:
-    """Each leaf's densest node."""
-    return best_of_each(partition.leaves, partition.density.heights)
 
 
 def _voters(graph: Graph, partition: Partition) -> Voters:

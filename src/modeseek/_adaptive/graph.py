@@ -65,12 +65,12 @@ def by_tasks(function: Callable[[slice], Result], n_rows: int, threads: int) -> 
 
 
 def _close_count(n_points: int, n_columns: int) -> int:
-    """The neighbours that keep a hump's graph connected grow as the log of its points.
+    """About the root of the number of points, as usual for a density from neighbours.
 
-    On a line a border is a single spot, and it takes more of them to be sure of a gap there.
+    On a line a border is a single spot, and it takes twice as many to be sure of a gap there.
     """
     root = math.sqrt(n_points)
-    return int(1.5 * root if n_columns == 1 else min(root, N_NEIGHBORS / 9.5 * math.log(n_points)))
+    return int(1.5 * root if n_columns == 1 else max(0.7 * root, min(root, N_NEIGHBORS / 2)))
 
 
 def find_neighbours(

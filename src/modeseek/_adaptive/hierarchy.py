@@ -106,7 +106,8 @@ def _tree(merges: Merges, n_chosen: int, one_hump: Array, by_dips: bool) -> Hier
     births = [float(np.median(inner)) if len(inner) else 0.0] * n_leaves
     heights = [float(finite.min()) if len(finite) else 0.0] * n_leaves
     deaths, by_chance = np.zeros(2 * n_leaves - 1), np.zeros(2 * n_leaves - 1, bool)
-    above, children = list(range(n_leaves)), []
+    above = list(range(n_leaves))
+    children: list[tuple[int, int]] = []
 
     def top(node: int) -> int:
         while above[node] != node:
@@ -132,7 +133,9 @@ def _tree(merges: Merges, n_chosen: int, one_hump: Array, by_dips: bool) -> Hier
     stability[-1] = 0
 
     is_outside = np.arange(n_leaves - 1) >= n_inside
-    order = np.lexsort([heights[n_leaves:], is_outside])  # It is stable, so children stay first.
+    order = np.lexsort(
+        (np.array(heights[n_leaves:]), is_outside)
+    )  # It is stable, so children stay first.
     nodes = np.append(np.arange(n_leaves), n_leaves + order)
     pairs = np.argsort(nodes)[np.array(children, np.intp).reshape(-1, 2)[order]]
     return Hierarchy(pairs, np.array(heights)[nodes], stability[nodes], int(n_chosen))

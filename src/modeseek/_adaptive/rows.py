@@ -8,6 +8,7 @@ from .._stages.dataset import Dataset
 from .._stages.sphere import on_sphere
 from .._stages.transform import Transform
 from .._support import checks
+from .._support.arrays import lengths
 from .._support.cell_index import fingerprints
 from .._support.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
 from .._support.tallies import tally
@@ -68,8 +69,7 @@ def _invariant_order(rows: Array, chosen: Array, metric: str, threads: int) -> A
         return np.einsum("nj->j", places(some) / len(chosen))
 
     def distances(some: slice) -> Array:
-        # Sums of absolute values cannot overflow as squares would.
-        return np.einsum("nj->n", np.abs(places(some) - mean))
+        return lengths(places(some) - mean)
 
     mean = np.sum(run(mean_of, batches, threads), axis=0)
     by_distance = np.argsort(np.concatenate(run(distances, batches, threads)))

@@ -46,7 +46,10 @@ def _spreads(ordered: Array) -> Array:
 
 
 def _widths(ordered: Array) -> Array:
-    """Each column's range, if every step between its quantiles were the typical one. Gaps between clusters do not add to it."""
+    """Each column's range, if every step between its quantiles were the typical one.
+
+    Gaps between clusters do not add to it.
+    """
     steps = np.diff(ordered[np.linspace(0, len(ordered) - 1, 129).round().astype(int)], axis=0)
     rises = (column[column > 0] for column in steps.T)
     return np.array([np.median(rise) * len(rise) for rise in rises])

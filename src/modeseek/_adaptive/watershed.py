@@ -14,6 +14,7 @@ from .linkage import agglomerate, dip_bonus
 from .partition import Partition
 
 BORDER_MARGIN = 1.0  # A real border's cut is smaller than a chance one by e to this power.
+_LEAST_CUT = 0.04  # about half of one link
 
 
 def by_watershed(graph: Graph) -> Partition:
@@ -54,7 +55,9 @@ def is_real(groups: Groups, borders: Borders, leaves_per_cluster: float) -> Arra
     """Whether each border is far narrower than a cut through either side, or has a deep dip."""
     narrower = np.minimum(groups.inner_cut[borders.first], groups.inner_cut[borders.second])
     expected = np.maximum(narrower, borders.usual_cut)
-    narrowing = np.maximum(np.log(expected / borders.cut), 0)
+    # Cuts smaller than this differ only by chance, unless their links span a wide gap.
+    least = np.minimum(_LEAST_CUT, borders.cut / borders.usual_cut)
+    narrowing = np.maximum(np.log((expected + least) / (borders.cut + least)), 0)
     # The narrower a shape is, the more its cuts vary by chance.
     margin = BORDER_MARGIN * (1 + 0.75 * np.log(leaves_per_cluster) / np.sqrt(expected))
     return np.hypot(narrowing, dip_bonus(groups, borders)) > margin

@@ -17,23 +17,25 @@ from .base import Clusterer, warn
 class AdaptiveMeanShift(Clusterer):
     """Mean-shift clustering for any shape, density and number of columns, with nothing to tune.
 
-    Each row's bandwidth follows its neighbours. The modes are merged into a hierarchy, and its
-    most stable clusters are chosen.
+    Each row's bandwidth follows its neighbours, and rows climb to the modes of that density. The
+    modes are grouped into clusters, which are tested against chance, and form a hierarchy.
 
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        The rows within each row's kernel, up to 1,000. "auto" is 20, or the root of the number of
-        distinct rows if that is less. More give smoother and fewer modes.
+        The rows within each row's kernel, up to 1,000. "auto" is about 20. More give smoother and
+        fewer modes.
     metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
         Use "cosine" for embeddings. With "haversine" rows are latitude and longitude in degrees.
-        With "euclidean", columns of very unequal spread are rescaled if that helps.
     n_clusters : int, optional
         Cut the hierarchy into this many clusters, instead of choosing them.
     min_cluster_size : float or "auto", default="auto"
-        A mode with fewer rows, or less weight, joins a neighbour. "auto" is half of the neighbours.
+        A mode with fewer rows, or less weight, joins a neighbour.
     noise : bool, default=False
         Give the label -1 to rows, and to queries, that lie far more thinly than their cluster.
+    rescale : bool or "auto", default="auto"
+        Divide each column by its spread. "auto" does so if the columns seem to be in different
+        units, and never magnifies one that has ten values or fewer.
     n_jobs : int, optional
         The number of threads; by default every core that the process may use. It does not change
         the result.
@@ -41,7 +43,7 @@ class AdaptiveMeanShift(Clusterer):
         "cuda", "cuda:1" or a ``torch.device`` finds the fitted rows' neighbours on PyTorch, in
         more than four columns. They are then exact.
     random_state : int, Generator, RandomState or None, default=0
-        The seed of the layout, which is used for more than three columns.
+        It does not change the clusters.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -59,6 +61,13 @@ class AdaptiveMeanShift(Clusterer):
         The number of each cluster's densest row.
     probabilities_ : ndarray of shape (n_samples,)
         Each row's strength of membership, from 0 to 1. It is low on a border and on the fringe.
+    scale_ : ndarray of shape (n_features,)
+        Each column's divisor. All are 1 unless the columns were rescaled.
+
+    Warns
+    -----
+    ClusterWarning
+        If no structure is found, and all rows are put in one cluster.
 
     See Also
     --------
@@ -68,7 +77,7 @@ class AdaptiveMeanShift(Clusterer):
     Notes
     -----
     :doc:`/adaptive` describes the method, and how its constants were set. The result does not
-    depend on the order of the rows.
+    depend on the order of the rows, or on a unit or an origin that all columns share.
 
     References
     ----------
@@ -76,6 +85,8 @@ class AdaptiveMeanShift(Clusterer):
 
     T. Bonald, B. Charpentier, A. Galland and A. Hollocou, "Hierarchical graph clustering using
     node pair sampling", 2018.
+
+    V. Traag, L. Waltman and N. J. van Eck, "From Louvain to Leiden", 2019.
 
     Examples
     --------

@@ -78,7 +78,8 @@ def crossing_links(
 ) -> int:
     """List the links between different labels, and return how many entries that took.
 
-    An entry is a pair of labels, in one number, with Σ link, Σ link · density and their count.
+    An entry is a pair of labels, in one number, with four sums over its links: of the link, times
+    the density at it, times that again, and of 1.
     """
     count = 0
     for i in range(len(indices)):
@@ -91,9 +92,12 @@ def crossing_links(
                 while entry < count and pairs[entry] != pair:
                     entry += 1
                 if entry == count:
-                    pairs[entry], sums[0, entry], sums[1, entry], sums[2, entry] = pair, 0, 0, 0
+                    pairs[entry] = pair
+                    sums[0, entry] = sums[1, entry] = sums[2, entry] = sums[3, entry] = 0
                     count += 1
                 sums[0, entry] += links[i, a]
-                sums[1, entry] += links[i, a] * 0.5 * (density[row] + density[j])
-                sums[2, entry] += 1
+                at_link = 0.5 * (density[row] + density[j])
+                sums[1, entry] += links[i, a] * at_link
+                sums[2, entry] += links[i, a] * at_link**2
+                sums[3, entry] += 1
     return count

@@ -18,7 +18,7 @@ from .elementary import maximum, minimum
 from .jit import inline, loop
 from .neighbours import distances
 from .products import multiply
-from .simd import LANES, aligned, item, lane, load, store, zeros
+from .simd import LANES, aligned, item, lane, load, store, total, zeros
 from .tree import Nodes
 
 STEP = 8  # A row holds a multiple of this many keys.
@@ -194,3 +194,17 @@ def add_by_cell(points: Array, cells: Array, sums: Array) -> None:
         row = sums[cells[i]]
         for j in range(points.shape[1]):
             row[j] += points[i, j]
+
+
+@loop
+def squares_to_cell(points: Array, cells: Array, means: Array, squares: Array) -> None:
+    """Each point's squared distance from its cell's mean."""
+    columns = points.shape[1]
+    for i in range(len(cells)):
+        sums, at, mean_at = zeros(points, STEP), i * columns, np.intp(cells[i]) * columns
+        for j in range(0, columns - STEP + 1, STEP):
+            offset = load(points, at + j, STEP) - load(means, mean_at + j, STEP)
+            sums += offset * offset
+        squares[i] = total(sums)
+        for j in range(columns // STEP * STEP, columns):
+            squares[i] += (points[i, j] - means[cells[i], j]) ** 2

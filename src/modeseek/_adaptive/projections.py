@@ -1,0 +1,40 @@
+"""Principal and independent components, without BLAS, whose threads ``n_jobs`` does not govern."""
+
+import numpy as np
+
+from .._types import Array
+
+
+def principal_components(points: Array, count: int) -> Array:
+    """Near enough, by power iteration on the first rows."""
+    sample = _without_extremes(points[:1000].astype(np.float64))
+    mean = sample.mean(axis=0)
+    sample -= mean
+    axes = np.random.default_rng(0).normal(size=(count, points.shape[1]))
+    for _ in range(8):
+        images = np.einsum("cn,nj->cj", np.einsum("cj,nj->cn", axes, sample), sample)
+        axes = np.linalg.qr(images.T)[0].T.copy()
+    projected = np.einsum("nj,cj->nc", points, axes.astype(points.dtype))
+    return _without_extremes(projected - np.einsum("j,cj->c", mean, axes))
+
+
+def _without_extremes(points: Array) -> Array:
+    """Held within the range of all but the outer hundredths, widened by that range again."""
+    low, high = np.quantile(points[:1000], [0.01, 0.99], axis=0, method="nearest")
+    return np.clip(points, low - (high - low), high + (high - low))
+
+
+def independent_components(points: Array, count: int) -> Array:
+    """Of unit variance, by symmetric FastICA on the first principal components."""
+    projected = principal_components(points, count).astype(float)
+    projected -= projected.mean(axis=0)
+    variances, axes = np.linalg.eigh(np.einsum("ni,nj->ij", projected, projected) / len(points))
+    kept = variances > 1e-10 * variances[-1]
+    white = np.einsum("ni,ij->nj", projected, axes[:, kept] / np.sqrt(variances[kept]))
+    rotation = np.eye(white.shape[1])
+    for _ in range(40):
+        slopes = np.tanh(np.einsum("nj,ij->ni", white, rotation))
+        moved = np.einsum("ni,nj->ij", slopes, white) / len(points)
+        left, _, right = np.linalg.svd(moved - (1 - slopes**2).mean(axis=0)[:, None] * rotation)
+        rotation = left @ right
+    return np.einsum("nj,ij->ni", white, rotation)
