@@ -8,7 +8,7 @@ import numpy as np
 from .._types import Array
 from .borders import Borders, Groups, best_borders, dips
 
-DIP_WEIGHT = 3.0  # of the dip in log density at a border, against the log of its cut
+DIP_WEIGHT = 2.5  # of the dip in log density at a border, against the log of its cut
 
 
 class Merges(NamedTuple):

@@ -49,7 +49,7 @@ def _isolated_regions(density: Density, clusters: Array) -> Array:
     regions = np.arange(len(groups.n_nodes))
     while True:
         smaller = np.minimum(groups.n_nodes[borders.first], groups.n_nodes[borders.second])
-        touch = borders.cut > chance_cut(smaller, density.dimension) * np.exp(-3 * BORDER_MARGIN)
+        touch = borders.cut > chance_cut(smaller, density.dimension) * np.exp(-3.5 * BORDER_MARGIN)
         if not touch.any():
             return regions
         into = components(len(groups.n_nodes), borders.first[touch], borders.second[touch])

@@ -7,14 +7,14 @@ import numpy as np
 from .._support.tallies import best_of_each
 from .._types import Array
 from .basins import find_basins, tidied
-from .borders import Borders, Groups, absorb_small, group_graph
+from .borders import Borders, Groups, absorb_small, dips, group_graph
 from .density import with_gaussian_links
 from .graph import Graph
 from .linkage import agglomerate, dip_bonus
 from .partition import Partition
 
-BORDER_MARGIN = 1.0  # A real border's cut is smaller than a chance one by e to this power.
-_LEAST_CUT = 0.04  # about half of one link
+BORDER_MARGIN = 0.85  # A real border's cut is smaller than a chance one by e to this power.
+_LEAST_CUT = 0.13  # about one link
 
 
 def by_watershed(graph: Graph) -> Partition:
@@ -55,9 +55,10 @@ def is_real(groups: Groups, borders: Borders, leaves_per_cluster: float) -> Arra
     """Whether each border is far narrower than a cut through either side, or has a deep dip."""
     narrower = np.minimum(groups.inner_cut[borders.first], groups.inner_cut[borders.second])
     expected = np.maximum(narrower, borders.usual_cut)
-    # Cuts smaller than this differ only by chance, unless their links span a wide gap.
-    least = np.minimum(_LEAST_CUT, borders.cut / borders.usual_cut)
+    # Cuts smaller than this differ only by chance, unless their links span a wide gap or a dip.
+    closeness = np.minimum(25 * borders.cut / borders.usual_cut, 1)
+    least = _LEAST_CUT * closeness * np.exp(np.minimum(-dips(groups, borders), 1.5))
     narrowing = np.maximum(np.log((expected + least) / (borders.cut + least)), 0)
     # The narrower a shape is, the more its cuts vary by chance.
-    margin = BORDER_MARGIN * (1 + 0.75 * np.log(leaves_per_cluster) / np.sqrt(expected))
+    margin = BORDER_MARGIN * (1 + 0.85 * np.log(leaves_per_cluster) / np.sqrt(expected))
     return np.hypot(narrowing, dip_bonus(groups, borders)) > margin

@@ -88,6 +88,9 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
             _blobs(12_000, columns, 60, 0.3), bandwidth=1.0, algorithm="dualtree"
         )
     yield from fit_and_predict(_blobs(12_000, 2), bandwidth=2.0, algorithm="dualtree")
+    for columns in 4, 6:  # One hump, and one with near copies.
+        hump = _blobs(300, columns, 1)
+        yield from fit_and_predict(np.vstack([hump, hump[:1] + 1e-4 * hump[:40]]), adaptive=True)
     yield from fit_and_predict(_blobs(8000, 20), adaptive=True, metric="cosine")
     yield from fit_and_predict(_blobs(6000, 2, spread=0.01), metric="haversine")
     picture = str(folder / "plot.png")
