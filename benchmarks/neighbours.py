@@ -13,7 +13,7 @@ from pynndescent import NNDescent
 from sklearn.neighbors import NearestNeighbors
 from usearch.index import Index
 
-from modeseek._support.neighbour_search import build_index
+from modeseek._spatial.neighbour_search import build_index
 
 K = 20
 

@@ -26,12 +26,15 @@ def large(data: Data) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
-            n_workers=2, threads_per_worker=1, memory_limit="1GB", host="127.0.0.1",
+            n_workers=2,
+            threads_per_worker=1,
+            memory_limit="1GB",
+            host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         ) as cluster,
         Client(cluster),
-    ):  # fmt: skip
+    ):
         blocks = []
         for k in range(50):
             start, path = k % 5 * ROWS, Path(folder) / f"{k}.npy"

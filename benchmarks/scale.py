@@ -42,12 +42,18 @@ def large(data: Data) -> None:
     show(
         ["Data", "Clusters", "Time", "Against the first", "Extra memory over the input's"],
         (
-            [name, len(model.cluster_sizes_), duration(seconds), ratio(seconds / results[0][0]),
-             ratio(peak_memory(again) / x.nbytes)]
-            for (name, (x, _)), again, (seconds, model)
-            in zip(cases.items(), fits, results, strict=True)
+            [
+                name,
+                len(model.cluster_sizes_),
+                duration(seconds),
+                ratio(seconds / results[0][0]),
+                ratio(peak_memory(again) / x.nbytes),
+            ]
+            for (name, (x, _)), again, (seconds, model) in zip(
+                cases.items(), fits, results, strict=True
+            )
         ),
-    )  # fmt: skip
+    )
 
 
 def parts(data: Data) -> None:
@@ -146,9 +152,11 @@ def start_up(data: Data) -> None:
             seconds
             for seconds, _ in race(
                 process(sys.executable, "-c", "import sklearn.cluster"),
-                process(program, "--help"), cluster, seconds=15,
+                process(program, "--help"),
+                cluster,
+                seconds=15,
             )
-        )  # fmt: skip
+        )
     rows = {
         "import sklearn.cluster": peer,
         "--help": usage,

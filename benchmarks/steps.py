@@ -89,9 +89,15 @@ def poster_rows(data: Data) -> list[list]:
 
 
 POSTER_HEADER = [
-    "Image", "h", "Dual tree", "Against a scalar loop", "Against all pairs",
-    "From duplicates alone", "Worst error", "Worst bound",
-]  # fmt: skip
+    "Image",
+    "h",
+    "Dual tree",
+    "Against a scalar loop",
+    "Against all pairs",
+    "From duplicates alone",
+    "Worst error",
+    "Worst bound",
+]
 
 
 def poster(data: Data) -> None:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from common import Data, duration, main, race, ratio, show
 
-from modeseek._cli import reading
-from modeseek._io import write_tables
-
-ONE_THREAD = {"n_jobs": 1}
+from modeseek._files import reading
+from modeseek._io import tables, write_tables
+from modeseek._io.table import Dialect
 
 
 def read(path: Path) -> reading.Input:
-    return reading.read(reading.read_table(str(path), ONE_THREAD), ONE_THREAD)
+    tables.limit_threads(1)
+    return reading.read(tables.read_table(str(path), Dialect()), reading.Selection())
 
 
 def wide(data: Data) -> None:

@@ -89,9 +89,13 @@ def stability(data: Data) -> str:
         )
         off = np.linalg.norm(ends - modes, axis=1)
         return [
-            name, f"{error.mean():.0e}, {error.max():.0e}", f"{np.median(steps):.0f}",
-            f"{np.mean(steps >= 500):.1%}", f"{np.median(off):.0e}", f"{np.mean(off > 0.459):.1%}",
-        ]  # fmt: skip
+            name,
+            f"{error.mean():.0e}, {error.max():.0e}",
+            f"{np.median(steps):.0f}",
+            f"{np.mean(steps >= 500):.1%}",
+            f"{np.median(off):.0e}",
+            f"{np.mean(off > 0.459):.1%}",
+        ]
 
     modes, cases = iterate(exact)[0], [("Exact", engines.Exact(), 0.01)]
     cases += [(f"DT-MS, τ = {tau}", engines.DualTree(tau), 0.01) for tau in (0.1, 0.01)]

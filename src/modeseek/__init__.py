@@ -20,12 +20,15 @@ if TYPE_CHECKING:
     from ._estimators.stored import save as save
     from ._estimators.sweep import BandwidthSweep as BandwidthSweep
     from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
+    from ._files.maps import save_map as save_map
+    from ._files.segment import segment_file as segment_file
     from ._image.segment import mean_shift_filter as mean_shift_filter
     from ._image.segment import region_table as region_table
     from ._image.segment import segment as segment
     from ._stages.clustering import ClusterWarning as ClusterWarning
+    from ._tables.describe import describe_clusters as describe_clusters
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "AdaptiveMeanShift": "_estimators.adaptive",
@@ -39,12 +42,15 @@ _HOMES = {
     "RandomFeatureMeanShift": "_estimators.random_features",
     "Step": "_estimators.step",
     "bandwidth_sweep": "_estimators.sweep",
+    "describe_clusters": "_tables.describe",
     "load": "_estimators.stored",
     "mean_shift_filter": "_image.segment",
     "mean_shift_step": "_estimators.step",
     "region_table": "_image.segment",
     "save": "_estimators.stored",
+    "save_map": "_files.maps",
     "segment": "_image.segment",
+    "segment_file": "_files.segment",
 }
 _MODULES = ("compat", "distributed", "engines", "plot")
 __all__ = list(_HOMES)

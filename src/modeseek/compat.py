@@ -15,10 +15,10 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._estimators.base import all_or_nothing
+from ._spatial.cell_index import group_by_cell
+from ._spatial.nearest import Windows, nearest, ranked_distances
 from ._support import checks
 from ._support.arrays import lengths
-from ._support.cell_index import group_by_cell
-from ._support.neighbours import Windows, nearest, ranked_distances
 from ._support.tallies import tally
 from ._types import Array
 

@@ -96,7 +96,18 @@ algorithm_, n_iter_
         -------
         self
         """
-        settings, parts = Settings.checked(**vars(self)), _partitions(X, sample_weight)
+        settings = Settings.checked(
+            kernel=self.kernel,
+            metric=self.metric,
+            algorithm=self.algorithm,
+            accuracy=self.accuracy,
+            step_size=self.step_size,
+            min_cluster_size=self.min_cluster_size,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            random_state=self.random_state,
+        )
+        parts = _partitions(X, sample_weight)
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clustering = fit_partitions(parts, self.bandwidth, settings, progress)
         self.n_features_in_, self._columns = X.shape[1], _names(X)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops import graph as loops
-from .._support.neighbour_search import build_index
+from .._spatial.neighbour_search import build_index
 from .._support.tallies import best_of_each
 from .._types import Array
 from .density import NO_LINK, Density

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._loops import nearest_k
-from .._support.neighbour_search import InvertedFile
+from .._spatial.neighbour_search import InvertedFile
 from .._support.tallies import renumbered
 from .._types import Array
 

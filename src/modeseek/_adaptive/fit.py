@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._spatial.neighbour_search import Neighbours
 from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset, labels_of_modes
 from .._stages.mode_set import BACKGROUND, RememberedRows
-from .._support.neighbour_search import Neighbours
 from .._support.progress import silent
 from .._support.tallies import best_of_each, tally
 from .._types import Array, Progress

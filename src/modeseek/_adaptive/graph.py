@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from .._spatial.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
 from .._support.devices import OWN_LOOPS
-from .._support.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
 from .._support.progress import silent
 from .._support.threads import chunks, run
 from .._types import Array, Progress

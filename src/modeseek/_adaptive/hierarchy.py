@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from .._spatial.neighbour_search import build_index
 from .._stages.climbing.shared_paths import final_leaders
-from .._support.neighbour_search import build_index
 from .._support.tallies import best_of_each, renumbered
 from .._types import Array, State
 from .borders import components, group_graph

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from .._spatial.neighbour_search import FARTHEST, NeighbourIndex, Neighbours, build_index
 from .._stages.clustering import Doubt, largest_first
 from .._stages.dataset import labels_of_modes
 from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._stages.transform import Transform
-from .._support.neighbour_search import FARTHEST, NeighbourIndex, Neighbours, build_index
 from .._support.tallies import best_of_each
 from .._support.threads import thread_count
 from .._types import Array, State
@@ -90,7 +90,7 @@ class AdaptiveModel:
     @property
     def scale(self) -> Array:
         """Each column's divisor."""
-        n_columns = 2 if self.transform.metric == "haversine" else len(self.transform.scale)
+        n_columns = self.transform.inverse_transform(self.modes.positions[:1]).shape[1]
         return self.transform.scale.copy() if self.rescaled else np.ones(n_columns)
 
     def level(self, n_clusters: int | None = None) -> Level:

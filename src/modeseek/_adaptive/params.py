@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
-from .._stages.transform import METRICS
+from .._metrics import EUCLIDEAN, Metric, metric_named
 from .._support import checks
 from .._support.devices import OWN_LOOPS, check_device
 from .._support.threads import thread_count
+from .._types import State
 
 MOST_NEIGHBORS = 1000
-
-
-def _is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == "auto"
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,7 @@ class AdaptiveParams:
     """None is "auto"."""
 
     n_neighbors: int | None = None
-    metric: str = "euclidean"
+    metric: Metric = EUCLIDEAN
     n_clusters: int | None = None
     min_cluster_size: float | None = None
     noise: bool = False
@@ -46,22 +43,25 @@ class AdaptiveParams:
         """From the public parameters."""
         params = cls(
             None
-            if _is_auto(n_neighbors)
+            if checks.is_auto(n_neighbors)
             else checks.whole("n_neighbors", n_neighbors, 2, MOST_NEIGHBORS),
-            checks.choice("metric", metric, METRICS),
+            metric_named(metric),
             None if n_clusters is None else checks.whole("n_clusters", n_clusters),
-            None
-            if _is_auto(min_cluster_size)
-            else checks.positive("min_cluster_size", min_cluster_size),
+            checks.positive_or_auto("min_cluster_size", min_cluster_size),
             checks.flag("noise", noise),
-            None if _is_auto(rescale) else checks.flag("rescale", rescale),
+            None if checks.is_auto(rescale) else checks.flag("rescale", rescale),
             checks.jobs(n_jobs),
             check_device(device),
             checks.seed(random_state),
         )
-        if params.rescale and params.metric != "euclidean":
-            raise ValueError(f"rescale does not go with metric={params.metric!r}")
+        if params.rescale and params.metric.is_spherical:
+            raise ValueError(f"rescale does not go with metric={params.metric.name!r}")
         return params
+
+    def to_parameters(self) -> State:
+        """The public ones that give these."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | {"metric": self.metric.name}
 
     @property
     def threads(self) -> int:

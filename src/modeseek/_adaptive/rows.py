@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._metrics import Metric
+from .._spatial.cell_index import fingerprints
+from .._spatial.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
 from .._stages.dataset import Dataset
-from .._stages.sphere import on_sphere
 from .._stages.transform import Transform
 from .._support import checks
 from .._support.arrays import lengths
-from .._support.cell_index import fingerprints
-from .._support.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
 from .._support.tallies import tally
 from .._support.threads import chunks, run
 from .._types import Array
@@ -27,7 +27,7 @@ def _batches(n_rows: int, columns: int) -> list[slice]:
     return chunks(n_rows, (1 << 17) // columns)
 
 
-def distinct_rows(data: Dataset, metric: str, threads: int) -> DistinctRows:
+def distinct_rows(data: Dataset, metric: Metric, threads: int) -> DistinctRows:
     """Their order is as good as random, so the first ones are a sample."""
 
     def hashes(some: slice) -> Array:
@@ -52,7 +52,7 @@ def distinct_rows(data: Dataset, metric: str, threads: int) -> DistinctRows:
     return DistinctRows(first[order], None if (weights == 1).all() else weights, of_rows)
 
 
-def _invariant_order(rows: Array, chosen: Array, metric: str, threads: int) -> Array:
+def _invariant_order(rows: Array, chosen: Array, metric: Metric, threads: int) -> Array:
     """A fixed shuffle of the rows' ranks by distance from their mean.
 
     The order of their hashes would be random too, but the last bit of a value would change it.
@@ -61,7 +61,7 @@ def _invariant_order(rows: Array, chosen: Array, metric: str, threads: int) -> A
 
     def places(some: slice) -> Array:
         taken = np.asarray(rows.take(chosen[some], axis=0), np.float64)
-        if metric == "cosine":
+        if metric.is_spherical and not metric.is_geographic:  # Only its direction counts.
             taken /= np.sqrt(np.maximum(np.einsum("nj,nj->n", taken, taken), 1e-300))[:, None]
         return taken
 
@@ -91,6 +91,6 @@ def as_points(
     try:
         return points, np.concatenate(run(fill, _batches(len(chosen), columns), threads))
     except ValueError:
-        if transform.metric != "euclidean":  # Its message counts from the first row.
-            on_sphere(np.asarray(rows, np.float64), transform.metric)
+        if transform.metric.is_spherical:  # Its message counts from the first row.
+            transform.metric.embed(np.asarray(rows, np.float64))
         raise

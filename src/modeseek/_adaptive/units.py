@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from .._kernels import GAUSSIAN
+from .._metrics import Metric
 from .._stages.dataset import Dataset
-from .._stages.sphere import EARTH_RADIUS
 from .._stages.transform import Transform
-from .._support.kernels import GAUSSIAN
 from .._types import Array
 
 SAMPLE = 2000  # distinct rows
@@ -14,14 +14,14 @@ _FEW_VALUES = 10  # A column with no more is a code, a flag or a count.
 _MOST_COMPARED = 64  # columns, for their correlations
 
 
-def choose_transform(sample: Array, metric: str, rescale: bool | None) -> tuple[Transform, bool]:
+def choose_transform(sample: Array, metric: Metric, rescale: bool | None) -> tuple[Transform, bool]:
     """From distinct rows in random order. Also say whether each column got its own unit."""
 
     def with_unit(unit: float | Array) -> Transform:
         return Transform.around(Dataset(sample), unit, metric, GAUSSIAN)
 
-    if metric != "euclidean":  # The unit sphere.
-        return with_unit(EARTH_RADIUS if metric == "haversine" else 1.0), False
+    if metric.is_spherical:  # The unit sphere.
+        return with_unit(metric.radian), False
     ordered = np.sort(sample, axis=0)
     spreads = _spreads(ordered)
     widest = spreads.max() or 1.0

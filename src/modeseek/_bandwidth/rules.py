@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .._stages.sphere import EARTH_RADIUS, on_sphere
+from .._kernels import Kernel, radial
+from .._metrics import Metric
 from .._support import checks
-from .._support.kernels import Kernel, radial
 from .._types import Array
 
 RULES = ("scott", "silverman")
@@ -32,11 +32,11 @@ def deviations(rows: Array, weights: Array | None) -> Array:
 
 
 def rule_of_thumb(
-    rule: str, rows: Array, weights: Array | None, metric: str, kernel: Kernel
+    rule: str, rows: Array, weights: Array | None, metric: Metric, kernel: Kernel
 ) -> float | Array:
     """One bandwidth for each column; on a sphere, or for a single column, one number."""
-    size, spherical = sample_size(weights, len(rows)), metric != "euclidean"
-    spread = deviations(on_sphere(rows, metric) if spherical else checks.finite("X", rows), weights)
+    size, spherical = sample_size(weights, len(rows)), metric.is_spherical
+    spread = deviations(metric.embed(checks.finite("X", rows)), weights)
     spread *= math.sqrt(size / (size - 1)) if size > 1.5 else 1
     dimensions = max(1, len(spread) - 1 if spherical else int(np.count_nonzero(spread)))
     factor = (size * ((dimensions + 2) / 4 if rule == "silverman" else 1)) ** (
@@ -45,6 +45,6 @@ def rule_of_thumb(
     factor *= radial(kernel).width_for_unit_variance(dimensions)
     if spherical:
         angle = math.sqrt(np.square(spread).sum() / dimensions) * factor
-        return angle * (EARTH_RADIUS if metric == "haversine" else 1) or 1.0
+        return angle * (metric.radian) or 1.0
     bandwidths = np.where(spread > 0, spread * factor, spread.max() * factor or 1.0)
     return float(bandwidths[0]) if len(bandwidths) == 1 else bandwidths

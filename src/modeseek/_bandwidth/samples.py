@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._metrics import Metric
+from .._spatial.duplicates import collapse, has_many_copies
+from .._spatial.neighbour_search import FARTHEST, build_index
 from .._stages.settings import Settings
-from .._stages.sphere import on_sphere
 from .._support.arrays import lengths, without_zero_weights
-from .._support.duplicates import collapse, has_many_copies
-from .._support.neighbour_search import FARTHEST, build_index
 from .._types import Array
 
 # Rows to sweep: many where the lattice does the work, and fewer where every pair counts.
@@ -81,7 +81,7 @@ def local_sample(
     rows: Array, weights: Array | None, units: Array | float, settings: Settings
 ) -> Sample:
     """All the rows of one neighbourhood, for clusters that a random sample thins to dust."""
-    places = rows if settings.metric == "euclidean" else on_sphere(rows, settings.metric)
+    places = settings.metric.embed(rows)
     size = min(_LOCAL_ROWS, _size(rows.shape[1], settings))
     centre = places[np.random.default_rng(settings.random_state).integers(len(rows))]
     with np.errstate(over="ignore"):
@@ -89,9 +89,9 @@ def local_sample(
     return _sorted(rows[chosen], None if weights is None else weights[chosen], False)
 
 
-def spacing(sample: Sample, units: Array | float, metric: str) -> float:
+def spacing(sample: Sample, units: Array | float, metric: Metric) -> float:
     """The usual distance from a row to its third neighbour."""
-    places = sample.rows if metric == "euclidean" else on_sphere(sample.rows, metric)
+    places = metric.embed(sample.rows)
     points = np.clip((places - places[len(places) // 2]) / units, -FARTHEST, FARTHEST)
     index = build_index(np.random.default_rng(0).permutation(points))
     return float(

@@ -28,7 +28,7 @@ class SecondOpinion(NamedTuple):
     @classmethod
     def of(cls, levels: Levels) -> "SecondOpinion":
         sample, settings = levels.sample, levels.settings
-        rows = sample.rows / levels.top if settings.metric == "euclidean" else sample.rows
+        rows = sample.rows / levels.top if not settings.metric.is_spherical else sample.rows
         data = Dataset(rows, sample.weights)
         found = fit_adaptive(data, AdaptiveParams(metric=settings.metric, n_jobs=settings.n_jobs))
         # Background is given to some cluster too, but weakly.

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from .._kernels import GAUSSIAN, radial
+from .._metrics import EUCLIDEAN
+from .._spatial.duplicates import collapse
 from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings
 from .._stages.transform import Transform
 from .._support.arrays import without_zero_weights
-from .._support.duplicates import collapse
-from .._support.kernels import GAUSSIAN, radial
 from .._types import Array
 from .doubts import doubt
 from .rules import rule_of_thumb, sample_size
@@ -25,9 +26,9 @@ _CV_ROWS = 1500
 
 def improved_sheather_jones(rows: Array, weights: Array | None, settings: Settings) -> Selected:
     """For each column on its own, and widened as the rate for that many columns calls for."""
-    if settings.metric != "euclidean":
-        raise ValueError(f"bandwidth='isj' does not suit metric={settings.metric!r}; use 'cv'")
-    usual = np.atleast_1d(rule_of_thumb("silverman", rows, weights, "euclidean", settings.kernel))
+    if settings.metric.is_spherical:
+        raise ValueError(f"bandwidth='isj' does not suit metric={settings.metric.name!r}; use 'cv'")
+    usual = np.atleast_1d(rule_of_thumb("silverman", rows, weights, EUCLIDEAN, settings.kernel))
     rows, weights = without_zero_weights(rows, weights)
     size, varying = sample_size(weights, len(rows)), np.flatnonzero(np.ptp(rows, axis=0))
     factor = size ** (1 / 5 - 1 / (len(varying) + 4))
@@ -107,7 +108,7 @@ def cross_validated(rows: Array, weights: Array | None, settings: Settings) -> S
         rows[chosen]
     )
     shares = masses[chosen] / masses[chosen].sum()
-    on_sphere = settings.metric != "euclidean"
+    on_sphere = settings.metric.is_spherical
     dimensions = (
         points.shape[1] - 1 if on_sphere else max(1, int(np.count_nonzero(np.ptp(points, axis=0))))
     )

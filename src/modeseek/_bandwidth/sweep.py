@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._adaptive.graph import N_NEIGHBORS
+from .._kernels import radial
 from .._stages.clustering import Doubt
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings
-from .._stages.sphere import EARTH_RADIUS, on_sphere
 from .._stages.transform import Transform
 from .._support import checks
 from .._support.arrays import lengths
-from .._support.kernels import radial
 from .._support.progress import portion, silent
 from .._types import Array, Progress
 from . import doubts, samples
@@ -25,7 +24,7 @@ from .stability import PER_OCTAVE, STRUCTURE, dust_limit
 
 _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units...
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
-# These were set on benchmarks/mixtures.py and on the cases in tests/test_automatic.py.
+# These were set on benchmarks/mixtures.py and on the cases in tests/bandwidth/test_automatic.py.
 CLEAR = 1.5  # a stability that chance does not reach
 LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion...
 _GIANT, _MUCH_DUST = 0.55, 0.05  # ...unless the largest, or the dust, has this share of the rows
@@ -61,8 +60,7 @@ def sweep(
         n_jobs=settings.n_jobs,
         random_state=settings.random_state,
     )
-    if settings.metric != "euclidean":
-        on_sphere(rows, settings.metric)  # An error should name the row of the whole table.
+    settings.metric.embed(rows)  # An error should name the row of the whole table.
     rows, weights = samples.counted_rows(checks.finite("X", rows), weights, settings)
     sample = samples.random_sample(rows, weights, settings)
     found = _sweep_sample(sample, settings, portion(progress, 0, 1 if sample.whole else 0.8))
@@ -99,8 +97,8 @@ def _sweep_sample(
     sample: Sample, settings: Settings, progress: Progress, like: _Found | None = None
 ) -> _Found | None:
     """In the units that suit it best, or in those of an earlier sweep. None if nothing varies."""
-    spherical = settings.metric != "euclidean"
-    places = on_sphere(sample.rows, settings.metric) if spherical else sample.rows
+    spherical = settings.metric.is_spherical
+    places = settings.metric.embed(sample.rows)
     inliers = samples.inliers(places) | (sample.evidence > 1)
     spread, weights = deviations(places[inliers], sample.weights[inliers]), sample.weights[inliers]
     if not spread.any():
@@ -120,7 +118,7 @@ def _sweep_sample(
         top, dimensions = samples.extent((places[inliers] - places[inliers][0]) / unit, weights)
         top *= radial(settings.kernel).width_for_unit_variance(dimensions)
         lowest = 0.0 if spherical else samples.grain(places / unit) / top
-        metres = EARTH_RADIUS if settings.metric == "haversine" else 1
+        metres = settings.metric.radian
         report = portion(progress, k / len(units), (k + 1) / len(units))
         results.append(
             Levels.of(sample, top * (unit * metres), lowest, dimensions, settings, report)
@@ -135,7 +133,7 @@ def _with_a_closer_look(
 ) -> _Found:
     """The sweep of one whole neighbourhood, if that has clearer clusters than the random sample."""
     settings = found.levels.settings
-    units = found.spread_over_columns(found.levels.top) if settings.metric == "euclidean" else 1.0
+    units = found.spread_over_columns(found.levels.top) if not settings.metric.is_spherical else 1.0
     local = samples.local_sample(rows, weights, units, settings)
     spacings = [samples.spacing(some, units, settings.metric) for some in (local, sample)]
     if spacings[0] > _CLOSER * spacings[1]:

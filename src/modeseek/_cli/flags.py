@@ -8,9 +8,16 @@ from .. import __version__
 
 _ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise", "rescale")
 _FIXED_BANDWIDTH_ONLY = (
-    "bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol", "max_iter",
+    "bandwidth",
+    "kernel",
+    "algorithm",
+    "accuracy",
+    "blurring",
+    "step_size",
+    "tol",
+    "max_iter",
     "min_density",
-)  # fmt: skip
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -215,7 +222,8 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="the original, the mean colours and the borders")
 
 
-def parse(arguments: list[str] | None) -> dict[str, Any]:
+def parse(arguments: list[str] | None) -> tuple[dict[str, Any], set[str]]:
+    """The flags that were given, and the parameters that any flag stands for."""
     parser = _Parser(prog="modeseek", description="Fast mean shift for tables and images.")
     parser.add_argument("--version", action="version", version=f"modeseek {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -242,4 +250,6 @@ def parse(arguments: list[str] | None) -> dict[str, Any]:
             if name in options:
                 verb = "does not go with" if adaptive else "needs"
                 commands.choices["cluster"].error(f"--{name.replace('_', '-')} {verb} --adaptive")
-    return options
+    actions = (action for command in commands.choices.values() for action in command._actions)
+    names = (flag for action in actions for flag in action.option_strings)
+    return options, {flag.removeprefix("--").replace("-", "_") for flag in names}

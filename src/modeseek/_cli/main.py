@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from .flags import parse
+from .messages import in_flags
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
@@ -51,15 +52,16 @@ def _skip_needless_imports(reads_tables: bool) -> None:
 
 
 def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
-    options = parse(arguments)
+    flags, parameters = parse(arguments)
     try:
+        from . import commands
         from .console import Console
 
         if owns_process:
-            _skip_needless_imports(reads_tables="table" in options)
-        command = importlib.import_module(f"{__package__}.{options['command']}")
-        with Console(options.get("quiet", False)) as console:
-            return command.run(options, console) or 0
+            _skip_needless_imports(reads_tables="table" in flags)
+        command = getattr(commands, flags.pop("command"))
+        with Console(flags.pop("quiet", False), parameters) as console:
+            return command(flags, console) or 0
     except _Terminated:
         print("modeseek: terminated", file=sys.stderr)
         return 143
@@ -70,5 +72,6 @@ def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, MemoryError, ImportError) as error:
-        print("modeseek: error:", " ".join(str(error).split()) or "out of memory", file=sys.stderr)
+        message = in_flags(" ".join(str(error).split()), parameters)
+        print("modeseek: error:", message or "out of memory", file=sys.stderr)
         return 1

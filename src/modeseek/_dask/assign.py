@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import dask
 import numpy as np
 
+from .._spatial.cell_index import fingerprints, group_by_cell
 from .._stages.climbing.capture_balls import CaptureBalls
 from .._stages.climbing.cell_corners import BasinMap
 from .._stages.climbing.climber import Climber
@@ -18,7 +19,6 @@ from .._stages.predictor import Predictor
 from .._stages.settings import Settings
 from .._stages.transform import Transform
 from .._support.arrays import enlarged, writable
-from .._support.cell_index import fingerprints, group_by_cell
 from .._types import Array, State
 from .engine import OverPartitions
 from .partitions import Part, delayed_labels, labels_of

@@ -5,9 +5,9 @@ The rows are not at hand, so the map is built from stand-ins: random points in t
 
 import numpy as np
 
+from .._spatial.cell_index import group_by_cell
 from .._stages.climbing.cell_corners import MOST_LEVELS, SUBDIVISION, BasinMap, build_basin_map
 from .._stages.climbing.climber import Climber
-from .._support.cell_index import group_by_cell
 from .._support.tallies import tally
 from .._types import Array
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._spatial.cell_index import fingerprints
+from .._spatial.duplicates import CellMeans, collapse, merge_cells
 from .._stages.transform import Transform
 from .._support import checks
-from .._support.cell_index import fingerprints
-from .._support.duplicates import CellMeans, collapse, merge_cells
 from .._types import Array
 from .partitions import Part
 

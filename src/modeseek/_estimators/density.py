@@ -109,12 +109,14 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         -------
         self
         """
-        settings = Settings.checked(**vars(self))
+        settings = Settings.checked(
+            kernel=self.kernel, metric=self.metric, algorithm=self.algorithm, n_jobs=self.n_jobs
+        )
         rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
         rows = validated(self, X, reset=True)
         data = Dataset(rows, checks.weight_ratio(checks.weights(sample_weight, len(rows))))
-        if self.bounds is not None and settings.metric != "euclidean":
-            raise ValueError(f"bounds need metric='euclidean', not {settings.metric!r}")
+        if self.bounds is not None and settings.metric.is_spherical:
+            raise ValueError(f"bounds need metric='euclidean', not {settings.metric.name!r}")
         bounds = None if self.bounds is None else Bounds.checked(self.bounds, rows)
         choice = resolve_bandwidth(self.bandwidth, data, settings, matrix=True)
         self._fitted = Density.of(data, choice.bandwidth, replace(settings, accuracy=rtol), bounds)
@@ -155,8 +157,8 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
             ``density[i, j]`` is at ``(axes[0][i], axes[1][j])``. It is not the log.
         """
         check_is_fitted(self)
-        if self._fitted.settings.metric == "cosine":
-            raise ValueError("there is no even grid of directions, for metric='cosine'")
+        if (metric := self._fitted.settings.metric).is_spherical and not metric.is_geographic:
+            raise ValueError(f"there is no even grid of directions, for metric={metric.name!r}")
         columns = self.n_features_in_
         given: Any = shape if np.ndim(shape) else (shape,) * columns
         sides = tuple(checks.whole("shape", side, 2) for side in given)

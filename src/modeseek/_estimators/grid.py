@@ -58,5 +58,10 @@ class MeanShiftPP(DensityClusterer):
         self.verbose = verbose
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        settings = Settings.checked(**vars(self))
+        settings = Settings.checked(
+            min_cluster_size=self.min_cluster_size,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+        )
         return fit_with_bandwidth(self.bandwidth, data, settings, GridMeanShift, progress)

@@ -146,7 +146,21 @@ class MeanShift(DensityClusterer):
         self.verbose = verbose
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        settings = Settings.checked(**vars(self))
+        settings = Settings.checked(
+            kernel=self.kernel,
+            metric=self.metric,
+            algorithm=self.algorithm,
+            accuracy=self.accuracy,
+            blurring=self.blurring,
+            step_size=self.step_size,
+            min_cluster_size=self.min_cluster_size,
+            min_density=self.min_density,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+            device=self.device,
+            random_state=self.random_state,
+        )
         return fit_with_bandwidth(
             self.bandwidth, data, settings, mean_shift_finder, progress, matrix=True
         )

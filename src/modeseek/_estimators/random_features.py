@@ -106,6 +106,21 @@ class RandomFeatureMeanShift(DensityClusterer):
         self.verbose = verbose
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        make_finder = partial(RandomFeatureFinder, params=RFMSParams.checked(**vars(self)))
-        settings = Settings.checked(**{**vars(self), "kernel": "gaussian"})
+        params = RFMSParams.checked(
+            n_components=self.n_components,
+            learning_rate=self.learning_rate,
+            smoothing=self.smoothing,
+            gradient=self.gradient,
+            sampler=self.sampler,
+            kernel=self.kernel,
+            safeguard=self.safeguard,
+        )
+        make_finder = partial(RandomFeatureFinder, params=params)
+        settings = Settings.checked(
+            blurring=self.blurring,
+            min_cluster_size=self.min_cluster_size,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+        )
         return fit_with_bandwidth(self.bandwidth, data, settings, make_finder, progress)

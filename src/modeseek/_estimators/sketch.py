@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._stages import encoded_climb
+from .._kernels import GAUSSIAN
+from .._metrics import EUCLIDEAN
+from .._random_features import features, guarantees
+from .._random_features.spectra import SPECTRAL_KERNELS
+from .._spatial.cell_index import fingerprints
 from .._stages.dataset import Dataset
+from .._stages.finders import random_features_encoded
 from .._stages.finders.random_features import RFMSParams, SketchAssigner
 from .._stages.settings import Settings
 from .._stages.transform import Transform
-from .._support import checks, features, guarantees
-from .._support.cell_index import fingerprints
-from .._support.kernels import GAUSSIAN
-from .._support.spectra import SPECTRAL_KERNELS
+from .._support import checks
 from .._support.threads import chunks, thread_count
 from .._types import Array, State
 from .base import all_or_nothing, validated
@@ -214,9 +216,14 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         """
         check_is_fitted(self)
         params = RFMSParams.checked(
-            n_components=len(self.frequencies_), learning_rate=learning_rate, smoothing=smoothing,
-            gradient=gradient, sampler=self.sampler, kernel=self.kernel, safeguard=safeguard,
-        )  # fmt: skip
+            n_components=len(self.frequencies_),
+            learning_rate=learning_rate,
+            smoothing=smoothing,
+            gradient=gradient,
+            sampler=self.sampler,
+            kernel=self.kernel,
+            safeguard=safeguard,
+        )
         settings = Settings.checked(
             max_iter=max_iter, blurring=blurring, random_state=self.random_state
         )
@@ -233,16 +240,24 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         sums, bandwidths, _ = self._fitted
         total = self.total_weight_
         assigner = SketchAssigner(
-            settings, params, bandwidths, self.frequencies_ * bandwidths, (sums / total,), total,
-            min(1 / total, 1 / max(len(phi), 1)), np.float64,
-        )  # fmt: skip
-        return encoded_climb.climb(phi, keys, checks.weights(sample_weight, len(phi)), assigner)
+            settings,
+            params,
+            bandwidths,
+            self.frequencies_ * bandwidths,
+            (sums / total,),
+            total,
+            min(1 / total, 1 / max(len(phi), 1)),
+            np.float64,
+        )
+        return random_features_encoded.climb(
+            phi, keys, checks.weights(sample_weight, len(phi)), assigner
+        )
 
     def seeds(self, X: ArrayLike) -> Array:
         """For ``climb``: the hashes with which a ``RandomFeatureMeanShift`` fitted to these rows
         seeds their probes. An encoding lacks a row's exact bits, so take them beforehand."""
         data = Dataset(self._rows(X))
-        transform = Transform.around(data, self._fitted.bandwidths, "euclidean", GAUSSIAN)
+        transform = Transform.around(data, self._fitted.bandwidths, EUCLIDEAN, GAUSSIAN)
         return fingerprints(transform.transform(data.rows))
 
     def density(self, X: ArrayLike) -> Array:

@@ -69,15 +69,20 @@ def mean_shift_step(
     array([[0.3775]])
     """
     settings = Settings.checked(
-        algorithm=algorithm, accuracy=accuracy, kernel=kernel, metric=metric, n_jobs=n_jobs,
-        device=device, random_state=random_state,
-    )  # fmt: skip
+        algorithm=algorithm,
+        accuracy=accuracy,
+        kernel=kernel,
+        metric=metric,
+        n_jobs=n_jobs,
+        device=device,
+        random_state=random_state,
+    )
     rows, starts = checks.table("points", points), checks.table("queries", queries)
     if starts.shape[1] != rows.shape[1]:
         raise ValueError(f"queries have {starts.shape[1]} columns, but points have {rows.shape[1]}")
     data = Dataset(rows, checks.weight_ratio(checks.weights(sample_weight, len(rows))))
     widths = resolve_bandwidth(bandwidth, data, settings).bandwidth
-    transform = Transform.around(data, widths, metric, settings.kernel)
+    transform = Transform.around(data, widths, settings.metric, settings.kernel)
     scaled = transform.transform(rows, settings.threads, "points")
     at = scaled if starts is rows else transform.transform(starts, settings.threads, "queries")
     problem = settings.problem(transform, scaled, data.weights)

@@ -14,7 +14,7 @@ from .._types import Array, Progress
 from . import filtering, merging, tiles
 from .filtering import PATCH, Filtered, Scale, Window
 from .merging import MergeRule, Pieces
-from .options import JointOptions
+from .options import JointOptions, SegmentOptions
 from .picture import Picture, checked_spacing, counted_values
 from .stretch import Stretch
 from .tiles import LabelFile
@@ -35,10 +35,11 @@ class Scene:
 
     @classmethod
     def of(
-        cls, read: Read, shape: tuple[int, ...], tile_size: int, given: dict[str, Any]
+        cls, read: Read, shape: tuple[int, ...], tile_size: int, given: SegmentOptions
     ) -> "Scene":
-        """``given`` holds arguments of ``segment``."""
-        options, samples = JointOptions.checked(**given), []
+        bandwidths = given.get("spatial_bandwidth"), given.get("range_bandwidth")
+        options = JointOptions.checked(*bandwidths, given.get("merging"), given.get("min_size"))
+        samples = []
         # Runs of pixels, since the stretch compares neighbours.
         step = -(-math.prod(shape) // _SAMPLED_PIXELS)
         for window in tiles.windows(shape, max(tile_size, 1024)):
@@ -108,9 +109,14 @@ class Scene:
         size = -(-self.tile_size // (side * PATCH)) * PATCH
         share = 1.0 if side == 1 else 0.4
         of_blocks = tiles.regions_by_tiles(
-            pieces_of_blocks, merging.JOIN, rule, size, folder / "blocks", threads,
+            pieces_of_blocks,
+            merging.JOIN,
+            rule,
+            size,
+            folder / "blocks",
+            threads,
             portion(progress, 0, share),
-        )  # fmt: skip
+        )
         if side == 1:
             return of_blocks
 
@@ -129,9 +135,14 @@ class Scene:
         least = merging.least_after_blocks(least, per_block, options.strength)
         rule = MergeRule.for_specks(len(self.stretch.low), (1, *self.shape), least)
         return tiles.regions_by_tiles(
-            pieces_of_pixels, 0.5, rule, self._pixel_tile, folder / "pixels", threads,
+            pieces_of_pixels,
+            0.5,
+            rule,
+            self._pixel_tile,
+            folder / "pixels",
+            threads,
             portion(progress, share, 1),
-        )  # fmt: skip
+        )
 
     def smoothed(self, window: Window) -> Array:
         """As ``mean_shift_filter``, for one of ``windows``."""

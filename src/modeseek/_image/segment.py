@@ -1,5 +1,6 @@
 """The public functions for images."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,17 @@ from .._types import Array
 from . import colours
 from .filtering import Scale, filter_picture, smoothed
 from .merging import merged_regions, without_specks
-from .options import RANGE_BANDWIDTH, JointOptions
+from .options import RANGE_BANDWIDTH, JointOptions, or_default
 from .picture import Picture, channels_last, counted_values, shown_values, warn_of_bands_first
 from .region_sums import RegionSums
 from .stretch import Stretch
 
 _RANGE = {"joint": RANGE_BANDWIDTH, "color": 3.0, "rfms": 5.0}
 _METHODS = (*_RANGE, "objects")
-_RFMS = {
-    "n_components": 200,
-    "learning_rate": None,
-    "smoothing": "auto",
-    "max_iter": 30,
-    "cube_size": 30.0,
+_OWN_OPTIONS = {
+    "joint": ("spatial_bandwidth", "merging"),
+    "rfms": ("n_components", "learning_rate", "smoothing", "max_iter", "cube_size"),
 }
-_OWN_OPTIONS = {"joint": ("spatial_bandwidth", "merging"), "color": (), "rfms": tuple(_RFMS)}
 
 
 def segment(
@@ -117,9 +114,13 @@ def segment(
     settings = Settings.checked(n_jobs=n_jobs, random_state=random_state)
     if method == "objects" and range_bandwidth is not None:
         raise ValueError("range_bandwidth is not for method='objects'")
-    joint = JointOptions.checked(**given) if method == "joint" else None
+    joint = None
+    if method == "joint":
+        joint = JointOptions.checked(spatial_bandwidth, range_bandwidth, merging, min_size)
     least = None if min_size is None else checks.whole("min_size", min_size, 0)
-    values, picture = _picture(image, given | {"channel_axis": channel_axis}, settings.threads)
+    values, picture = _picture(
+        image, channel_axis, alpha, mask, spacing, value_range, srgb, settings.threads
+    )
     if picture.present is not None and not picture.present.any():
         return np.zeros(values.shape[:-1], np.int32)
 
@@ -133,23 +134,18 @@ def segment(
 
         labels = find_objects(picture, least)
     else:
-        bandwidth = checks.positive("range_bandwidth", given.get("range_bandwidth", _RANGE[method]))
+        bandwidth = checks.positive("range_bandwidth", or_default(range_bandwidth, _RANGE[method]))
         if method == "color":
             labels = colours.by_mean_shift(picture, bandwidth, settings)
         else:
-            options = {name: given.get(name, default) for name, default in _RFMS.items()}
-            options["learning_rate"] = given.get("learning_rate", 0.32 * bandwidth**2)
             params = RFMSParams.checked(
-                **options,
-                gradient="zeroth-order",
-                sampler="halton",
-                kernel="gaussian",
-                safeguard=True,
+                n_components=or_default(n_components, 200),
+                learning_rate=or_default(learning_rate, 0.32 * bandwidth**2),
+                smoothing=or_default(smoothing, "auto"),
             )
-            settings = Settings.checked(
-                **options, blurring=True, n_jobs=n_jobs, random_state=random_state
-            )
-            cube = checks.positive("cube_size", options["cube_size"])
+            steps = checks.whole("max_iter", or_default(max_iter, 30))
+            settings = replace(settings, blurring=True, max_iter=steps)
+            cube = checks.positive("cube_size", or_default(cube_size, 30.0))
             labels = colours.by_random_features(picture, bandwidth, cube, params, settings)
         if least is not None:
             labels = without_specks(labels, picture.planes / np.float32(_RANGE["joint"]), least)
@@ -157,14 +153,22 @@ def segment(
     return labels.reshape(values.shape[:-1])
 
 
-def _picture(image: ArrayLike, given: dict[str, Any], threads: int) -> tuple[Array, Picture]:
+def _picture(
+    image: ArrayLike,
+    channel_axis: int | str | None,
+    alpha: bool | None,
+    mask: ArrayLike | None,
+    spacing: ArrayLike | None,
+    value_range: ArrayLike | None,
+    srgb: bool | None,
+    threads: int,
+) -> tuple[Array, Picture]:
     """The image's channels other than opacity, as a view, and their planes."""
-    channel_axis, spacing, srgb = given["channel_axis"], given.get("spacing"), given.get("srgb")
-    values, present = shown_values(image, channel_axis, given.get("mask"), given.get("alpha"))
+    values, present = shown_values(image, channel_axis, mask, alpha)
     if isinstance(channel_axis, str) and spacing is None:
         warn_of_bands_first(np.shape(image), values.shape)
     srgb = None if srgb is None else checks.flag("srgb", srgb)
-    stretch = Stretch.of(counted_values(values, present), given.get("value_range"), srgb)
+    stretch = Stretch.of(counted_values(values, present), value_range, srgb)
     return values, Picture.of(values, present, stretch, threads, spacing)
 
 
@@ -201,9 +205,11 @@ def mean_shift_filter(
     >>> mean_shift_filter([[0, 4, 2, 200, 204, 202]])
     array([[  2,   2,   2, 202, 202, 202]])
     """
-    given = dict(locals())
-    options, threads = JointOptions.checked(**given), thread_count(checks.jobs(n_jobs))
-    values, picture = _picture(image, given, threads)
+    options = JointOptions.checked(spatial_bandwidth, range_bandwidth)
+    threads = thread_count(checks.jobs(n_jobs))
+    values, picture = _picture(
+        image, channel_axis, alpha, mask, spacing, value_range, srgb, threads
+    )
     scale, result = (
         Scale.of(picture.planes.shape[1:], picture.spacing, options.radius),
         np.array(image),

@@ -1,7 +1,6 @@
 """Finding a table's columns, and reading the numbers in them."""
 
 import re
-import shlex
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +45,7 @@ def named_like(table: Table, pattern: str) -> list[int]:
 
 def hint(table: Table) -> str:
     if len(table.names) == 1 and table.separator:
-        return "; if there should be several columns, pass --separator"
+        return "; if there should be several columns, pass `separator`"
     return ""
 
 
@@ -116,8 +115,8 @@ def _refuse_ambiguous(table: Table, j: int, cells: Column) -> None:
         mark, other = ".," if "." in cell else ",."
         raise ValueError(
             f"{_place(table, row, j)}: {cell!r} may have grouped digits or decimals; pass "
-            f"--decimal {other} if it is {cell.replace(mark, '')}, or --decimal {mark} if it is "
-            f"less than {abs(int(cell[:-4].replace('−', '-'))) + 1}"
+            f"`decimal={other!r}` if it is {cell.replace(mark, '')}, or `decimal={mark!r}` if it "
+            f"is less than {abs(int(cell[:-4].replace('−', '-'))) + 1}"
         )
 
 
@@ -150,7 +149,7 @@ def _refuse_text_column(table: Table, j: int, cells: Column, columns: list[int])
     words = cells.filter(pc.invert(numbers.is_missing(cells)))
     if len(words) and not numbers.holds_numbers(words):
         others = [table.names[k] for k in columns if k != j and k in numeric(table)]
-        advice = f"--columns {shlex.quote(','.join(others))}" if others else "others in --columns"
+        advice = f"`columns={others!r}`" if others else "others in `columns`"
         raise ValueError(
             f"column {table.names[j]!r} holds text such as {words[0].as_py()[:40]!r}, not numbers; "
             f"leave it out, and pass {advice}"
@@ -163,9 +162,9 @@ def _place(table: Table, row: int, j: int) -> str:
 
 def _fault(table: Table, row: int, j: int, all_are_skipped: bool = False) -> str:
     value = (as_text(table.columns[j].slice(row, 1))[0].as_py() or "").strip()
-    skip = "pass --missing skip to give such rows cluster -1"
+    skip = "pass `missing='skip'` to give such rows cluster -1"
     if all_are_skipped:
-        skip = "every row lacks a number, so leave out a column with --columns"
+        skip = "every row lacks a number, so leave out a column with `columns`"
     if value.lower() in numbers.MISSING:
         shown = f" ({value})" if value else ""
         return f"{_place(table, row, j)}: the value is missing{shown}; {skip}"
@@ -173,12 +172,12 @@ def _fault(table: Table, row: int, j: int, all_are_skipped: bool = False) -> str
     if not re.fullmatch(numbers.NUMBER_LIKE, value):
         advice = f"mend it, or {skip}"
     elif ";" in value:
-        advice = "pass --separator ';'"
+        advice = "pass `separator=';'`"
     elif table.decimal and re.fullmatch(rf"[+\-]?\d*[{other}]\d+", value):
-        advice = f"if that is the decimal mark, pass --decimal {other}"
+        advice = f"if that is the decimal mark, pass `decimal={other!r}`"
     else:
         advice = (
             "save plain numbers with one decimal mark, without units or grouped digits, or name "
-            "other --columns"
+            "other `columns`"
         )
     return f"{_place(table, row, j)}: {value[:40]!r} is not a finite number; {advice}{hint(table)}"

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from .layout import HEAD, Row, find_layout, is_blank, wrong_width
+from .header import HEAD, Row, find_layout, is_blank, wrong_width
 from .table import Column, Dialect, Table
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
@@ -82,15 +82,15 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     try:
         text = data.decode(encoding)
     except LookupError as error:
-        raise ValueError(f"--encoding {encoding} is not a known encoding") from error
+        raise ValueError(f"`encoding={encoding!r}` is not a known encoding") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"line {line} is not {encoding} text; name the file's encoding, such as "
-            "--encoding cp1252"
+            "`encoding='cp1252'`"
         ) from error
     if text.count("\0", 0, 100) > 1:
-        raise ValueError("it holds zero bytes; if it is UTF-16 text, pass --encoding utf-16-le")
+        raise ValueError("it holds zero bytes; if it is UTF-16 text, pass `encoding='utf-16-le'`")
     return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
 
 
@@ -105,7 +105,7 @@ def _refuse_other_formats(data: bytes) -> None:
         raise ValueError("it is JSON, not a table; a file of GeoJSON must be named .geojson")
     if start.startswith((b"@", b"%")) and (mark := re.search(rb"(?im)^@data\b", data)):
         line = len(data[: mark.end()].splitlines())
-        raise ValueError(f"line {line} ends an ARFF header; pass --skip-rows {line}")
+        raise ValueError(f"line {line} ends an ARFF header; pass `skip_rows={line}`")
 
 
 def _sniff(data: bytes, skipped: int) -> str:
@@ -214,11 +214,11 @@ def _name_uneven_row(text: _Text, first_line: int, width: int) -> None:
             "mend the row" if len(row.cells) < width else "quote any cell that holds a separator"
         )
         if width == 1:
-            advice = "name the separator, or pass --separator ';' --decimal , for one column"
+            advice = "name the separator, or pass `separator=';'` `decimal=','` for one column"
         elif sum(1 for _ in itertools.islice(rows, HEAD)) < HEAD:
             n_lines = len(text.data.rstrip().splitlines()) - row.line + 1
             if _is_footer(list(text.rows(row.line - 1)), width):
-                advice += f", or pass --skip-footer {n_lines} if the table ends above it"
+                advice += f", or pass `skip_footer={n_lines}` if the table ends above it"
         raise wrong_width(row, even, advice)
 
 

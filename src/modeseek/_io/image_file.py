@@ -60,7 +60,7 @@ def numbers_only(pixels: Array) -> Array | None:
 def chosen_bands(count: int, alphas: list[int], wanted: list[int] | None) -> list[int]:
     """From the user's numbers, which start at 1; with opacity last."""
     if wanted and not all(1 <= band <= count for band in wanted):
-        raise ValueError(f"--bands counts from 1, and it has {count} band{'s' * (count > 1)}")
+        raise ValueError(f"`bands` counts from 1, and it has {count} band{'s' * (count > 1)}")
     bands = (
         [band - 1 for band in wanted] if wanted else [b for b in range(count) if b not in alphas]
     )

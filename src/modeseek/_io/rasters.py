@@ -14,7 +14,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
 from .._types import Array
-from . import features
+from . import vector_files
 from .image_file import ImageFile, both, chosen_bands, numbers_only
 from .table import from_columns
 
@@ -109,7 +109,7 @@ def write_raster(
 
 def write_polygons(path: Path, labels_path: Path, table: dict[str, Array]) -> None:
     """One feature for each row of the table, from a raster of its labels."""
-    shapely = features.library("shapely")
+    shapely = vector_files.library("shapely")
     outlines: dict[int, list[Any]] = {}
     with _gdal(), rasterio.open(labels_path) as source:
         band, crs = rasterio.band(source, 1), source.crs and source.crs.to_wkt()
@@ -122,4 +122,4 @@ def write_polygons(path: Path, labels_path: Path, table: dict[str, Array]) -> No
     shapes = np.array([shapely.MultiPolygon(p) if is_multi else p[0] for p in parts], object)
     wkb = from_columns(["wkb"], [shapely.to_wkb(shapes)]).columns[0]
     kind = "MultiPolygon" if is_multi else "Polygon"
-    features.write_features(from_columns(table, table.values()), wkb, kind, crs or None, path)
+    vector_files.write_features(from_columns(table, table.values()), wkb, kind, crs or None, path)

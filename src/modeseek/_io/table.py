@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from .._support import checks
 from .._types import Array
 
 Column = Any  # an Arrow array, chunked or not
@@ -24,6 +25,13 @@ class Dialect:
     header_rows: int | None = None
     sheet: str | None = None
     missing: str = "error"
+
+    def __post_init__(self) -> None:
+        checks.whole("skip_rows", self.skip_rows or 0, 0)
+        checks.whole("skip_footer", self.skip_footer, 0)
+        checks.whole("header_rows", 1 if self.header_rows is None else self.header_rows)
+        if self.separator is not None and len(self.separator.encode()) != 1:
+            raise ValueError("`separator` must be one plain character, or tab")
 
 
 @dataclass(frozen=True)

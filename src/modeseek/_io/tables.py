@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from .._support.threads import thread_count
-from .features import read_points
+from .frames import from_array
 from .point_clouds import read_point_cloud
-from .table import Dialect, Table, from_columns
+from .table import Dialect, Table
+from .vector_files import read_points
 from .workbooks import read_workbook
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -107,13 +108,7 @@ def _npy(name: str, dialect: Dialect) -> Table:
         array = np.load(name, allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise ValueError("it is not an npy file of numbers") from error
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if array.dtype.names and array.ndim == 1:
-        return from_columns(array.dtype.names, (array[name] for name in array.dtype.names))
-    if array.ndim in (1, 2) and array.dtype.kind in "iuf" and array.size:
-        columns = array.reshape(len(array), -1).T
-        return from_columns((f"column{j + 1}" for j in range(len(columns))), columns)
-    raise ValueError(f"it holds {array.dtype} in shape {array.shape}, not rows of numbers")
+    return from_array(array)
 
 
 _READERS = {

@@ -66,7 +66,7 @@ def read_tiff(name: str, wanted_bands: list[int] | None, wanted_series: int | No
     alphas = [first_extra + i for i, kind in enumerate(page.extrasamples) if kind]
     bands = chosen_bands(pixels.shape[-1], alphas, wanted_bands)
     is_coloured = page.photometric in (*_COLOURED, *_LAB)
-    warning = f"only the first of its {left_out + 1} images is read; --series chooses another"
+    warning = f"only the first of its {left_out + 1} images is read; `series` chooses another"
     return ImageFile.of(
         pixels if bands == [*range(pixels.shape[-1])] else pixels[..., bands],
         present,
@@ -89,7 +89,7 @@ def _chosen_series(file: Any, wanted: int | None) -> tuple[int, list[Any]]:
         return 0, everything if is_stack else [first]
     if wanted is None or not 1 <= wanted <= len(everything):
         names = ", ".join(f"{k} ({series.name})" for k, series in enumerate(everything[:12], 1))
-        raise ValueError(f"it holds the images {names}; choose one, as with --series 1")
+        raise ValueError(f"it holds the images {names}; choose one, as with `series=1`")
     return wanted - 1, [everything[wanted - 1]]
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from . import numbers
 from .cell_types import as_text, plain
-from .layout import HEAD, Row, find_layout
+from .header import HEAD, Row, find_layout
 from .table import Column, Dialect, Table
 
 _LIMITS = 1_048_575, 16_384, 32_767  # rows, columns and characters in a cell
@@ -79,7 +79,7 @@ def _sheet(name: str, wanted: str | None) -> list[list[Any]]:
         return []
     titles = [t for t in filled if wanted is None or t.casefold() == wanted.casefold()]
     if len(titles) != 1:
-        raise ValueError(f"it has the sheets {', '.join(map(repr, filled))}; choose with --sheet")
+        raise ValueError(f"it has the sheets {', '.join(map(repr, filled))}; choose with `sheet`")
     cells = sheets[titles[0]].to_python(skip_empty_area=False)
     if name.lower().endswith((".xlsx", ".xlsm")):
         _restore_errors(name, titles[0], cells)

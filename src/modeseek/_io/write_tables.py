@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from .._support.threads import chunks, run
 from .._types import Array
-from . import columns, features, numbers, point_clouds, workbooks
+from . import columns, numbers, point_clouds, vector_files, workbooks
 from .cell_types import as_text, as_typed
 from .table import Column, Table, distinct_names
 
@@ -27,8 +27,8 @@ def check_fits(table: Table, path: Path) -> None:
         )
     if path.suffix == ".xlsx":
         workbooks.check_fits(table)
-    if path.suffix in features.DRIVERS:
-        features.check_fits(table, path)
+    if path.suffix in vector_files.DRIVERS:
+        vector_files.check_fits(table, path)
     if path.suffix in point_clouds.SUFFIXES and table.point_cloud is None:
         raise ValueError("only the points of a LAS or LAZ file can be written as one")
 
@@ -72,7 +72,7 @@ def write(table: Table, path: Path) -> None:
     if path.suffix == ".npy":
         return np.save(path, np.column_stack(columns.values(table, [*range(len(table.names))])))
     writers = {".parquet": _write_parquet, ".xlsx": workbooks.write_workbook}
-    writers |= dict.fromkeys(features.DRIVERS, features.write_points)
+    writers |= dict.fromkeys(vector_files.DRIVERS, vector_files.write_points)
     writers |= dict.fromkeys(point_clouds.SUFFIXES, point_clouds.write_point_cloud)
     return writers[path.suffix](_with_types(table), path)
 

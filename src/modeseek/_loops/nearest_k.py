@@ -104,9 +104,13 @@ class Workspace(NamedTuple):
 
 def workspace(columns: int, largest_cell: int) -> Workspace:
     shapes = (
-        (largest_cell + 4, columns), (largest_cell,), (columns, LANES), (LANES,), (LANES,),
+        (largest_cell + 4, columns),
+        (largest_cell,),
+        (columns, LANES),
+        (LANES,),
+        (LANES,),
         (BLOCK, LANES),
-    )  # fmt: skip
+    )
     return Workspace(*(aligned(shape, np.float32) for shape in shapes))
 
 

@@ -6,8 +6,8 @@ from typing import cast
 
 import numpy as np
 
+from .._kernels import radial
 from .._support.arrays import bounding_box
-from .._support.kernels import radial
 from .._support.threads import chunks
 from .._types import Array, State
 from ..engines._choose import choose
@@ -20,7 +20,9 @@ from .transform import Transform
 
 _GRID_MARGIN = 4.0  # bandwidths
 _FEWEST_LATTICE_ROWS = 10_000  # With fewer, sums with a relative error are quick too.
-_STEP_ERROR_OVER_DENSITY_ERROR = 10  # at least, on the lattice; tests/test_density_tools.py
+_STEP_ERROR_OVER_DENSITY_ERROR = (
+    10  # at least, on the lattice; tests/estimators/test_density_tools.py
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +103,12 @@ class Density:
         """Evenly spaced values for each column, over all but a trace of the density."""
         transform = self.transform
         points = self.operator.problem.points
-        if transform.metric == "euclidean" and transform.mixing is None:
+        if not transform.metric.is_spherical and transform.mixing is None:
             points = bounding_box(points)
         rows = transform.inverse_transform(points)
         margin = min(self.settings.kernel.support, _GRID_MARGIN) * transform.extent
         low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
-        if transform.metric == "haversine":  # Degrees of longitude are shorter.
+        if transform.metric.is_geographic:  # Degrees of longitude are shorter.
             widening = margin / max(math.cos(math.radians(np.abs(rows[:, 0]).max())), 1e-6) - margin
             low, high = low - np.array([0, widening]), high + np.array([0, widening])
             low, high = np.maximum(low, (-90, -180)), np.minimum(high, (90, 180))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._loops.components import link
-from .._support.cell_index import group_by_cell
+from .._spatial.cell_index import group_by_cell
 from .._types import Array
 
 JOIN_RADIUS = math.sqrt(-2 * math.log(0.9))  # where the Gaussian kernel is 0.9

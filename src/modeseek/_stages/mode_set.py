@@ -8,8 +8,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .._support.cell_index import CellIndex, fingerprints
-from .._support.neighbours import nearest
+from .._spatial.cell_index import CellIndex, fingerprints
+from .._spatial.nearest import nearest
 from .._support.threads import chunks, run
 from .._types import Array, State
 from .settings import Settings

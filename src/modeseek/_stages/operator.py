@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from .._spatial.nearest import nearest
 from .._support.arrays import lengths, with_length
 from .._support.devices import OWN_LOOPS
-from .._support.neighbours import nearest
 from .._types import Array, State
 from ..engines._choose import choose, config_from_state, config_to_state
 from ..engines._contract import Engine, EngineConfig, Problem, Sums

@@ -1,20 +1,19 @@
 """The options of a fit, checked."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from .._kernels import GAUSSIAN, KERNELS, SHORTCUTS, Kernel, kernel_named
+from .._metrics import EUCLIDEAN, METRICS, Metric, metric_named
 from .._support import checks
 from .._support.arrays import without_zero_weights
 from .._support.devices import OWN_LOOPS, check_device
-from .._support.kernels import GAUSSIAN, KERNELS, SHORTCUTS, Kernel, kernel_named
 from .._support.threads import thread_count
 from .._types import Array, State
 from ..engines._choose import check_algorithm, config_from_state, config_to_state
 from ..engines._contract import EngineConfig, Problem
-from .transform import METRICS, Transform
+from .transform import Transform
 
 _ROUNDING = 1e-9  # Steps never come to exactly zero.
 
@@ -22,7 +21,7 @@ _ROUNDING = 1e-9  # Steps never come to exactly zero.
 @dataclass(frozen=True)
 class Settings:
     kernel: Kernel = GAUSSIAN
-    metric: str = "euclidean"
+    metric: Metric = EUCLIDEAN
     algorithm: EngineConfig | None = None
     accuracy: float = 0.01
     blurring: bool = False
@@ -37,24 +36,39 @@ class Settings:
     shortcuts: frozenset[str] = SHORTCUTS  # those that are on; only tests change it
 
     @classmethod
-    def checked(cls, **given: Any) -> "Settings":
-        """From public parameters; other keys are ignored."""
-        rules: dict[str, Callable[[str, Any], Any]] = {
-            "kernel": lambda name, value: KERNELS[checks.choice(name, value, KERNELS)],
-            "metric": lambda name, value: checks.choice(name, value, METRICS),
-            "algorithm": lambda name, value: check_algorithm(value),
-            "accuracy": lambda name, value: checks.positive(name, value, below=1),
-            "blurring": checks.flag,
-            "step_size": lambda name, value: checks.positive(name, value, below=2),
-            "min_cluster_size": checks.positive,
-            "min_density": lambda name, value: checks.positive(name, value, or_zero=True),
-            "tol": lambda name, value: max(checks.positive(name, value, or_zero=True), _ROUNDING),
-            "max_iter": checks.whole,
-            "n_jobs": lambda name, value: checks.jobs(value),
-            "device": lambda name, value: check_device(value),
-            "random_state": lambda name, value: checks.seed(value),
-        }
-        return cls(**{name: rules[name](name, v) for name, v in given.items() if name in rules})
+    def checked(
+        cls,
+        *,
+        kernel: object = "gaussian",
+        metric: object = "euclidean",
+        algorithm: object = "auto",
+        accuracy: object = 0.01,
+        blurring: object = False,
+        step_size: object = 1.0,
+        min_cluster_size: object = 1,
+        min_density: object = 0,
+        tol: object = 1e-3,
+        max_iter: object = 1000,
+        n_jobs: object = None,
+        device: object = "cpu",
+        random_state: object = 0,
+    ) -> "Settings":
+        """From the public parameters."""
+        return cls(
+            KERNELS[checks.choice("kernel", kernel, KERNELS)],
+            metric_named(metric),
+            check_algorithm(algorithm),
+            checks.positive("accuracy", accuracy, below=1),
+            checks.flag("blurring", blurring),
+            checks.positive("step_size", step_size, below=2),
+            checks.positive("min_cluster_size", min_cluster_size),
+            checks.positive("min_density", min_density, or_zero=True),
+            max(checks.positive("tol", tol, or_zero=True), _ROUNDING),
+            checks.whole("max_iter", max_iter),
+            checks.jobs(n_jobs),
+            check_device(device),
+            checks.seed(random_state),
+        )
 
     @property
     def threads(self) -> int:
@@ -76,17 +90,31 @@ class Settings:
         """The engines' view of the points; those without weight are left out."""
         points, weights = without_zero_weights(points, weights)
         return Problem(
-            points, weights, self.kernel, self.accuracy, self.threads, self.random_state,
-            density_only, transform.origin, transform.scale, self.device,
-        )  # fmt: skip
+            points,
+            weights,
+            self.kernel,
+            self.accuracy,
+            self.threads,
+            self.random_state,
+            density_only,
+            transform.origin,
+            transform.scale,
+            self.device,
+        )
 
     def to_state(self) -> State:
         """Under the names of the public parameters."""
         state = {name: value for name, value in vars(self).items() if name != "shortcuts"}
         algorithm = self.algorithm and config_to_state(self.algorithm)
-        return {**state, "kernel": self.kernel.name, "algorithm": algorithm}
+        return {
+            **state,
+            "kernel": self.kernel.name,
+            "metric": self.metric.name,
+            "algorithm": algorithm,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> "Settings":
         algorithm = state["algorithm"] and config_from_state(state["algorithm"])
-        return cls(**{**state, "kernel": kernel_named(state["kernel"]), "algorithm": algorithm})
+        kernel, metric = kernel_named(state["kernel"]), METRICS[state["metric"]]
+        return cls(**{**state, "kernel": kernel, "metric": metric, "algorithm": algorithm})

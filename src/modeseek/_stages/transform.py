@@ -6,34 +6,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._kernels import Kernel, RadialKernel, radial
 from .._loops.rows import rescale
-from .._support import checks
-from .._support.arrays import static_n_features, with_length, without_zero_weights
-from .._support.cell_index import group_by_cell
-from .._support.kernels import Kernel, RadialKernel, radial
-from .._support.threads import chunks, run
-from .._types import Array, State
-from .dataset import Dataset
-from .sphere import (
+from .._metrics import METRICS, Metric
+from .._metrics.earth import (
     EARTH_RADIUS,
     flatten,
     local_frame,
-    on_sphere,
-    to_degrees,
     unflatten,
     widest_flat_map,
 )
+from .._spatial.cell_index import group_by_cell
+from .._support import checks
+from .._support.arrays import static_n_features, with_length, without_zero_weights
+from .._support.threads import chunks, run
+from .._types import Array, State
+from .dataset import Dataset
 
-METRICS = ("euclidean", "cosine", "haversine")
 _PIECE = 15_000  # rows; small enough that temporary arrays reuse memory that is already mapped
 _LIMIT = 1e140  # bandwidths; squared distances stay finite
 
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """A shift and a scaling, which for cosine and haversine follow a map to the unit sphere."""
+    """A shift and a scaling, which follow the metric's own map, as to the unit sphere."""
 
-    metric: str
+    metric: Metric
     origin: Array
     scale: Array
     radius: float | None  # of the sphere, in bandwidths
@@ -45,17 +43,17 @@ class Transform:
         cls,
         data: Dataset,
         bandwidth: float | Array,
-        metric: str,
+        metric: Metric,
         kernel: Kernel,
         distortion: float = 0.0,
     ) -> "Transform":
         """Latitudes and longitudes go on a flat map if that stretches no length by more than the
         share ``distortion``."""
         rows = data.rows
-        if metric == "euclidean":
+        if not metric.is_spherical:
             # Each column's median, over the distinct rows of a sample. It is one of the values, so
             # that large offsets come off exactly.
-            counted, _ = without_zero_weights(rows, data.weights)
+            counted, _ = without_zero_weights(metric.embed(rows), data.weights)
             sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
             sample = sample[group_by_cell(sample).first]
             origin = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
@@ -65,24 +63,20 @@ class Transform:
                 return cls(metric, origin, scale, None, mixing=mixing)
             return cls(metric, origin, np.full(rows.shape[1], bandwidth, float), None)
         if np.ndim(bandwidth):
-            raise ValueError(f"bandwidth must be one number with metric={metric!r}")
-        angle = float(bandwidth) / (EARTH_RADIUS if metric == "haversine" else 1)
+            raise ValueError(f"bandwidth must be one number with metric={metric.name!r}")
+        angle = float(bandwidth) / (metric.radian)
         widest = widest_flat_map(distortion, angle)
-        if (
-            metric == "haversine"
-            and widest > 0
-            and (frame := local_frame(rows, widest)) is not None
-        ):
+        if metric.is_geographic and widest > 0 and (frame := local_frame(rows, widest)) is not None:
             return cls(metric, np.zeros(2), np.full(2, bandwidth, float), None, frame)
         chord = radial(kernel).chord(angle)
-        columns = 3 if metric == "haversine" else rows.shape[1]
+        columns = metric.n_coordinates(rows.shape[1])
         return cls(metric, np.zeros(columns), np.full(columns, chord), 1 / chord)
 
     def transform(
         self, rows: Array, threads: int = 1, name: str = "X", out: Array | None = None
     ) -> Array:
         """Rows in bandwidths. This is also where their values are checked."""
-        given = rows if self.metric == "euclidean" else on_sphere(rows, self.metric, name)
+        given = self.metric.embed(rows, name)
         if self.frame is not None:
             given = flatten(given, self.frame)
         assert given.shape[1] == len(self.scale)  # The loop checks no bounds.
@@ -113,18 +107,16 @@ class Transform:
     def inverse_transform(self, points: Array) -> Array:
         if self.mixing is not None:
             points = np.einsum("ij,nj->ni", self.mixing, points)
-        if self.metric == "euclidean":
-            return points * self.scale + self.origin
-        if self.metric == "cosine":
-            return with_length(points, 1.0)
-        return to_degrees(
+        if not self.metric.is_spherical:
+            return self.metric.restore(points * self.scale + self.origin)
+        return self.metric.restore(
             points if self.frame is None else unflatten(points * self.scale, self.frame)
         )
 
     @property
     def extent(self) -> Array | float:
         """One bandwidth, in the user's coordinates."""
-        if self.metric != "haversine":
+        if not self.metric.is_geographic:
             return self.scale
         return math.degrees(self.scale[0] / (1 if self.frame is None else EARTH_RADIUS))
 
@@ -137,7 +129,7 @@ class Transform:
         logs = self._rings(radial(kernel))[1]
         half = (columns - 1) / 2
         shell = math.log(2) + half * math.log(math.pi) - math.lgamma(half)
-        units = 2 * math.log(EARTH_RADIUS) if self.metric == "haversine" else 0
+        units = (columns - 1) * math.log(self.metric.radian)
         return float(np.logaddexp.reduce(logs)) + shell + units
 
     def _rings(self, kernel: RadialKernel) -> tuple[Array, Array]:
@@ -163,7 +155,7 @@ class Transform:
 
     def to_state(self) -> State:
         return {
-            "metric": self.metric,
+            "metric": self.metric.name,
             "origin": self.origin,
             "scale": self.scale,
             "radius": self.radius,
@@ -173,5 +165,7 @@ class Transform:
 
     @classmethod
     def from_state(cls, state: State) -> "Transform":
-        names = "metric", "origin", "scale", "radius", "frame"
-        return cls(**{name: state[name] for name in names}, mixing=state.get("mixing"))
+        origin, scale, radius, frame = (
+            state[key] for key in ("origin", "scale", "radius", "frame")
+        )
+        return cls(METRICS[state["metric"]], origin, scale, radius, frame, state.get("mixing"))

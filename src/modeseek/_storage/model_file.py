@@ -36,9 +36,16 @@ _BIT_GENERATORS = {
 }
 # What the readers of zip, JSON and npy raise, and what a state with parts missing leads to.
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError,
-    ValueError, LookupError, TypeError, AttributeError,
-)  # fmt: skip
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    RuntimeError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+)
 
 
 def write(path: str | os.PathLike[str], estimator: str, state: State) -> None:

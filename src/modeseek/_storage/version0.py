@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._support.neighbours import nearest
+from .._spatial.nearest import nearest
 from .._types import Array, State
 from ..engines._choose import config_to_state
 

@@ -1,1 +1,1 @@
-"""Threads, argument checks and array structures that every layer above may use."""
+"""Plumbing: argument checks, threads, progress bars, devices, extras and small array operations."""

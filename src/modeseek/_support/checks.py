@@ -27,6 +27,14 @@ def positive(name: str, value: Any, below: float = math.inf, or_zero: bool = Fal
     return float(value)
 
 
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def positive_or_auto(name: str, value: object) -> float | None:
+    return None if is_auto(value) else positive(name, value)
+
+
 def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
@@ -39,6 +47,15 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, int | np.bool_ | np.integer):
         raise ValueError(f"{name} must be True or False; got {value!r}")
     return bool(value)
+
+
+def labels(name: str, values: Any, n_rows: int | None = None) -> Array:
+    array = np.asarray(values)
+    are_whole = array.dtype.kind in "iu" or not array.size
+    if array.ndim != 1 or n_rows not in (None, len(array)) or not are_whole or (array < -1).any():
+        count = "" if n_rows is None else f"{n_rows} "
+        raise ValueError(f"{name} must be {count}whole numbers from -1 up, one for each row")
+    return array.astype(np.intp)
 
 
 def jobs(n_jobs: Any) -> int | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from .._kernels import GAUSSIAN, Kernel
+from .._spatial.duplicates import collapse, has_many_copies
 from .._support.devices import OWN_LOOPS
-from .._support.duplicates import collapse, has_many_copies
-from .._support.kernels import GAUSSIAN, Kernel
 from .._types import Array
 
 _FLOAT32_WEIGHT_RATIO = 1e8

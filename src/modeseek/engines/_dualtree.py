@@ -8,10 +8,10 @@ import numpy as np
 
 from .._loops import expansion, rules, sums, traversal
 from .._loops.tree import add_up, summarise
+from .._spatial.cell_index import group_by_cell
+from .._spatial.kd_tree import build_tree
 from .._support import checks
 from .._support.arrays import lengths
-from .._support.cell_index import group_by_cell
-from .._support.tree import build_tree
 from .._types import Array
 from . import _groups
 from ._contract import Engine, EngineConfig, Problem, Sums
@@ -163,9 +163,17 @@ class DualTreeEngine(Engine):
             is_narrow = lengths(boxes[:, 1] - boxes[:, 0]) <= expansion.WIDTH
             if (crowded := is_narrow & (np.diff(groups)[:, 0] >= fewest_to_expand)).any():
                 expansion.expand(
-                    work, scratch, expansion.series(columns), rows, groups[crowded], boxes[crowded],
-                    self._nodes, self._points, tolerance, out,
-                )  # fmt: skip
+                    work,
+                    scratch,
+                    expansion.series(columns),
+                    rows,
+                    groups[crowded],
+                    boxes[crowded],
+                    self._nodes,
+                    self._points,
+                    tolerance,
+                    out,
+                )
                 groups, options = groups[~crowded], options[~crowded]
             traversal.traverse(
                 work, scratch, rows, groups, options, self._nodes, self._points, rule, out

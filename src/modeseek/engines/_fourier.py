@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from .._support import checks, features, spectra
+from .._random_features import features, spectra
+from .._support import checks
 from .._support.devices import OWN_LOOPS
 from ._contract import Engine, EngineConfig, Problem, gaussian_only
 from ._sketched import FourierEngine

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import buckets
-from .._support.cell_index import group_by_cell
+from .._spatial.cell_index import group_by_cell
 from .._support.tallies import tally
 from .._support.threads import chunks, run
 from .._types import Array

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .._loops import sums
+from .._spatial.kd_tree import build_tree
 from .._support.threads import chunks, run
-from .._support.tree import build_tree
 from .._types import Array
 from ._contract import Problem, Sums
 

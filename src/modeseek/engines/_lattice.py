@@ -16,8 +16,8 @@ import numpy as np
 from .._loops import lattice, stragglers
 from .._loops.lattice import CELLS, NODES
 from .._loops.simd import LANES, aligned
+from .._spatial.cell_index import CellIndex, Cells, group_by_cell
 from .._support.arrays import static_n_features, weights_for_loop
-from .._support.cell_index import CellIndex, Cells, group_by_cell
 from .._support.threads import ROWS, chunks, run, slabs
 from .._types import Array
 from ._contract import Engine, EngineConfig, Plan, Problem, Sums, gaussian_only
@@ -154,9 +154,17 @@ def _spread(problem: Problem, tiles: Cells) -> Array:
             taps = aligned((lattice.RUN, columns, NODES), np.float32)
             for rows, (order, ends) in zip(batches, orders or map(sort, batches), strict=True):
                 lattice.spread(
-                    points[rows], width, weights[rows], order, ends, keys, scale, lattice.SPLINE,
-                    taps, masses,
-                )  # fmt: skip
+                    points[rows],
+                    width,
+                    weights[rows],
+                    order,
+                    ends,
+                    keys,
+                    scale,
+                    lattice.SPLINE,
+                    taps,
+                    masses,
+                )
 
         run(spread_tiles, tile_ranges, problem.threads)
         return masses
@@ -293,9 +301,16 @@ class LatticeEngine(Engine):
 
         def fill(rows: slice) -> int:
             return lattice.interpolate(
-                queries[rows], static_n_features(queries), targets.table, self._scale,
-                lattice.SPLINE, fields, limits, steps[rows], density[rows],
-            )  # fmt: skip
+                queries[rows],
+                static_n_features(queries),
+                targets.table,
+                self._scale,
+                lattice.SPLINE,
+                fields,
+                limits,
+                steps[rows],
+                density[rows],
+            )
 
         if len(queries) <= _BATCH:
             return fill(slice(None))

@@ -1,6 +1,6 @@
 """Steps on a sketch in random Fourier features, with exact ones where the sketch is only noise."""
 
-from .._support import features
+from .._random_features import features
 from .._support.arrays import lengths
 from .._types import Array
 from ._approximate import ApproximateEngine

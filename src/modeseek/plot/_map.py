@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
-from .._stages.sphere import EARTH_RADIUS
+from .._metrics.earth import EARTH_RADIUS
 from .._types import Array
 from ._tables import draw_centers, draw_rows, sample
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._adaptive import layout
+from .._adaptive import embedding
+from .._spatial.neighbour_search import Neighbours, build_index
 from .._support.arrays import lengths, with_length
-from .._support.neighbour_search import Neighbours, build_index
 from .._support.progress import silent
 from .._types import Array
 
@@ -40,7 +40,7 @@ def _agreement(places: Array, labels: Array) -> float:
 def _layout(points: Array, start: Array) -> Array:
     order, neighbours = _neighbours(points, min(20, int(len(points) ** 0.5)))
     places = np.empty_like(start)
-    places[order] = layout.lay_out(
+    places[order] = embedding.lay_out(
         start[order] - start.mean(axis=0), neighbours.indices, 0, 1, silent
     )
     return places

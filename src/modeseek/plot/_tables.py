@@ -71,10 +71,9 @@ def clusters(
     >>> model = MeanShift(1.0).fit(X)
     >>> ax = plot.clusters(X, model.labels_, model.cluster_centers_)
     """
-    rows, labels = checks.table("X", X), np.asarray(labels)
-    if labels.shape != (len(rows),) or labels.dtype.kind not in "iu" or labels.min() < -1:
-        raise ValueError(f"labels must be {len(rows)} whole numbers from -1 up, one for each row")
-    labels, columns, ax = labels.astype(np.intp), rows.shape[1], given_or_current(ax)
+    rows = checks.table("X", X)
+    labels, columns = checks.labels("labels", labels, len(rows)), rows.shape[1]
+    ax = given_or_current(ax)
     modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
     titles, shown = _column_names(X, names, columns), sample(labels)
     if columns == 1:
@@ -164,7 +163,7 @@ def density(
         rows[:: max(1, len(rows) // 100_000)], [0.001, 0.999], axis=0, method="nearest"
     )
     margin = 0.05 * (high - low) + fitted.transform.extent
-    if fitted.transform.metric == "haversine":
+    if fitted.transform.metric.is_geographic:
         margin = np.minimum(margin, np.minimum([90, 360] - high, low + np.array([90, 360])))
     grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
     logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])

@@ -76,9 +76,16 @@ def web_map(
         }
     )
     drawn = figure.scatter(
-        "x", "y", source=circles, size="diameter", fill_color="colour", fill_alpha=0.5,
-        line_color="#222222", line_alpha=0.6, nonselection_fill_alpha=0.3,
-    )  # fmt: skip
+        "x",
+        "y",
+        source=circles,
+        size="diameter",
+        fill_color="colour",
+        fill_alpha=0.5,
+        line_color="#222222",
+        line_alpha=0.6,
+        nonselection_fill_alpha=0.3,
+    )
     figure.add_tools(models.TapTool(renderers=[drawn]))
     # PreText shows its text as it is, so nothing from the user's file is taken for markup.
     panel = models.PreText(

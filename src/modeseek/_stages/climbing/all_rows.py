@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..._support.cell_index import CellIndex, group_by_cell
+from ..._spatial.cell_index import CellIndex, group_by_cell
 from ..._support.tallies import tally
 from ..._types import Array, Progress
 from ..operator import MeanShiftOperator

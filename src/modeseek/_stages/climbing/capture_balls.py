@@ -66,9 +66,14 @@ def widened(found: FoundModes, sample: Array, modes: Array, weight_ratio: float)
     members, member_squares = np.zeros((2, len(ball_groups)))
     other_cluster_squares = np.full(len(ball_groups), np.inf)
     paths.survey(
-        np.concatenate([sample, found.positions]), np.append(groups[modes], groups),
-        balls.centres, ball_groups.astype(float), members, member_squares, other_cluster_squares,
-    )  # fmt: skip
+        np.concatenate([sample, found.positions]),
+        np.append(groups[modes], groups),
+        balls.centres,
+        ball_groups.astype(float),
+        members,
+        member_squares,
+        other_cluster_squares,
+    )
     # The modes were surveyed only to keep other balls away from them.
     members = np.maximum(members - (groups == ball_groups[:, None]).sum(axis=1), 1)
     # By Jensen's inequality the density at a distance r is about members·exp(-(r² + variance)/2).

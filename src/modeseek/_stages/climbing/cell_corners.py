@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.cell_index import CellIndex, group_by_cell
+from ..._spatial.cell_index import CellIndex, group_by_cell
 from ..._support.tallies import tally, translate
 from ..._support.threads import ROWS, chunks, run
 from ..._types import Array, State

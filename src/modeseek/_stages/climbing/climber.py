@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._loops import paths
-from ..._support.cell_index import CellIndex
+from ..._spatial.cell_index import CellIndex
 from ..._support.progress import portion, silent
 from ..._support.threads import chunks, run
 from ..._types import Array, Progress
@@ -143,9 +143,13 @@ class Climber:
         for step in range(settings.max_iter):
             positions = state.positions[:n_moving]  # a view, which ``move`` updates
             paths.move(
-                state, self.operator.steps(positions), settings.step_size, tol,
-                settings.kernel.differentiable, extrapolate and step % 2 == 1,
-            )  # fmt: skip
+                state,
+                self.operator.steps(positions),
+                settings.step_size,
+                tol,
+                settings.kernel.differentiable,
+                extrapolate and step % 2 == 1,
+            )
             sharing = step >= share_from and settings.uses("shared_paths")
             cells = visited.visit(positions, state.ids) if sharing else _NONE
             known_modes = known(positions) if known else _NONE

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from ..._spatial.cell_index import CellIndex
 from ..._support.arrays import enlarged
-from ..._support.cell_index import CellIndex
 from ..._types import Array
 from ..settings import Settings
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..._spatial.duplicates import collapse, merge_cells
 from ..._support.arrays import lengths
-from ..._support.duplicates import collapse, merge_cells
 from ..._support.tallies import tally
 from ..._types import Array, Progress, State
 from ..mode_finder import FixedBandwidthFinder

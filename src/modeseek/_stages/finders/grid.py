@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._support.kernels import ADJACENT_CELLS
+from ..._kernels import ADJACENT_CELLS
+from ..._metrics import EUCLIDEAN
 from ..._types import Array
 from ...engines._grid import Grid
 from ..dataset import Dataset
@@ -20,4 +21,4 @@ class GridMeanShift(BlurringMeanShift):
     def make_transform(self, data: Dataset) -> Transform:
         """The method puts a corner of the grid at the origin, so the rows are not shifted."""
         columns = data.rows.shape[1]
-        return Transform("euclidean", np.zeros(columns), np.full(columns, self.bandwidth), None)
+        return Transform(EUCLIDEAN, np.zeros(columns), np.full(columns, self.bandwidth), None)

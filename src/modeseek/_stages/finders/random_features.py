@@ -9,9 +9,10 @@ import numpy as np
 
 from ..._loops import fourier
 from ..._loops.fourier import StepParams, Waves
-from ..._support import checks, features, spectra
-from ..._support.cell_index import fingerprints, group_by_cell
-from ..._support.spectra import SPECTRAL_KERNELS, SpectralKernel
+from ..._random_features import features, spectra
+from ..._random_features.spectra import SPECTRAL_KERNELS, SpectralKernel
+from ..._spatial.cell_index import fingerprints, group_by_cell
+from ..._support import checks
 from ..._support.tallies import tally
 from ..._support.threads import run
 from ..._types import Array, Progress, State
@@ -40,22 +41,27 @@ class RFMSParams:
     safeguard: bool = True
 
     @classmethod
-    def checked(cls, **given: Any) -> "RFMSParams":
-        def number_or_auto(name: str) -> float | None:
-            value = given[name]
-            return (
-                None if isinstance(value, str) and value == "auto" else checks.positive(name, value)
-            )
-
-        gradient = checks.choice("gradient", given["gradient"], ("zeroth-order", "analytic"))
+    def checked(
+        cls,
+        *,
+        n_components: object,
+        learning_rate: object,
+        smoothing: object,
+        gradient: object = "zeroth-order",
+        sampler: object = "halton",
+        kernel: object = "gaussian",
+        safeguard: object = True,
+    ) -> "RFMSParams":
+        """From the public parameters."""
+        gradient = checks.choice("gradient", gradient, ("zeroth-order", "analytic"))
         return cls(
-            checks.whole("n_components", given["n_components"], most=features.MOST),
-            number_or_auto("learning_rate"),
-            number_or_auto("smoothing"),
+            checks.whole("n_components", n_components, most=features.MOST),
+            checks.positive_or_auto("learning_rate", learning_rate),
+            checks.positive_or_auto("smoothing", smoothing),
             gradient == "analytic",
-            checks.choice("sampler", given["sampler"], features.SAMPLERS),
-            SPECTRAL_KERNELS[checks.choice("kernel", given["kernel"], SPECTRAL_KERNELS)],
-            checks.flag("safeguard", given["safeguard"]),
+            checks.choice("sampler", sampler, features.SAMPLERS),
+            SPECTRAL_KERNELS[checks.choice("kernel", kernel, SPECTRAL_KERNELS)],
+            checks.flag("safeguard", safeguard),
         )
 
     def to_state(self) -> State:
@@ -113,9 +119,12 @@ class RandomFeatureFinder(FixedBandwidthFinder):
         """Run the algorithm on distinct points. Return their ends, and how to move others."""
         settings, params, total = self.settings, self.params, float(weights.sum())
         frequencies = features.draw_frequencies(
-            params.kernel, params.sampler, params.n_components, points.shape[1],
+            params.kernel,
+            params.sampler,
+            params.n_components,
+            points.shape[1],
             settings.random_state,
-        )  # fmt: skip
+        )
         dtype = features.precision(points)
         assigner = SketchAssigner(
             settings, params, transform.scale, frequencies, (), total, weights.min() / total, dtype

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from ..._spatial.duplicates import collapse, has_many_copies
 from ..._support.arrays import lengths
 from ..._support.devices import OWN_LOOPS
-from ..._support.duplicates import collapse, has_many_copies
 from ..._support.tallies import tally, translate
 from ..._types import Array, Progress, State
 from ...engines._choose import choose
@@ -67,7 +67,7 @@ class StandardMeanShift(FixedBandwidthFinder):
 
 def _parts_may_pay(operator: MeanShiftOperator, settings: Settings) -> bool:
     """The lattice keeps parts apart by itself, though on the Earth it needs a third column."""
-    config, on_earth = operator.config, settings.metric == "haversine" and operator.radius
+    config, on_earth = operator.config, settings.metric.is_geographic and operator.radius
     return (
         settings.uses("independent_parts")
         and len(operator.problem.points) >= FEWEST_ROWS

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._loops import parts as loops
+from ..._metrics.earth import widest_flat_map
 from ..._support.arrays import weights_for_loop, without_zero_weights
 from ..._support.progress import portion, silent
 from ..._support.threads import chunks, run, run_with_progress
@@ -19,9 +20,8 @@ from ..climbing.found_modes import FoundModes
 from ..climbing.refine import RefinedModes
 from ..operator import MeanShiftOperator
 from ..settings import Settings
-from ..sphere import widest_flat_map
 from .find import Parts, find_parts, reach
-from .layout import Layout
+from .placement import Layout
 
 FEWEST_ROWS = 5000
 # These set only the speed. A batch has as many parts as get capture balls, where those are used.
@@ -108,9 +108,16 @@ class _Work:
 
         def climb(some: slice) -> None:
             loops.single_modes(
-                parts.points, weights_for_loop(parts.weights), parts.edges, candidates[some],
-                parts.radii, tol, np.empty(problem.columns), modes, sums,
-            )  # fmt: skip
+                parts.points,
+                weights_for_loop(parts.weights),
+                parts.edges,
+                candidates[some],
+                parts.radii,
+                tol,
+                np.empty(problem.columns),
+                modes,
+                sums,
+            )
 
         per_task = _BATCH_ROWS * len(sums) // len(parts.points)
         run(climb, chunks(len(candidates), per_task), problem.threads)
@@ -122,7 +129,7 @@ class _Work:
         return sums > 0, [(self._rows(single), Climbed(found, row_modes, "exact", 1))]
 
     def _fit_flat_maps(self, parts: Array) -> Array:
-        if self.radius is None or self.settings.metric != "haversine":
+        if self.radius is None or not self.settings.metric.is_geographic:
             return np.zeros(len(parts), bool)
         distortion = self.problem.kernel.map_distortion * self.problem.accuracy
         return self.parts.radii[parts] / self.radius < widest_flat_map(distortion, 1 / self.radius)

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..._loops import parts as loops
 from ..._loops.neighbours import FAR, WIDE
+from ..._spatial.cell_index import group_by_cell
+from ..._spatial.nearest import padded_by_column
 from ..._support.arrays import weights_for_loop
-from ..._support.cell_index import group_by_cell
-from ..._support.neighbours import padded_by_column
 from ..._support.tallies import translate
 from ..._support.threads import chunks, run
 from ..._types import Array

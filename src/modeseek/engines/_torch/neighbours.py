@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
+from ..._spatial.neighbour_search import Neighbours
 from ..._support.devices import torch_device
-from ..._support.neighbour_search import Neighbours
 from ..._types import Array, Progress
 from .memory import computing, in_chunks, pairs_at_a_time, send
 

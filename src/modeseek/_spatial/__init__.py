@@ -1,0 +1,1 @@
+"""Finding points by where they lie: hashed cells, kd-trees and nearest neighbours."""

@@ -1,0 +1,25 @@
+"""Numbers and lists in messages.
+
+A message names a parameter in backticks, with any value as Python writes it: `skip_rows=2`. The
+command line turns that into its flag.
+"""
+
+import math
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[object], most: int = 12) -> str:
+    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
+
+
+def shortened(number: float, scale: float | None = None) -> str:
+    """With three digits of the scale, which by default is the number itself."""
+    scale = abs(number) if scale is None else scale
+    if not 1e-5 < scale < 1e15 or not abs(number) < 1e15:
+        return f"{number:.4g}"
+    grouping = "," if abs(number) >= 10_000 else ""
+    return f"{number:{grouping}.{max(0, 2 - math.floor(math.log10(scale)))}f}"

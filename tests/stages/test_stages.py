@@ -1,0 +1,89 @@
+"""The stages of a fit, and each short cut alone against the plain climb."""
+
+import dataclasses
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import blobs
+from sklearn.metrics import adjusted_rand_score as ari
+
+from modeseek import engines
+from modeseek._kernels import KERNELS, SHORTCUTS
+from modeseek._stages.dataset import Dataset
+from modeseek._stages.finders import mean_shift_finder
+from modeseek._stages.fit import fit
+from modeseek._stages.operator import MeanShiftOperator
+from modeseek._stages.settings import Settings
+
+# For each short cut, data on which it comes into play: rows, columns and the clusters' spread.
+SUITED = {
+    "cell_corners": (6000, 2, 0.8),
+    "shared_paths": (1500, 2, 1.5),
+    "extrapolation": (1500, 2, 2.0),
+    "capture_balls": (3000, 5, 0.8),
+    "sampled_steps": (6000, 5, 0.4),
+}
+TESTED_APART = {"independent_parts"}  # in test_parts.py
+
+
+def counted_fit(monkeypatch, x, shortcuts, kernel="gaussian", bandwidth=1.0):
+    """The clustering, and the pairs of a query and a point that it cost."""
+    pairs, steps = [], MeanShiftOperator.steps
+
+    def counting(self, queries, precise=False):
+        pairs.append(len(queries) * len(self.problem.points))
+        return steps(self, queries, precise)
+
+    settings = Settings(KERNELS[kernel], algorithm=engines.Exact(), shortcuts=frozenset(shortcuts))
+    with monkeypatch.context() as patch:
+        patch.setattr(MeanShiftOperator, "steps", counting)
+        return fit(Dataset(x), mean_shift_finder(bandwidth, settings)), sum(pairs)
+
+
+@pytest.mark.parametrize("shortcut", sorted(SHORTCUTS - TESTED_APART))
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_short_cut_saves_steps_and_changes_no_cluster(shortcut, seed, monkeypatch):
+    rows, columns, spread = SUITED[shortcut]
+    x = blobs(rows, columns, spread=spread, apart=5 * spread + 2, seed=seed)[0]
+    plain, plain_cost = counted_fit(monkeypatch, x, [])
+    quick, cost = counted_fit(monkeypatch, x, [shortcut])
+    assert cost < 0.95 * plain_cost
+    assert np.mean(quick.labels == plain.labels) >= 0.999
+    assert_allclose(quick.centers, plain.centers, atol=2e-3)
+
+
+@pytest.mark.parametrize("shortcut", sorted(KERNELS["epanechnikov"].shortcuts - TESTED_APART))
+def test_the_short_cuts_of_the_flat_window(shortcut, monkeypatch):
+    x = blobs(8000, spread=0.5, apart=4)[0]
+    plain, plain_cost = counted_fit(monkeypatch, x, [], "epanechnikov", 1.5)
+    quick, cost = counted_fit(monkeypatch, x, [shortcut], "epanechnikov", 1.5)
+    assert cost < 0.95 * plain_cost
+    assert ari(quick.labels, plain.labels) >= 0.999
+
+
+def test_the_plain_climb_is_mean_shift(monkeypatch):
+    x = blobs(500, spread=1.5, apart=6)[0]
+    assert ari(counted_fit(monkeypatch, x, [])[0].labels, oracle.cluster(x)) == 1
+
+
+@pytest.mark.parametrize("blurring", [False, True])
+def test_no_stage_changes_what_it_is_given(blurring, rng):
+    x, weights = blobs(3000)[0], rng.integers(0, 3, 3000).astype(float)
+    data = Dataset(x.copy(), weights.copy())
+    clustering = fit(data, mean_shift_finder(1.0, replace(Settings(), blurring=blurring)))
+    assert_array_equal(data.rows, x)
+    assert_array_equal(data.weights, weights)
+
+    predictor = clustering.predictor
+    before = pickle.dumps(predictor.to_state())
+    queries = rng.uniform(-30, 30, (200, 2))
+    for method in predictor.predict, predictor.shift, predictor.trajectories:
+        method(queries)
+    assert pickle.dumps(predictor.to_state()) == before
+    for value in data, clustering, predictor, predictor.modes, predictor.modes.assigner:
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(value, dataclasses.fields(value)[0].name, None)
