@@ -44,7 +44,7 @@ def test_save_map_finds_the_columns_by_name(tmp_path):
     page = (tmp_path / "map.html").read_text("utf-8")
     assert "Cluster 0: size 2, at 5.00001, 180.00000" in page
     assert "Cluster 1: size 1, at 50.00000, 10.00000" in page
-    with pytest.raises(ValueError, match="latitude 179.9"):
+    with pytest.raises(ValueError, match="latitude 179"):
         save_map(frame[["lon", "lat"]].to_numpy(), [0, 0, 1], tmp_path / "other.html")
 
 

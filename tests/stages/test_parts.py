@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from modeseek import MeanShift, engines
 from modeseek._kernels import KERNELS, SHORTCUTS
+from modeseek._metrics import HAVERSINE
 from modeseek._stages.dataset import Dataset
 from modeseek._stages.finders import mean_shift_finder
 from modeseek._stages.fit import fit
@@ -85,7 +86,7 @@ def fixes():
 
 def test_each_city_gets_its_own_flat_map(fixes):
     model = MeanShift(40, metric="haversine").fit(fixes)
-    settings = Settings(metric="haversine", shortcuts=SHORTCUTS - {"independent_parts"})
+    settings = Settings(metric=HAVERSINE, shortcuts=SHORTCUTS - {"independent_parts"})
     whole = fit(Dataset(fixes), mean_shift_finder(40.0, settings))
     assert ari(model.labels_, whole.labels) >= 0.999
     assert_allclose(np.sort(model.cluster_centers_[:, 0]), np.sort(whole.centers[:, 0]), atol=2e-6)

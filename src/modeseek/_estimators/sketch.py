@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._kernels import GAUSSIAN
 from .._metrics import EUCLIDEAN
-from .._random_features import features, guarantees
+from .._random_features import features
+from .._random_features.sketch import Sketch
 from .._random_features.spectra import SPECTRAL_KERNELS
 from .._spatial.cell_index import fingerprints
 from .._stages.dataset import Dataset
@@ -19,7 +20,7 @@ from .._stages.finders.random_features import RFMSParams, SketchAssigner
 from .._stages.settings import Settings
 from .._stages.transform import Transform
 from .._support import checks
-from .._support.threads import chunks, thread_count
+from .._support.threads import thread_count
 from .._types import Array, State
 from .base import all_or_nothing, validated
 from .stored import Stored
@@ -270,14 +271,8 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
 
     def hessian(self, X: ArrayLike) -> Array:
         """The Hessian of ``density``, of shape (n_samples, n_features, n_features)."""
-        rows, waves, omega = self._rows(X), self._waves(), self.frequencies_
-        result = np.empty((*rows.shape, rows.shape[1]))
-        for some in chunks(len(rows), 1_000_000 // len(omega)):
-            angles = np.einsum("nj,kj->nk", rows[some], omega) - 2 * np.pi * waves.phases
-            result[some] = np.einsum(
-                "nk,ki,kj->nij", -waves.amplitudes * np.cos(angles), omega, omega
-            )
-        return result
+        rows = self._rows(X)
+        return self._sketch().hessian(rows)
 
     def error_bound(self, delta: float = 0.05, *, diameter: float = 0.0) -> float:
         """How far ``density`` can be from the true estimate (Theorems 1 and 2).
@@ -293,26 +288,18 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             any one region of this diameter, in the data's units; that needs the Gaussian kernel.
         """
         terms = self._bound_terms(delta, diameter)
-        return guarantees.density_bound(len(self.frequencies_), *terms) * math.exp(
-            -self._fitted.log_integral
-        )
+        return self._sketch().error_bound(*terms)
 
     def components_needed(self, error: float, delta: float = 0.05, *, diameter: float = 0.0) -> int:
         """The least ``n_components`` whose ``error_bound`` is at most ``error``."""
         terms = self._bound_terms(delta, diameter)
-        return guarantees.features_needed(
-            checks.positive("error", error) * math.exp(self._fitted.log_integral), *terms
-        )
+        return self._sketch().features_needed(checks.positive("error", error), *terms)
 
-    def _bound_terms(self, delta: float, diameter: float) -> tuple[float, int, float]:
+    def _bound_terms(self, delta: float, diameter: float) -> tuple[float, float]:
         check_is_fitted(self)
         if diameter := checks.positive("diameter", diameter, or_zero=True):
             self._need_gaussian()
-        return (
-            checks.positive("delta", delta, below=1),
-            len(self._fitted.bandwidths),
-            diameter / self._fitted.bandwidths.min(),
-        )
+        return checks.positive("delta", delta, below=1), diameter
 
     def _need_gaussian(self) -> None:
         if self.kernel != "gaussian":
@@ -337,28 +324,18 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             In the data's units; infinite where the theorem's conditions do not hold.
         """
         self._need_gaussian()
-        at, points, scale = self._rows(modes), self._rows(X), self._fitted.bandwidths
-        weights = checks.weights(1.0 if sample_weight is None else sample_weight, len(points))
+        at, rows = self._rows(modes), self._rows(X)
+        weights = checks.weights(1.0 if sample_weight is None else sample_weight, len(rows))
         assert weights is not None
-        weights *= math.exp(-self._fitted.log_integral) / weights.sum()
-        gradients, hessians = guarantees.gaussian_derivatives(at / scale, points / scale, weights)
-        # A mode that is given only roughly has a gradient of its own, which counts too.
-        residual = np.linalg.norm(
-            self.gradient(modes) * scale - gradients, axis=1
-        ) + np.linalg.norm(gradients, axis=1)
-        error = np.linalg.norm(self.hessian(modes) * np.outer(scale, scale) - hessians, axis=(1, 2))
-        lipschitz = np.sum(
-            self._waves().amplitudes * np.linalg.norm(self.frequencies_ * scale, axis=1) ** 3
-        )
-        return guarantees.kantorovich_radius(residual, hessians, error, lipschitz) * scale.max()
+        return self._sketch().mode_radius(at, rows, weights, self._threads())
 
     def _evaluate(self, X: ArrayLike) -> tuple[Array, Array]:
         rows = self._rows(X)
-        return features.evaluate(rows, self._waves(), self._threads())
+        return self._sketch().density_and_gradient(rows, self._threads())
 
-    def _waves(self) -> features.Waves:
-        mean = self._fitted.features / self.total_weight_ * math.exp(-self._fitted.log_integral)
-        return features.waves(self.frequencies_, mean, np.float64)
+    def _sketch(self) -> Sketch:
+        sums, bandwidths, log_integral = self._fitted
+        return Sketch(self.frequencies_, sums / self.total_weight_, bandwidths, log_integral)
 
     def _rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

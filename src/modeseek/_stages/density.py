@@ -20,9 +20,8 @@ from .transform import Transform
 
 _GRID_MARGIN = 4.0  # bandwidths
 _FEWEST_LATTICE_ROWS = 10_000  # With fewer, sums with a relative error are quick too.
-_STEP_ERROR_OVER_DENSITY_ERROR = (
-    10  # at least, on the lattice; tests/estimators/test_density_tools.py
-)
+# On the lattice it is at least this, which tests/estimators/test_density_tools.py checks.
+_STEP_ERROR_OVER_DENSITY_ERROR = 10
 
 
 @dataclass(frozen=True, eq=False)
