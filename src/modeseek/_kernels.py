@@ -1,6 +1,9 @@
-"""The kernels of mean shift. Each knows its shape, and what that shape allows the other parts.
+"""The kernels of mean shift: each one's profile, and the optimisations that are valid for it.
 
-Lengths are in bandwidths, and a kernel is 1 at distance 0.
+Lengths are in bandwidths, and a kernel is 1 at distance 0. To add one, subclass ``RadialKernel``
+and list it in ``KERNELS``. A new profile also needs its own branch in ``_loops/sums.py``, and the
+dual tree's pruning rules and the PyTorch engine assume a Gaussian or a flat window. The kernels of
+Random Feature Mean Shift are separate, in ``_random_features/spectra.py``.
 """
 
 import math
@@ -26,21 +29,22 @@ SHORTCUTS = frozenset(
 
 class Kernel(ABC):
     name: str
-    profile: int  # its number in the compiled sums
+    profile: int  # selects its branch in ``_loops/sums.py``
     support: float  # the distance beyond which it is zero
     # Whether the step is a smooth function of the position. Then Newton's method can refine a
     # mode, nearby points may be replaced by their mean, and rounding to float32 does little harm.
     differentiable: bool
-    # Whether it is a product of Gaussians, which the lattice and the series expansions rest on.
+    # Whether it is the Gaussian, which the lattice and the series expansions require because it
+    # factorises over the axes.
     separable: bool
     pruning_reach: float  # beyond about this distance, the dual tree leaves points out
-    shortcuts: frozenset[str]  # those that are safe with it
-    basin_cell_side: float  # of the largest cells that are labelled from their corners
-    basin_cell_min_rows: int  # the rows that make a cell worth the climbs from its corners
-    # Paths, and blurred points, are joined in cells this many times finer than the accuracy.
+    shortcuts: frozenset[str]  # the shortcuts that are safe with this kernel
+    basin_cell_side: float  # side of the coarsest cells that ``cell_corners`` labels
+    basin_cell_min_rows: int  # with fewer rows, a cell is not worth the climbs from its corners
+    # Paths (and points, in blurring) are merged in cells this many times finer than the accuracy.
     path_resolution: float
     blurring_resolution: float
-    map_distortion: float  # how far a flat map may stretch lengths, as a share of the accuracy
+    map_distortion: float  # how far a map projection may stretch lengths, relative to the accuracy
 
     @abstractmethod
     def log_integral(self, columns: int) -> float:
@@ -48,7 +52,7 @@ class Kernel(ABC):
 
 
 class RadialKernel(Kernel):
-    """One that depends on the distance alone, and so serves on a sphere and for densities."""
+    """A kernel that depends only on the distance, as spherical metrics and densities require."""
 
     @abstractmethod
     def log_profile(self, squares: Array) -> Array:
@@ -60,11 +64,11 @@ class RadialKernel(Kernel):
 
     @abstractmethod
     def chord(self, angle: float) -> float:
-        """The bandwidth as a straight distance, on the unit sphere, from that as an angle."""
+        """Convert a bandwidth from an angle to a straight-line distance on the unit sphere."""
 
     @abstractmethod
     def draw(self, normals: Array, rng: np.random.Generator) -> Array:
-        """Offsets that follow the density profile, made from standard normal ones."""
+        """Turn standard normal draws into draws from the density profile."""
 
 
 class Gaussian(RadialKernel):
@@ -101,7 +105,7 @@ class Window(Kernel):
     """A flat kernel: a step goes to the plain mean of the points inside a window.
 
     The step jumps whenever a point crosses the edge. So the basins are ragged unless the window
-    holds thousands of points, and two paths must all but coincide to be sure of the same end.
+    holds thousands of points, and two paths must nearly coincide to be sure of the same mode.
     """
 
     profile = sums.FLAT
@@ -117,7 +121,7 @@ class Window(Kernel):
 
 
 class Epanechnikov(Window, RadialKernel):
-    """The density profile 1 - d², which steps in a round window of radius 1 climb."""
+    """The density profile 1 - d². Mean shift on it uses a flat, round window of radius 1."""
 
     name = "epanechnikov"
     support = 1.0
@@ -152,7 +156,7 @@ class AdjacentCells(Window):
 
 GAUSSIAN = Gaussian()
 ADJACENT_CELLS = AdjacentCells()
-# Those that users choose from.
+# The values of the ``kernel`` parameter.
 KERNELS: dict[str, RadialKernel] = {kernel.name: kernel for kernel in (GAUSSIAN, Epanechnikov())}
 
 

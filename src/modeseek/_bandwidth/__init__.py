@@ -1,1 +1,1 @@
-"""Choosing the bandwidth."""
+"""Bandwidth selection and its diagnostics."""

@@ -1,11 +1,11 @@
-"""When one bandwidth gives a result that should not be trusted, and what to say."""
+"""Warnings for results that a single bandwidth gets wrong."""
 
 from .._stages.clustering import Clustering, ClusterWarning, Doubt
 from .._stages.dataset import Dataset
 from .._stages.merge import join_nearby
 
 _NEARLY_ALL = 0.9
-_FEWEST_ROWS = 20  # Fewer may well be all apart.
+_FEWEST_ROWS = 20  # Fewer rows may really be all far apart.
 
 
 class BandwidthWarning(ClusterWarning):
@@ -29,7 +29,7 @@ def no_stable_partition(adaptive_clusters: int) -> tuple[Doubt, ...]:
 
 
 def of_result(data: Dataset, found: Clustering, automatic: bool) -> tuple[Doubt, ...]:
-    """What the whole table shows, and a sample may not."""
+    """Diagnostics on the final fit, which can show what the sweep's sample did not."""
     modes = found.predictor.modes
     sizes, total = found.sizes, modes.weights.sum()
     if automatic:

@@ -1,8 +1,7 @@
-"""A fit with one bandwidth, from the ``bandwidth`` argument on."""
+"""A fixed-bandwidth fit: resolve the ``bandwidth`` argument, fit, and add the diagnostics."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
@@ -18,7 +17,7 @@ _CHOOSING_SHARE = 0.8  # of the progress bar
 
 
 def fit_with_bandwidth(
-    bandwidth: Any,
+    bandwidth: object,
     data: Dataset,
     settings: Settings,
     make_finder: Callable[..., ModeFinder],

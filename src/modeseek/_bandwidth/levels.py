@@ -1,4 +1,4 @@
-"""A sample's clusters at every bandwidth, from one cluster down to dust."""
+"""A sample's partitions at a geometric series of bandwidths, from one cluster down to fragments."""
 
 import math
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ from .samples import Sample
 from .stability import PER_OCTAVE, dust_limit, stabilities
 
 _MOST_OCTAVES = 50
-_MOST_SIDE_BY_SIDE = 8  # Levels far below the last that is needed would be the slowest.
+_MOST_SIDE_BY_SIDE = 8  # levels fitted in parallel; any beyond the last needed are slow and wasted
 _FEW_ROWS = 16  # These are swept until each is alone.
-_LASTING_SHARE = 0.2  # of the rows, in clusters that are much as they were an octave before
+_LASTING_SHARE = 0.2  # of the rows, in clusters that have changed little over the last octave
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """From the widest bandwidth down."""
+    """The partition at each level. Level 0 has the widest bandwidth."""
 
     sample: Sample
     settings: Settings
@@ -40,7 +40,7 @@ class Levels:
         settings: Settings,
         progress: Progress,
     ) -> "Levels":
-        """``lowest`` is the least bandwidth as a share of ``top``, or 0."""
+        """``lowest`` is the smallest bandwidth to try, as a fraction of ``top``, or 0."""
         partitions = _partitions(sample, top, lowest, dimensions, settings, progress)
         scores = stabilities(partitions, sample.weights, sample.evidence, dimensions)
         return cls(sample, settings, top, partitions, scores)
@@ -51,7 +51,7 @@ class Levels:
 
     @property
     def best(self) -> int:
-        """The middle of the most stable partition's range, where it has the least dust."""
+        """The middle of the most stable levels, among those of them with the fewest clusters."""
         return self.middle_of(self.stability >= 0.97 * self.stability.max())
 
     def middle_of(self, allowed: Array) -> int:
@@ -73,17 +73,17 @@ def _labels_at(sample: Sample, top: float | Array, level: float, settings: Setti
 
 
 def _crumbled(partitions: list[Array], dimensions: float) -> bool:
-    """Whether finer levels can hold nothing of interest."""
+    """Whether the last partition is so fragmented that the sweep can stop."""
     labels, n_rows = partitions[-1], len(partitions[-1])
     counts = np.bincount(labels)
     if n_rows <= _FEW_ROWS or len(counts) == n_rows:
         return len(counts) == n_rows
     solid = counts >= dust_limit(n_rows)
-    # In few dimensions, clusters this many are chance, and further levels would be slow.
+    # In few dimensions, this many clusters are sampling noise, and further levels would be slow.
     too_many = dimensions < 4 and len(counts) > 20 + n_rows / 8
     if 2 * counts[~solid].sum() <= n_rows and not too_many:
         return False
-    # Background turns to dust long before the tight clusters in it break up.
+    # Background noise fragments long before the tight clusters in it do, so go on while they last.
     before = partitions[max(len(partitions) - 1 - PER_OCTAVE, 0)]
     lasting = solid[labels] & (counts[labels] >= 0.8 * np.bincount(before)[before])
     return bool(lasting.mean() < _LASTING_SHARE)
@@ -122,6 +122,7 @@ def _partitions(
                 continue
         partitions.append(labels_at(len(partitions)))
         same = same + 1 if np.array_equal(partitions[-1], partitions[-2]) else 0
-    if n_rows <= _FEW_ROWS and _crumbled(partitions, dimensions):  # Well clear of each other.
+    # Singletons stay so at every smaller bandwidth.
+    if n_rows <= _FEW_ROWS and _crumbled(partitions, dimensions):
         partitions += partitions[-1:] * PER_OCTAVE
     return partitions

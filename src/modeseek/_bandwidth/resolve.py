@@ -1,4 +1,4 @@
-"""From the ``bandwidth`` argument to numbers."""
+"""Converting the ``bandwidth`` argument to numbers."""
 
 from typing import Any, NamedTuple
 

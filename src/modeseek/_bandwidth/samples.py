@@ -1,4 +1,4 @@
-"""The rows that a sweep looks at, and their extent."""
+"""The samples that a bandwidth sweep runs on, and the range of bandwidths to try."""
 
 import math
 from typing import NamedTuple
@@ -12,17 +12,19 @@ from .._stages.settings import Settings
 from .._support.arrays import lengths, without_zero_weights
 from .._types import Array
 
-# Rows to sweep: many where the lattice does the work, and fewer where every pair counts.
+# Sample sizes: large where the lattice makes a fit linear, and smaller where it is quadratic.
 _LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 400
 _CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs less.
 _LOCAL_ROWS = 2000
-# One row is a pile, and may be a cluster by itself, with this many times the usual weight...
+# A row is a "pile", which may be a cluster by itself, if it has this many times the median
+# weight...
 _PILE_RATIO = 10
-_PILE_SHARE = 0.01  # ...and this share of all.
+_PILE_SHARE = 0.01  # ...and this fraction of the total.
 
 
 class Sample(NamedTuple):
-    """Distinct rows in a fixed order, so that repeats and weights are the same."""
+    """Distinct rows in sorted order, so that a repeated row and a weighted one give the same
+    result."""
 
     rows: Array
     weights: Array
@@ -30,8 +32,8 @@ class Sample(NamedTuple):
 
     @property
     def evidence(self) -> Array:
-        """The number of rows that each counts as. Copies of every row prove nothing new, so only
-        a pile counts as more than one."""
+        """How many independent observations each row counts as: 1, or for a pile its weight over
+        the median. Duplicating every row must not make clusters look more significant."""
         relative = self.weights / np.quantile(self.weights, 0.5, method="lower")
         is_pile = (relative >= _PILE_RATIO) & (self.weights >= _PILE_SHARE * self.weights.sum())
         return np.where(is_pile, relative, 1.0)
@@ -56,7 +58,7 @@ def _sorted(rows: Array, weights: Array | None, whole: bool) -> Sample:
 def counted_rows(
     rows: Array, weights: Array | None, settings: Settings
 ) -> tuple[Array, Array | None]:
-    """Those with weight, and with copies collapsed if a sample would otherwise be spent on them."""
+    """The rows of nonzero weight. Duplicates are collapsed if they would fill the sample."""
     rows, weights = without_zero_weights(rows, weights)
     if len(rows) > _size(rows.shape[1], settings) and has_many_copies(rows):
         return collapse(rows, weights, settings.threads)[:2]
@@ -70,7 +72,7 @@ def random_sample(rows: Array, weights: Array | None, settings: Settings) -> Sam
     chosen = np.random.default_rng(settings.random_state).choice(len(rows), size, replace=False)
     if weights is None:
         return _sorted(rows[chosen], None, False)
-    # A heavy row is always taken, and then stands for no others.
+    # Heavy rows are always included, so their weights are scaled by the sampling rate.
     heavy = np.flatnonzero(weights > _PILE_SHARE / 10 * weights.sum())
     light = np.setdiff1d(chosen, heavy)
     shares = np.append(weights[light], weights[heavy] * (size / len(rows)))
@@ -80,7 +82,7 @@ def random_sample(rows: Array, weights: Array | None, settings: Settings) -> Sam
 def local_sample(
     rows: Array, weights: Array | None, units: Array | float, settings: Settings
 ) -> Sample:
-    """All the rows of one neighbourhood, for clusters that a random sample thins to dust."""
+    """All the rows near a random one, to find clusters too small to survive random sampling."""
     places = settings.metric.embed(rows)
     size = min(_LOCAL_ROWS, _size(rows.shape[1], settings))
     centre = places[np.random.default_rng(settings.random_state).integers(len(rows))]
@@ -90,7 +92,7 @@ def local_sample(
 
 
 def spacing(sample: Sample, units: Array | float, metric: Metric) -> float:
-    """The usual distance from a row to its third neighbour."""
+    """The median distance from a row to its third nearest neighbour."""
     places = metric.embed(sample.rows)
     points = np.clip((places - places[len(places) // 2]) / units, -FARTHEST, FARTHEST)
     index = build_index(np.random.default_rng(0).permutation(points))
@@ -102,7 +104,7 @@ def spacing(sample: Sample, units: Array | float, metric: Metric) -> float:
 
 
 def inliers(points: Array) -> Array:
-    """All but the rows that lie far beyond nineteen in twenty."""
+    """A mask that drops rows over ten times as far from the median as the 95th percentile is."""
     offsets = np.abs(points - np.quantile(points, 0.5, axis=0, method="lower"))
     usual = np.quantile(offsets, 0.95, axis=0, method="lower")
     near = ((offsets <= 10 * usual) | (usual == 0)).all(axis=1)
@@ -128,7 +130,7 @@ def extent(points: Array, weights: Array) -> tuple[float, float]:
 
 
 def grain(points: Array) -> float:
-    """The bandwidth below which a column of rounded values falls into stripes."""
+    """The bandwidth below which each value of a rounded column becomes its own cluster."""
     grain = 0.0
     for column in points.T:
         gaps = np.diff(np.unique(column))

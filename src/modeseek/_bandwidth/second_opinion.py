@@ -1,4 +1,4 @@
-"""A sample's adaptive clusters, against which those of one bandwidth are checked."""
+"""A check of the sweep's partitions against adaptive mean shift on the same sample."""
 
 from typing import NamedTuple
 
@@ -13,9 +13,9 @@ from .doubts import doubt
 from .levels import Levels
 from .stability import agreement
 
-# These were set with the public labelled sets in view.
+# These were tuned on the public labelled sets.
 _DISAGREEMENT = 0.4  # an adjusted Rand index
-_STABLE = 0.6  # Less stable adaptive clusters may be chance, and show nothing.
+_STABLE = 0.6  # Less stable adaptive clusters may be chance, and are ignored.
 _LOST_SHARE = 0.1  # of the rows, in stable adaptive clusters that one bandwidth breaks up
 _FEWEST_ROWS = 100  # With fewer, finding no adaptive clusters says little.
 
@@ -31,7 +31,7 @@ class SecondOpinion(NamedTuple):
         rows = sample.rows / levels.top if not settings.metric.is_spherical else sample.rows
         data = Dataset(rows, sample.weights)
         found = fit_adaptive(data, AdaptiveParams(metric=settings.metric, n_jobs=settings.n_jobs))
-        # Background is given to some cluster too, but weakly.
+        # Background rows get a cluster too, but their low probabilities discount them.
         weights = sample.weights * found.details["probabilities_"]
         return cls(found.labels, weights, found.details["cluster_stability_"] >= _STABLE)
 

@@ -1,4 +1,4 @@
-"""Bandwidths for densities that are worked out from the data's shape: "isj" and "cv"."""
+"""Data-driven bandwidths for densities: improved Sheather–Jones, and cross-validation."""
 
 import math
 
@@ -25,7 +25,7 @@ _CV_ROWS = 1500
 
 
 def improved_sheather_jones(rows: Array, weights: Array | None, settings: Settings) -> Selected:
-    """For each column on its own, and widened as the rate for that many columns calls for."""
+    """Select for each column separately, then widen from the 1-D rate n^(-1/5) to n^(-1/(d+4))."""
     if settings.metric.is_spherical:
         raise ValueError(f"bandwidth='isj' does not suit metric={settings.metric.name!r}; use 'cv'")
     usual = np.atleast_1d(rule_of_thumb("silverman", rows, weights, EUCLIDEAN, settings.kernel))
@@ -67,7 +67,7 @@ def _plug_in(values: Array, weights: Array | None, size: float) -> float | None:
     power = dct(counts / (len(values) if weights is None else weights.sum()))[1:] ** 2 / 2
 
     def roughness(order: int, variance: float) -> float:
-        """∫ of the square of a derivative of the estimate."""
+        """The integral of the estimate's squared derivative of this order."""
         return max(
             float((frequencies**order * power * np.exp(-frequencies * variance)).sum()), 1e-300
         )
@@ -82,7 +82,7 @@ def _plug_in(values: Array, weights: Array | None, size: float) -> float | None:
             )
         return variance - (2 * size * math.sqrt(math.pi) * estimate) ** -0.4
 
-    # Below the grain of rounded values there is a false solution, with a spike at each.
+    # For rounded values there is a spurious small solution, with a spike at each value.
     least = max(grain(values[:, None]) / span, 1 / _BINS)
     variances = np.geomspace(least, 0.3, 40) ** 2
     signs = np.array([excess(variance) > 0 for variance in variances])

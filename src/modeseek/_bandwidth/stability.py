@@ -1,8 +1,9 @@
-"""How much a partition deserves to be chosen, given its neighbours across bandwidths.
+"""The stability score of each partition in a bandwidth sweep.
 
-A cluster lives for as long as the other bandwidths have much the same cluster. Sampling noise also
-makes clusters, which live briefly, so only the excess counts. The clusters' excesses are added up
-with weights -p·log p, which prefers the finer of two equally stable partitions.
+A cluster's lifetime is the range of bandwidths, in octaves, over which a cluster with nearly the
+same rows exists. Its excess is that lifetime minus the one expected of sampling noise. The score is
+Σ -p·log p · excess, where p is a cluster's fraction of the weight, so the finer of two equally
+stable partitions wins. Clusters too small to count ("dust") lower the score.
 """
 
 import numpy as np
@@ -14,15 +15,15 @@ MIN_COUNTED_SIZE = 4  # A cluster needs this many distinct rows to count.
 # These were fitted on the public tables, on seeds 0 to 69 of benchmarks/mixtures.py and on single
 # Gaussians. Changing any by a third moves the mean adjusted Rand index by about 0.01.
 _SAME = 0.75  # the Jaccard index below which two clusters are different ones
-_NOISE_LIFE, _SMALL_LIFE = 0.75, 2.0  # in octaves: the first, plus the second over √rows
-_QUICKER = 0.75  # In d dimensions everything happens within d^-0.75 of the octaves.
-_LASTING = (
-    0.6  # octaves of excess life, from which dust counts for less; at twice that, for nothing
-)
+_NOISE_LIFE, _SMALL_LIFE = 0.75, 2.0  # lifetime of noise in octaves: the first + the second / √rows
+_QUICKER = 0.75  # Lifetimes shrink as d^-0.75 in d dimensions, and are scaled back.
+# Octaves of mean excess from which the penalty for dust falls. It is zero at twice this.
+_LASTING = 0.6
 STRUCTURE = 0.35  # a stability that few samples of a single Gaussian reach
 
 
 def dust_limit(rows: int) -> int:
+    """The fewest rows that a cluster needs to count in the score."""
     return min(MIN_COUNTED_SIZE, max(2, rows // 4))
 
 
@@ -48,9 +49,9 @@ def _best_overlaps(
 def stabilities(
     partitions: list[Array], weights: Array, evidence: Array, dimensions: float
 ) -> Array:
-    """One score for each partition of the same distinct rows, whose clusters go by size.
+    """One score for each partition of the same distinct rows. Clusters are numbered largest first.
 
-    ``evidence`` is the number of rows that each counts as.
+    ``evidence`` is the number of observations that each row counts as.
     """
     # A run of equal partitions is worked out once.
     starts = [
@@ -75,11 +76,11 @@ def stabilities(
     for life, share, count, counted in zip(lives, shares, counts, solid, strict=True):
         octaves = life / PER_OCTAVE * min(dimensions, 16) ** _QUICKER
         excess = octaves - _NOISE_LIFE - _SMALL_LIFE / np.sqrt(count)
-        # The largest cluster outlives the crumbs that fall off it, which says nothing of them.
+        # The largest cluster survives shedding small ones, so cap its excess at the best other's.
         excess[0] = min(excess[0], excess[1:][counted[1:]].max(initial=0))
         entropy = -share * np.log(share)
         score = max((entropy * excess)[counted].sum(), 0.0)
-        # Dust discredits short-lived clusters, but around long-lived ones it is only background.
+        # Dust counts against short-lived clusters, but beside long-lived ones it is background.
         mean_excess = score / max(entropy[counted].sum(), 1e-300)
         scores.append(
             score * share[counted].sum() ** (2 * min(max(2 - mean_excess / _LASTING, 0), 1))

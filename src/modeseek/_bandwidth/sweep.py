@@ -24,22 +24,23 @@ from .stability import PER_OCTAVE, STRUCTURE, dust_limit
 
 _UNEQUAL = 2.0  # Columns whose spreads differ by more may be in different units...
 _BENEFIT = 1.3  # ...but are rescaled only if that makes the clusters this much more stable.
-# These were set on benchmarks/mixtures.py and on the cases in tests/bandwidth/test_automatic.py.
+# These were tuned on benchmarks/mixtures.py and on the cases in tests/bandwidth/test_automatic.py.
 CLEAR = 1.5  # a stability that chance does not reach
-LONG_LIFE = 1.3  # octaves; clusters that last this long on average need no second opinion...
-_GIANT, _MUCH_DUST = 0.55, 0.05  # ...unless the largest, or the dust, has this share of the rows
-# Agreements with the adaptive clusters: one that makes an unstable partition better than a single
-# cluster, and one that needs no warning.
+LONG_LIFE = 1.3  # octaves; clusters with this mean lifetime skip the adaptive check...
+_GIANT, _MUCH_DUST = 0.55, 0.05  # ...unless the largest, or all tiny ones, hold this fraction
+# Adjusted Rand indices against the adaptive clusters: from the first, an unstable partition is
+# preferred to a single cluster, and from the second it needs no warning.
 MATCH, CLOSE_MATCH = 0.5, 0.8
-ADAPTIVE_WEIGHT = 2.0  # of that agreement, against a partition's share of the best stability
-_OVERWHELMING = 6.0  # a stability that takes dozens of lasting clusters; any dust is background
-_WEAK = 1.0  # a stability that a sample's clusters may have and the whole table's lack
-_CLOSER = 0.7  # A neighbourhood shows something new only if its rows lie this much closer.
-_PILE_COPIES = 8  # With fewer, rows that are all repeated are taken for a sample, not for piles.
-_FEW_PILES = 16  # For this many, two copies are enough.
+ADAPTIVE_WEIGHT = 2.0  # weight of that index, against a partition's stability relative to the best
+# A stability that takes dozens of long-lived clusters; tiny ones are then ignored.
+_OVERWHELMING = 6.0
+_WEAK = 1.0  # below this, clusters found in a sample may not hold in the whole table
+_CLOSER = 0.7  # A local sample is swept only if its spacing is at most this times the random one's.
+_PILE_COPIES = 8  # the copies that a repeated value needs to be a cluster by itself
+_FEW_PILES = 16  # With at most this many distinct rows, two copies are enough.
 _MOST_PILES = 200
 _PILE_GAP = 5.0  # bandwidths between the closest piles
-_FINER_STEPS, _FINER_ROWS = 4, 300  # between levels, for tables this small
+_FINER_STEPS, _FINER_ROWS = 4, 300  # steps between two levels, tried for up to this many rows
 
 
 class Sweep(NamedTuple):
@@ -60,7 +61,7 @@ def sweep(
         n_jobs=settings.n_jobs,
         random_state=settings.random_state,
     )
-    settings.metric.embed(rows)  # An error should name the row of the whole table.
+    settings.metric.embed(rows)  # Validate before sampling, so that errors give the right row.
     rows, weights = samples.counted_rows(checks.finite("X", rows), weights, settings)
     sample = samples.random_sample(rows, weights, settings)
     found = _sweep_sample(sample, settings, portion(progress, 0, 1 if sample.whole else 0.8))
@@ -96,7 +97,8 @@ class _Found(NamedTuple):
 def _sweep_sample(
     sample: Sample, settings: Settings, progress: Progress, like: _Found | None = None
 ) -> _Found | None:
-    """In the units that suit it best, or in those of an earlier sweep. None if nothing varies."""
+    """Sweep in the columns' own units or standardised, whichever is more stable, or in the units of
+    ``like``. None if no column varies."""
     spherical = settings.metric.is_spherical
     places = settings.metric.embed(sample.rows)
     inliers = samples.inliers(places) | (sample.evidence > 1)
@@ -104,7 +106,7 @@ def _sweep_sample(
     if not spread.any():
         return None
     varying = np.ones(len(spread), bool) if spherical else spread > 0
-    if not spherical:  # A column that only outliers change is no cluster's business either.
+    if not spherical:  # Drop constant columns, including those in which only outliers differ.
         places = np.ascontiguousarray(places[:, varying])
         sample = sample._replace(rows=places)
     units: list[float | Array] = [float(spread.max())]
@@ -131,7 +133,7 @@ def _sweep_sample(
 def _with_a_closer_look(
     found: _Found, sample: Sample, rows: Array, weights: Array | None, progress: Progress
 ) -> _Found:
-    """The sweep of one whole neighbourhood, if that has clearer clusters than the random sample."""
+    """Also sweep a local sample, and return that if its clusters are more stable."""
     settings = found.levels.settings
     units = found.spread_over_columns(found.levels.top) if not settings.metric.is_spherical else 1.0
     local = samples.local_sample(rows, weights, units, settings)
@@ -144,7 +146,7 @@ def _with_a_closer_look(
 
 
 def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
-    """The level to use, which may lie between two, and any reason to distrust it."""
+    """The level to use, which may be fractional, and any warnings about it."""
     best, sample = levels.best, levels.sample
     stability, weights = levels.stability[best], sample.weights
     if stability < CLEAR and (level := _level_of_piles(levels)) is not None:
@@ -192,7 +194,8 @@ def _choose(levels: Levels) -> tuple[float, tuple[Doubt, ...]]:
 
 
 def _between_levels(levels: Levels, opinion: SecondOpinion) -> float | None:
-    """In many columns, a few rows go from one cluster to dust within a level or two."""
+    """Search between levels: a small, high-dimensional table can go from one cluster to singletons
+    within a level or two."""
     counts = levels.counts
     if len(opinion.labels) > _FINER_ROWS:
         return None
@@ -204,7 +207,7 @@ def _between_levels(levels: Levels, opinion: SecondOpinion) -> float | None:
 
 
 def _level_of_piles(levels: Levels) -> float | None:
-    """Where the rows are a few values, each repeated, the level at which those are the clusters."""
+    """If the rows are a few repeated values, the level at which each value is a cluster."""
     sample, settings = levels.sample, levels.settings
     copies = _PILE_COPIES if len(sample.rows) > _FEW_PILES else 2
     piles = sample.weights >= max(copies, sample.weights.max() / 100)
@@ -221,7 +224,7 @@ def _level_of_piles(levels: Levels) -> float | None:
 
 
 def _gaps(points: Array) -> Array:
-    """From each point to its nearest other."""
+    """The distance from each point to its nearest distinct neighbour."""
     distances = lengths(points[:, None] - points)
     return np.where(distances > 0, distances, np.inf).min(axis=1)
 

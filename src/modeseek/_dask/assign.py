@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 
 from .._spatial.cell_index import fingerprints, group_by_cell
 from .._stages.climbing.capture_balls import CaptureBalls
@@ -23,11 +24,14 @@ from .._types import Array, State
 from .engine import OverPartitions
 from .partitions import Part, delayed_labels, labels_of
 
-_BATCH = 200_000  # queries that travel together
+_BATCH = 200_000  # queries sent to the workers at once
 
 
 class PartitionsAssigner(StandardAssigner):
-    """For data that has no summary. Its operator's own points are only a sample."""
+    """Assigns points by summing over all partitions, for data that cannot be summarised in cells.
+
+    The operator's own points are only a sample.
+    """
 
     kind = "partitions"
 
@@ -49,7 +53,7 @@ class PartitionsAssigner(StandardAssigner):
 
 
 def operator_over(
-    parts: list[Any], sample: Array, weights: Array, transform: Transform, settings: Settings
+    parts: list[Delayed], sample: Array, weights: Array, transform: Transform, settings: Settings
 ) -> MeanShiftOperator:
     problem = settings.problem(transform, sample, weights)
     return MeanShiftOperator(problem, OverPartitions(parts, transform, settings), transform.radius)
@@ -69,9 +73,9 @@ def with_climbers_modes(modes: ModeSet, climber: Climber, basins: BasinMap) -> M
 
 
 def assign_modes(
-    parts: list[Any], modes: ModeSet, transform: Transform, settings: Settings
-) -> tuple[ModeSet, list[Any]]:
-    """The modes, with any that the rows have led to, and each partition's rows' modes, delayed."""
+    parts: list[Delayed], modes: ModeSet, transform: Transform, settings: Settings
+) -> tuple[ModeSet, list[Delayed]]:
+    """The modes, including any newly found, and for each partition its rows' modes, delayed."""
     if isinstance(modes.assigner, PartitionsAssigner):
         return _climb_on_the_client(parts, modes, modes.assigner, transform)
     summary = _Summary.from_state(modes.to_state(), transform, replace(settings, n_jobs=1))
@@ -79,7 +83,7 @@ def assign_modes(
     return modes, [dask.delayed(_climb_on_summary)(shared, part) for part in parts]
 
 
-def predict(predictor: Predictor, parts: list[Any]) -> list[Any]:
+def predict(predictor: Predictor, parts: list[Delayed]) -> list[Delayed]:
     """For each partition, its rows' clusters, delayed."""
     fitted = predictor.modes
     modes, row_modes = assign_modes(parts, fitted, predictor.transform, predictor.settings)
@@ -88,9 +92,9 @@ def predict(predictor: Predictor, parts: list[Any]) -> list[Any]:
     )
 
 
-def labeller(predictor: Predictor, parts: list[Any] | None) -> Callable[[Part], Array]:
-    """A function that labels any of these partitions' rows, or of the fitted ones, however they
-    are divided. A data frame needs that, as Dask may fuse its partitions at any time."""
+def labeller(predictor: Predictor, parts: list[Delayed] | None) -> Callable[[Part], Array]:
+    """A function that labels the rows of ``parts`` (by default the fitted rows), however they are
+    partitioned. A data frame needs that, as Dask may fuse its partitions at any time."""
     fitted, transform = predictor.modes, predictor.transform
     if not isinstance(fitted.assigner, PartitionsAssigner):
         summary = _Summary.from_state(
@@ -125,7 +129,7 @@ def _recall(known: "_KnownPlaces", remembered: RememberedRows, part: Part) -> Ar
 
 @dataclass(frozen=True, eq=False)
 class _Summary:
-    """What a worker needs for its rows to climb. It travels without its prepared engine."""
+    """What a worker needs for its rows to climb. It is pickled without its prepared engine."""
 
     modes: ModeSet
     transform: Transform
@@ -135,7 +139,7 @@ class _Summary:
     def from_state(cls, modes: State, transform: Transform, settings: Settings) -> "_Summary":
         return cls(ModeSet.from_state(writable(modes), transform, settings), transform, settings)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _Summary.from_state, (self.modes.to_state(), self.transform, self.settings)
 
 
@@ -168,9 +172,10 @@ class _KnownPlaces(NamedTuple):
 
 
 def _climb_on_the_client(
-    parts: list[Any], modes: ModeSet, assigner: PartitionsAssigner, transform: Transform
-) -> tuple[ModeSet, list[Any]]:
-    """Rows outside the known places come to the client a batch at a time. Only their modes stay."""
+    parts: list[Delayed], modes: ModeSet, assigner: PartitionsAssigner, transform: Transform
+) -> tuple[ModeSet, list[Delayed]]:
+    """Rows whose mode cannot be looked up are sent to the client in batches, and climb there. The
+    client keeps only their hashes and modes."""
     settings, basins = assigner.settings, assigner.basins
     places = _KnownPlaces.of(assigner, transform)
     known = dask.delayed(places, traverse=False)

@@ -1,10 +1,10 @@
 """An engine that adds up other engines' results over the partitions."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 
 from .._stages.settings import Settings
 from .._stages.transform import Transform
@@ -16,7 +16,7 @@ from .partitions import Part, add_in_a_tree
 
 @dataclass(frozen=True, eq=False)
 class OverPartitions(EngineConfig, Engine):
-    parts: list[Any]
+    parts: list[Delayed]
     transform: Transform
     settings: Settings
     refining: bool = False
@@ -50,7 +50,7 @@ def _sums(part: Part, shared: tuple[Array, Transform, Settings, bool]) -> Sums |
 
 
 def _add(results: list[Sums | None]) -> Sums | None:
-    """The step is a weighted mean of the parts' steps, and so no more wrong than they are."""
+    """Combine the partitions' sums. The step is their weighted mean, so its error is no larger."""
     if not (found := [result for result in results if result is not None]):
         return None
     weight = np.logaddexp.reduce([result.log_weight for result in found])

@@ -1,6 +1,6 @@
-"""A finer map of the basins than a summary gives, so that few of a worker's rows need to climb.
+"""A finer basin map than the cell summary gives, so that few of a worker's rows need to climb.
 
-The rows are not at hand, so the map is built from stand-ins: random points in the summary's cells.
+The rows are not on the client, so the map is built from stand-ins: random points in the cells.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _INNER_STAND_INS = 3  # for each other cell
 def finer_map(
     basins: BasinMap, means: Array, counts: Array, side: float, climber: Climber
 ) -> BasinMap:
-    """From cells of this side, with their means and their numbers of rows."""
+    """Refine the map from cells of this ``side``, given their means and row counts."""
     on_border = basins.look_up(means) < 0
     most = np.where(on_border, _MOST_STAND_INS / max(on_border.sum(), 1), _INNER_STAND_INS)
     points, shares = _stand_ins(means, counts, most, side, climber.settings.random_state)
@@ -27,7 +27,7 @@ def finer_map(
 
 
 def with_finer_level(basins: BasinMap, points: Array, counts: Array, climber: Climber) -> BasinMap:
-    """Map the places of points that have no mode, each of which stands for some rows."""
+    """Add a level around the unassigned ``points``, each of which represents ``counts`` rows."""
     if not 0 < len(basins.levels) < MOST_LEVELS or not len(points):
         return basins
     scale, settings = basins.levels[-1].cells.scale, climber.settings

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 
 from .._bandwidth.fit import fit_with_bandwidth
 from .._stages.climbing import cell_corners
@@ -29,7 +29,7 @@ _NO_ROWS = "X has no rows, or their weights are all zero"
 
 
 def fit_partitions(
-    parts: list[Any], bandwidth: Any, settings: Settings, progress: Progress = silent
+    parts: list[Delayed], bandwidth: object, settings: Settings, progress: Progress = silent
 ) -> Clustering:
     """The clustering, whose labels are a list of delayed arrays."""
     sample = _sample(parts) if isinstance(bandwidth, str) else None
@@ -55,7 +55,7 @@ class PartitionedMeanShift(StandardMeanShift):
 
     def find_modes(
         self, data: Dataset, transform: Transform, progress: Progress
-    ) -> tuple[ModeSet, list[Any]]:
+    ) -> tuple[ModeSet, list[Delayed]]:
         assert isinstance(data, Partitions)
         if (summary := self._summarise(data.parts, transform)) is not None:
             modes = self._modes_of_summary(summary, transform)
@@ -65,8 +65,8 @@ class PartitionedMeanShift(StandardMeanShift):
         modes, row_modes = assign_modes(data.parts, modes, transform, self.settings)
         return _weighed(modes, row_modes, data.parts)
 
-    def _summarise(self, parts: list[Any], transform: Transform) -> Summary | None:
-        """The means of small cells, if a few million of them can stand for the rows."""
+    def _summarise(self, parts: list[Delayed], transform: Transform) -> Summary | None:
+        """Bin the rows into small cells. None if that is too inexact, or takes too many cells."""
         if len(transform.scale) > cell_corners.MOST_COLUMNS:
             return None
         if not self.settings.kernel.differentiable:
@@ -87,8 +87,8 @@ class PartitionedMeanShift(StandardMeanShift):
         basins = finer_map(assigner.basins, means, counts, 1 / summary.scale, climber)
         return with_climbers_modes(modes, climber, basins)
 
-    def _modes_of_sample(self, parts: list[Any], transform: Transform) -> ModeSet:
-        """Climb from a sample, to learn where the basins certainly are."""
+    def _modes_of_sample(self, parts: list[Delayed], transform: Transform) -> ModeSet:
+        """Find modes and basins from a sample of starts, with steps summed over all partitions."""
         sample = self.sample or _sample(parts)
         points = transform.transform(sample.rows)
         operator = operator_over(parts, points, sample.weights, transform, self.settings)
@@ -108,8 +108,10 @@ class PartitionedMeanShift(StandardMeanShift):
         )
 
 
-def _weighed(modes: ModeSet, row_modes: list[Any], parts: list[Any]) -> tuple[ModeSet, list[Any]]:
-    """The modes with their rows' weights, and the rows' modes as the workers keep them."""
+def _weighed(
+    modes: ModeSet, row_modes: list[Delayed], parts: list[Delayed]
+) -> tuple[ModeSet, list[Delayed]]:
+    """The modes with their rows' total weights, and the rows' modes persisted on the workers."""
     count, assigner = len(modes.positions), modes.assigner
     assert isinstance(assigner, StandardAssigner)
     # A byte or two for each row stays with the workers, which saves reading everything again.
@@ -127,7 +129,7 @@ def _weigh(n_modes: int, modes: Array, part: Part) -> tuple[Array, Array]:
     return compact, weights.astype(np.intp) if part.weights is None else weights
 
 
-def _sample(parts: list[Any]) -> Sample:
+def _sample(parts: list[Delayed]) -> Sample:
     samples = [dask.delayed(summaries.sample_of)(part) for part in parts]
     sample = add_in_a_tree(summaries.add_samples, samples).compute()
     if not len(sample.rows):
@@ -135,8 +137,8 @@ def _sample(parts: list[Any]) -> Sample:
     return sample
 
 
-def _first_rows(parts: list[Any]) -> Array:
-    """Enough to place the origin, without a pass over everything."""
+def _first_rows(parts: list[Delayed]) -> Array:
+    """A few rows from which to choose the origin, without a pass over all partitions."""
     for part in parts:
         if len(rows := dask.delayed(_some_rows)(part).compute()):
             return rows

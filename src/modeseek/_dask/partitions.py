@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 
 from .._stages.dataset import Dataset
 from .._stages.transform import Transform
@@ -28,11 +29,12 @@ class Part(NamedTuple):
         return transform.transform(self.rows, name=self.name)
 
     def counted(self, points: Array, some: slice = slice(None)) -> tuple[Array, Array | None]:
-        """Those of some rows' points that have weight, and their weights."""
+        """Drop the points of weight 0, and return the rest with their weights. ``some`` gives the
+        rows that ``points`` came from."""
         return without_zero_weights(points, None if self.weights is None else self.weights[some])
 
 
-def part_of(name: str, rows: Any, weights: Any = None) -> Part:
+def part_of(name: str, rows: Any, weights: object = None) -> Part:
     try:
         values = checks.table(name, rows) if len(rows) else np.empty(np.shape(rows))
         return Part(name, values, checks.weights(weights, len(values), allow_all_zero=True))
@@ -42,19 +44,19 @@ def part_of(name: str, rows: Any, weights: Any = None) -> Part:
 
 @dataclass(frozen=True, eq=False)
 class Partitions(Dataset):
-    """Its own rows are only a sample, for the bandwidth and the origin."""
+    """A dataset on Dask. ``rows`` is only a sample, for choosing the bandwidth and the origin."""
 
-    parts: list[Any] = field(default_factory=list)  # each a delayed ``Part``
+    parts: list[Delayed] = field(default_factory=list)  # each a delayed ``Part``
 
     def n_rows(self, total_weight: float) -> int:
-        """Only their weight is known."""
+        """The rows are never counted, so their total weight stands in."""
         return round(total_weight)
 
-    def relabel(self, row_modes: Any, mode_labels: Array, threads: int) -> list[Any]:
+    def relabel(self, row_modes: list[Delayed], mode_labels: Array, threads: int) -> list[Delayed]:
         return delayed_labels(row_modes, mode_labels)
 
 
-def delayed_labels(modes_by_part: list[Any], mode_labels: Array) -> list[Any]:
+def delayed_labels(modes_by_part: list[Delayed], mode_labels: Array) -> list[Delayed]:
     shared = dask.delayed(mode_labels)
     return [dask.delayed(labels_of)(modes, shared) for modes in modes_by_part]
 
@@ -63,8 +65,9 @@ def labels_of(modes: Array, mode_labels: Array) -> Array:
     return translate(writable(modes), writable(mode_labels))
 
 
-def add_in_a_tree(add: Callable[[list[Any]], Any], items: Sequence[Any]) -> Any:
-    """The order is fixed, so the sum does not depend on which task finishes first."""
+def add_in_a_tree(add: Callable[[list[Any]], Any], items: Sequence[Delayed]) -> Delayed:
+    """A tree reduction in a fixed order, so the sum does not depend on which task finishes
+    first."""
     while True:
         items = [
             dask.delayed(add)(list(items[i : i + _FAN_IN])) for i in range(0, len(items), _FAN_IN)

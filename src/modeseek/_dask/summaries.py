@@ -1,4 +1,4 @@
-"""What a partition is reduced to, and how two such things are added."""
+"""Mergeable summaries of a partition: a sample of its rows, or its means in small cells."""
 
 from typing import NamedTuple
 
@@ -56,7 +56,8 @@ class Summary(NamedTuple):
 
 
 def cell_scale(accuracy: float) -> float:
-    """A cell of side c hides a variance of up to c²/4, which moves a step by about as much."""
+    """Cells per bandwidth. A cell of side c hides a variance of up to c²/4, which moves a step by
+    about as much."""
     return 1 / (2 * accuracy**0.5)
 
 

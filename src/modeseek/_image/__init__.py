@@ -1,4 +1,4 @@
 """Image segmentation.
 
-Pictures are held as planes: float32 [channel, depth, row, column], on a scale like that of CIELAB.
+An image is held as "planes": float32 [channel, depth, row, column], on a scale like that of CIELAB.
 """

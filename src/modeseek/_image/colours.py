@@ -20,14 +20,16 @@ _EXACT_PIXELS, _CELLS_PER_BANDWIDTH = 2_000_000, 10
 
 
 def _palette(picture: Picture, scale: float) -> tuple[Array, Array, Array]:
-    """The colours, how many pixels have each, and each pixel's, or -1."""
+    """The distinct colours, their pixel counts, and each pixel's index into them. Masked pixels get
+    the index after the last."""
     planes = picture.planes.reshape(len(picture.planes), -1)
     index, ids, colours = CellIndex(scale), np.empty(planes.shape[1], np.int32), []
     for pixels in chunks(len(ids)):
         rows = np.ascontiguousarray(planes[:, pixels].T, float)
         ids[pixels], new = index.add(rows)
         colours.append(rows[new])
-    if picture.present is not None:  # They were given the colour of a pixel that is present.
+    # Masked pixels carry a placeholder colour, which must not count.
+    if picture.present is not None:
         ids[~picture.present.ravel()] = index.count
     counts = tally(ids, None, index.count + 1)[:-1]
     return np.concatenate(colours), counts, ids
@@ -40,7 +42,7 @@ def _paint(picture: Picture, ids: Array, classes: Array) -> Array:
 
 
 def by_mean_shift(picture: Picture, bandwidth: float, settings: Settings) -> Array:
-    """Each pixel's class of colours, or -1."""
+    """Each pixel's colour cluster, or -1."""
     exact = picture.planes[0].size <= _EXACT_PIXELS
     colours, counts, ids = _palette(picture, 0 if exact else _CELLS_PER_BANDWIDTH / bandwidth)
     clustering = fit(Dataset(colours, counts), mean_shift_finder(bandwidth, settings))
@@ -56,7 +58,7 @@ def by_random_features(
     transform = finder.make_transform(Dataset(colours, counts))
     moved, _ = finder.move(transform.transform(colours), counts, transform, silent)
     ends = transform.inverse_transform(moved)
-    # Greys have a and b near 0, which is made a cube's middle so that no face cuts through them.
+    # Greys have a and b near 0. Centring a cube there keeps them from being split.
     offset = np.array([0, 0.5, 0.5]) if picture.stretch.lab else 0.5
     _, cubes, first = group_by_cell(ends / cube + offset, 1.0)
     rank = np.argsort(np.argsort(-tally(cubes, counts, len(first)), kind="stable"))

@@ -14,22 +14,24 @@ from .._support.threads import chunks, run
 from .._types import Array
 from .picture import Picture
 
-# The window's usual radius in a picture, and in a volume. One that is wider looks at blocks.
+# The default window radius in 2-D and in 3-D. For a wider window the image is downsampled to
+# blocks.
 _RADIUS = {2: 7.0, 3: 3.0}
-# Paths are shared within squares, so that tiles give the same modes as the whole image. In a volume
-# they are shared within strips, as in the small photos on which the merging rule was fitted.
+# Paths are shared within square patches, so that tiles give the same modes as the whole image.
+# Volumes use strips instead, as do small photos, on which the merging rule was fitted that way.
 PATCH, _STRIP, _SMALL_PHOTO = 128, 1 << 15, 160_000
 
 Window = tuple[slice, slice]  # rows and columns
 
 
 class Filtered(NamedTuple):
-    """On a grid of blocks, which are single pixels unless the window is wide."""
+    """The filter's result, on a grid of blocks, which are single pixels unless the window is
+    wide."""
 
     planes: Array  # in bandwidths
     owners: Array  # [depth, row, column]: each block's mode, or -1
     modes: Array  # [mode, channel]
-    chosen: Array | None  # each pixel's block, unless they are the same
+    chosen: Array | None  # each pixel's block; None if the blocks are single pixels
 
 
 def _usual_radius(shape: tuple[int, ...], spacing: tuple[float, ...]) -> float:
@@ -39,13 +41,13 @@ def _usual_radius(shape: tuple[int, ...], spacing: tuple[float, ...]) -> float:
 
 
 def default_radius(shape: tuple[int, ...], spacing: tuple[float, ...]) -> float:
-    """In proportion to the side, from a picture of 160,000 pixels or a volume of 2,000,000 up."""
+    """Grows in proportion to the image's side, above 160,000 pixels in 2-D or 2,000,000 in 3-D."""
     axes, usual = (3, 2e6) if shape[0] > 1 else (2, 160_000)
     return _usual_radius(shape, spacing) * max(1, (math.prod(shape) / usual) ** (1 / axes))
 
 
 class Scale(NamedTuple):
-    side: int  # of the blocks that are looked at, in pixels
+    side: int  # of a downsampling block, in pixels
     radius: float  # of the window, in blocks along the finest axis
 
     @classmethod
@@ -54,7 +56,7 @@ class Scale(NamedTuple):
     ) -> "Scale":
         radius = min(radius or default_radius(shape, spacing), 2.0 * max(shape))
         side = max(1, round(radius / _usual_radius(shape, spacing)))
-        side = min(side, max(1, sorted(shape)[1] // 32))  # A small picture keeps its pixels.
+        side = min(side, max(1, sorted(shape)[1] // 32))  # A small image is not downsampled.
         return cls(side, radius / side)
 
 
@@ -73,7 +75,7 @@ def _factor(planes: Array, side: int) -> tuple[int, int, int]:
 
 
 def nearest_blocks(planes: Array, coarse: Array, side: int, threads: int) -> Array:
-    """Of the blocks around each pixel, the one most like it."""
+    """For each pixel, the adjacent block that is closest to it in colour."""
     chosen, factor = np.empty(planes.shape[1:], np.int32), _factor(planes, side)
     strips = _strips(chosen.shape)
     run(lambda lines: pixels.refine(planes, coarse, factor, lines, chosen), strips, threads)
@@ -93,7 +95,7 @@ def filter_picture(picture: Picture, scale: Scale, bandwidth: float, threads: in
 
 
 def smoothed(values: Array, picture: Picture, scale: Scale, bandwidth: float, threads: int) -> None:
-    """Give each of the picture's values that is present and within range its mode's colour."""
+    """Replace each unmasked, in-range pixel of ``values`` by its mode's colour, in place."""
     filtered, stretch = filter_picture(picture, scale, bandwidth, threads), picture.stretch
     owners, modes = filtered.owners.ravel(), filtered.modes
     if filtered.chosen is not None:

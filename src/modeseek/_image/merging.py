@@ -1,4 +1,4 @@
-"""Regions, and merging them on the graph of which touches which."""
+"""Connected regions, and merging them on the region adjacency graph."""
 
 import math
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from .picture import Picture
 from .stretch import Stretch
 
 # Fitted together with ``regions.costs``.
-JOIN = 0.17  # Neighbours whose modes are this many bandwidths apart start as one region.
+JOIN = 0.17  # Neighbours whose modes are within this many bandwidths start as one region.
 _UNIT = np.float32(0.875)  # of the features, per bandwidth
 _LIMIT = 6.7
 _USUAL_PIXELS = 154_401
@@ -24,7 +24,8 @@ _NO_COLOURS = np.empty((0, 1), np.float32)
 
 
 def pieces(kinds: Array, colours: Array = _NO_COLOURS, distance: float = 0.0) -> tuple[Array, int]:
-    """The connected pieces of one kind, or of kinds this near in colour, and their number."""
+    """Label connected components, and count them. Neighbours are connected if they have the same
+    kind, or if their kinds' colours are within ``distance``."""
     labels = np.empty(kinds.shape, np.int32)
     count = regions.connect(kinds.ravel(), kinds.shape, colours, distance**2, labels.ravel())
     return labels, count
@@ -35,7 +36,8 @@ def _slots(borders: int) -> Array:
 
 
 def graph_of(labels: Array, count: int, features: Array, strength: Array) -> Graph:
-    """``features`` is planes, and ``strength`` one plane, or empty."""
+    """The region adjacency graph. ``features`` holds planes; ``strength`` is one plane, or
+    empty."""
     room, borders = 3 * count + 8, -1  # A planar graph has fewer; that of a volume may have more.
     while borders < 0:
         graph = Graph(
@@ -56,8 +58,8 @@ def graph_of(labels: Array, count: int, features: Array, strength: Array) -> Gra
 class MergeRule(NamedTuple):
     weights: Array  # of the graph's features
     shape: tuple[int, ...]  # of the whole image
-    limits: Array  # on the cost, in turn
-    least: float  # pixels; at last, smaller regions go at any cost
+    limits: Array  # increasing thresholds on the cost of a merge, applied in turn
+    least: float  # pixels; in the last round, smaller regions are merged at any cost
 
     @classmethod
     def for_modes(
@@ -72,7 +74,8 @@ class MergeRule(NamedTuple):
 
 
 def contracted(graph: Graph, parents: Array) -> tuple[Graph, Array]:
-    """With each region merged into its parent, in the graph's own arrays; and their new numbers."""
+    """Merge each region into its parent, in place. Return the graph and the regions' new
+    indices."""
     numbers = np.empty(len(parents), np.int32)
     count, borders = regions.contract(graph, parents, numbers, _slots(len(graph.ends)))
     return Graph(*(a[:count] for a in graph[:3]), *(a[:borders] for a in graph[3:])), numbers
@@ -81,13 +84,13 @@ def contracted(graph: Graph, parents: Array) -> tuple[Graph, Array]:
 def merge(
     graph: Graph, rule: MergeRule, cut: Array | None = None, enough: int = 0
 ) -> tuple[Graph, Array]:
-    """Merge, but stop early if no more than ``enough`` regions are left. Give their new numbers.
+    """Merge regions until the rule stops or ``enough`` remain. Return the graph and new indices.
 
-    Rounds of many cheapest merges at once stand in for a priority queue. The regions in ``cut`` go
-    on beyond a tile, so for now they may only take in smaller ones.
+    Rounds of many cheapest merges at once replace a priority queue. The regions in ``cut`` continue
+    beyond the tile, so for now they may only absorb smaller ones.
     """
     numbers, n_pixels = np.arange(len(graph.sizes), dtype=np.int32), math.prod(rule.shape)
-    # In a small image a region counts for more, up to a point.
+    # Region sizes are scaled up in a small image, by a factor of at most 16.
     size_unit = math.log(np.clip(_USUAL_PIXELS / n_pixels, 1, 16))
     girth = 2 / 3 if rule.shape[0] > 1 else 1 / 2
     whole = graph.sizes.sum() if cut is None else float(n_pixels)
@@ -113,7 +116,7 @@ def merge(
 
 
 def _must_wait(graph: Graph, cut: Array) -> Array:
-    """The borders whose smaller side, or both, are cut."""
+    """A mask of the borders whose smaller region, or both regions, continue beyond the tile."""
     is_cut = np.zeros(len(graph.sizes), bool)
     is_cut[cut] = True
     (a, b), sizes = graph.ends.T, graph.sizes
@@ -121,7 +124,7 @@ def _must_wait(graph: Graph, cut: Array) -> Array:
 
 
 def in_order_of_appearance(numbers: Array) -> Array:
-    """A table for ``translate``, in which -1 stays -1."""
+    """A ``translate`` table that renumbers regions by first appearance. -1 stays -1."""
     first = np.unique(numbers, return_index=True)[1]
     return np.append(np.argsort(np.argsort(first))[numbers], -1).astype(np.int32)
 
@@ -131,10 +134,10 @@ class Pieces(NamedTuple):
 
     labels: Array
     graph: Graph
-    edges: Array  # each pixel's strength as a border; empty if all are alike
+    edges: Array  # each pixel's edge strength; empty if it is uniform
 
     def merged(self, rule: MergeRule) -> Array:
-        """The labels, in place."""
+        """Merge the regions, and relabel ``labels`` in place."""
         table, flat = in_order_of_appearance(merge(self.graph, rule)[1]), self.labels.ravel()
         return translate(flat, table, out=flat).reshape(self.labels.shape)
 
@@ -148,19 +151,21 @@ def pieces_of_kinds(kinds: Array, planes: Array) -> Pieces:
 
 
 def without_specks(kinds: Array, planes: Array, least: float) -> Array:
-    """Connected regions of one kind, where those under ``least`` pixels have joined a neighbour."""
+    """Connected regions of equal ``kinds``, with those under ``least`` pixels merged into a
+    neighbour."""
     return pieces_of_kinds(kinds, planes).merged(
         MergeRule.for_specks(len(planes), kinds.shape, least)
     )
 
 
 def _band_weights(stretch: Stretch) -> Array:
-    """Shadows and shading change the lightness within one object."""
+    """Lightness gets less weight, since shadows and shading change it within one object."""
     return np.array([0.33, 1, 1]) if stretch.lab else np.full(len(stretch.low), 0.6)
 
 
 def _gradient(planes: Array, weights: Array) -> Array:
-    """From one pixel to the next, whatever the spacing: an edge is a step along any axis."""
+    """The gradient's magnitude per pixel. It ignores the spacing, as an edge is a step on any
+    axis."""
     squares = np.zeros(planes.shape[1:], np.float32)
     for plane, weight in zip(planes, weights, strict=True):
         for axis in np.flatnonzero(np.array(plane.shape) > 1):
@@ -171,7 +176,8 @@ def _gradient(planes: Array, weights: Array) -> Array:
 def pieces_of_modes(
     filtered: Filtered, stretch: Stretch, spacing: tuple[float, ...], core: Window | None = None
 ) -> Pieces:
-    """Of the pixels in ``core``, if only those have modes."""
+    """The initial regions and their graph, from the filter's modes; only within ``core``, if
+    given."""
     from scipy.ndimage import gaussian_filter
 
     inner = (..., *(core or ()))
@@ -193,12 +199,12 @@ def pieces_of_modes(
 
 
 def least_after_blocks(least: float, per_block: float, strength: float) -> float:
-    """Choosing a block for each pixel leaves specks."""
+    """The minimum region size after upsampling, which leaves specks smaller than a block."""
     return max(least, per_block if strength else 0)
 
 
 def merged_regions(picture: Picture, filtered: Filtered, strength: float, least: float) -> Array:
-    """Regions from 0, or -1, for the picture's own pixels."""
+    """Each pixel's region at full resolution, numbered from 0, or -1 if it is masked."""
     shape = filtered.owners.shape
     per_block = picture.planes[0].size / math.prod(shape)
     rule = MergeRule.for_modes(picture.stretch, shape, strength, least / per_block)

@@ -1,8 +1,8 @@
-"""Touching bright objects on a dark ground, split by seeking modes.
+"""Splitting touching bright objects on a dark background, by mode seeking.
 
-Each pixel of the foreground climbs a smooth height: its distance from the background, and some of
+Each foreground pixel climbs a smoothed height: its distance from the background plus a multiple of
 its brightness. Modes that rise little above the saddle between them are merged (Paris and Durand,
-2007). Every length follows the objects' radius, which is measured first.
+2007). Every length is relative to the objects' radius, which is estimated first.
 """
 
 import itertools
@@ -70,11 +70,11 @@ def find_objects(picture: Picture, min_size: int | None, constants: Constants = 
 
 
 def _padding(grey: Array) -> Array:
-    """The corners of one value that turning or registering an image leaves around it."""
+    """A mask of the constant corners that rotating or registering an image leaves."""
     pieces, _ = ndimage.label(grey == grey[0, 0])
     corners = pieces[[0, 0, -1, -1], [0, -1, 0, -1]]
     padding = np.isin(pieces, corners[corners > 0])
-    # Unlike objects on a flat ground, the rest is then one piece that spans the image.
+    # With padding, unlike a flat background, the rest is one component that spans the image.
     rest, count = ndimage.label(~padding, np.ones((3, 3)))
     spans = count == 1 and all(
         span.stop - span.start >= 0.98 * side
@@ -106,7 +106,8 @@ def _depth(foreground: Array, spacing: Array) -> Array:
 
 
 def _usual_radius(grey: Array, present: Array, spacing: Array) -> float | None:
-    """The depth of the ridges of the bright parts, which touching does not change much."""
+    """The objects' typical radius, from the peaks of the distance transform, which change little
+    when objects touch."""
     radius = 5.0
     for _ in range(3):  # Smoothing in proportion to the last estimate takes out noise and texture.
         smooth = ndimage.gaussian_filter(grey, 0.2 * radius / spacing)
@@ -116,7 +117,7 @@ def _usual_radius(grey: Array, present: Array, spacing: Array) -> float | None:
             return None
         window = 2 * np.ceil(0.5 * radius / spacing).astype(int) + 1
         ridges = np.sort(depth[(depth > 0) & (depth == ndimage.maximum_filter(depth, window))])
-        # Weighted by area, so that specks of noise have no say.
+        # The median is weighted by area, so that specks of noise do not affect it.
         weights = np.cumsum(ridges.astype(float) ** 2)
         radius = max(float(ridges[np.searchsorted(weights, weights[-1] / 2)]), 1.5)
     return radius
@@ -128,7 +129,7 @@ def _background(smooth: Array, reach: Array) -> Array:
 
 
 def _noise_after_smoothing(grey: Array, widths: Array) -> float:
-    """Its standard deviation, if it is independent from pixel to pixel."""
+    """The noise's standard deviation after smoothing, if it is independent from pixel to pixel."""
     deviation = np.median(np.abs(np.diff(grey))) / (0.6745 * math.sqrt(2))
     return float(deviation / np.sqrt(np.maximum(2 * math.sqrt(math.pi) * widths, 1).prod()))
 
@@ -150,7 +151,7 @@ def _foreground(
     nearby = np.maximum(ndimage.gaussian_filter(nearby, reach / 3), floor / constants.edge_level)
     brightness = smooth / nearby
     foreground = brightness > constants.edge_level
-    # Nucleoli are dark. Larger holes are the ground between objects.
+    # Fill dim holes, such as nucleoli. Darker ones are the background between objects.
     holes, _ = ndimage.label(ndimage.binary_fill_holes(foreground) & ~foreground)
     darkest = np.full(holes.max() + 1, np.inf)
     np.minimum.at(darkest, holes[holes > 0], brightness[holes > 0])
@@ -183,7 +184,7 @@ def _climb(height: Array, foreground: Array, spacing: Array) -> tuple[Array, Arr
 
 
 def _merge_by_persistence(basins: Array, peaks: Array, height: Array, least: float) -> Array:
-    """Each basin's object, and -1 at the end for no basin."""
+    """A table from basin to object, with a final -1 for the background."""
     pairs, saddles = [], []
     for here, there, _ in _neighbour_pairs(basins.shape):
         border = (basins[here] < basins[there]) & (basins[here] >= 0)

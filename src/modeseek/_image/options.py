@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 
 class SegmentOptions(TypedDict, total=False):
-    """Those that do not describe the array, and so go with a file too."""
+    """The options that do not describe the array's layout, and so apply to files too."""
 
     method: str
     spatial_bandwidth: float | None
@@ -38,7 +38,7 @@ def or_default(value: Value | None, default: Value) -> Value:
 
 
 class JointOptions(NamedTuple):
-    """Those of ``method="joint"``, checked."""
+    """The validated options of ``method="joint"``."""
 
     radius: float | None
     bandwidth: float
@@ -66,7 +66,7 @@ class JointOptions(NamedTuple):
         )
 
     def least_size(self, n_pixels: int, stretch: Stretch) -> int:
-        """By default a hot pixel or a glint is no region, however small the image."""
+        """The minimum region size. By default hot pixels and glints never form a region."""
         if self.min_size is not None:
             return self.min_size
         return max(math.ceil(n_pixels / 5000), OUTLYING_PIXELS * stretch.has_outliers)

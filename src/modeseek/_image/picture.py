@@ -1,10 +1,11 @@
-"""From an array as the user has it to planes."""
+"""Converting the user's array to planes."""
 
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
 from .._types import Array
@@ -18,7 +19,8 @@ def _is_short(length: int, others: tuple[int, ...]) -> bool:
 
 
 def warn_of_bands_first(shape: tuple[int, ...], guessed: tuple[int, ...]) -> None:
-    """``guessed`` is the shape with channels that "auto" made of it."""
+    """Warn if a bands-first image may have been taken for a volume. ``guessed`` is the shape, with
+    channels, that "auto" inferred."""
     if len(shape) == 3 and len(guessed) == 4 and shape[0] > 1 and _is_short(shape[0], shape[1:]):
         warnings.warn(
             f"An image of shape {shape} is taken for a volume. Pass channel_axis=0 if its first "
@@ -27,7 +29,7 @@ def warn_of_bands_first(shape: tuple[int, ...], guessed: tuple[int, ...]) -> Non
         )
 
 
-def channels_last(image: Any, channel_axis: Any) -> Array:
+def channels_last(image: ArrayLike, channel_axis: int | str | None) -> Array:
     """The image with one axis of channels, at the end."""
     pixels = np.asarray(image)
     if pixels.dtype.kind not in "buif":
@@ -64,8 +66,10 @@ def check_size(pixels: int, channels: int) -> None:
         )
 
 
-def checked_spacing(spacing: Any, sides: tuple[int, ...]) -> tuple[float, float, float]:
-    """Along depth, row and column, over the least of them."""
+def checked_spacing(
+    spacing: ArrayLike | None, sides: tuple[int, ...]
+) -> tuple[float, float, float]:
+    """The pixel size along depth, row and column, relative to the smallest."""
     if spacing is None:
         return 1.0, 1.0, 1.0
     sizes = np.asarray(spacing)
@@ -79,9 +83,9 @@ def checked_spacing(spacing: Any, sides: tuple[int, ...]) -> tuple[float, float,
 
 
 def shown_values(
-    image: Any, channel_axis: Any, mask: Any, alpha: Any
+    image: Any, channel_axis: int | str | None, mask: ArrayLike | None, alpha: bool | None
 ) -> tuple[Array, Array | None]:
-    """The channels other than opacity, and the pixels that count unless all do."""
+    """The channels other than alpha, and a mask of the valid pixels, or None if all are valid."""
     values, present = channels_last(image, channel_axis), None
     if mask is not None:
         if np.shape(mask) != values.shape[:-1]:
@@ -99,7 +103,7 @@ def shown_values(
 
 
 def counted_values(values: Array, present: Array | None) -> Array:
-    """[pixel, band]. What is hidden must not count, even towards the range."""
+    """The valid pixels as [pixel, band], so that masked ones do not affect the value range."""
     flat = values.reshape(-1, values.shape[-1]) if present is None else values[present]
     if flat.dtype.kind == "f" and not np.isfinite(flat).all():
         what = "NaN" if np.isnan(flat).any() else "infinity"
@@ -110,7 +114,7 @@ def counted_values(values: Array, present: Array | None) -> Array:
 @dataclass(frozen=True)
 class Picture:
     planes: Array  # [band, depth, row, column]
-    present: Array | None  # [depth, row, column]; None if every pixel is
+    present: Array | None  # [depth, row, column]: the unmasked pixels; None if none is masked
     stretch: Stretch
     spacing: tuple[float, float, float] = (1.0, 1.0, 1.0)
 
@@ -121,7 +125,7 @@ class Picture:
         present: Array | None,
         stretch: Stretch,
         threads: int,
-        spacing: Any = None,
+        spacing: ArrayLike | None = None,
     ) -> "Picture":
         sides, flat = values.shape[:-1], values.reshape(-1, values.shape[-1])
         shape = (1, *sides)[-3:]

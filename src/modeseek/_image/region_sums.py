@@ -1,6 +1,6 @@
 """Each region's size, centroid and values, added up over any number of windows."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class RegionSums:
             return tally(ids, everywhere, len(present))
 
         sizes = tally(ids, None, len(present))
-        grids: Any = np.indices(labels.shape, sparse=True)
+        grids: Iterable[Array] = np.indices(labels.shape, sparse=True)
         is_new = self.sizes[present] == 0
         self.sizes[present] += sizes
         for sums, places, start in zip(self._places, grids, corner, strict=False):
@@ -38,13 +38,13 @@ class RegionSums:
             for band in range(pixels.shape[-1]):
                 sums = total(pixels[..., band])
                 self._values[band, present] += sums
-                if self._squares is not None:  # About a first mean, so that no digits cancel.
+                if self._squares is not None:  # Centred on a first mean, to avoid cancellation.
                     self._origins[band, present[is_new]] = (sums / sizes)[is_new]
                     origins = self._origins[band, present].take(ids).reshape(labels.shape)
                     self._squares[band, present] += total((pixels[..., band] - origins) ** 2)
 
-    def table(self, names: Array) -> dict[str, Any]:
-        """For the regions that have pixels, and a name other than 0."""
+    def table(self, names: Array) -> dict[str, Array]:
+        """The table of the regions that have pixels and whose label in ``names`` is not 0."""
         found = (self.sizes > 0) & (names > 0)
         sizes, means = self.sizes[found], self._values[:, found] / self.sizes[found]
         table = {"label": names[found], "size": sizes.astype(np.intp)}

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support.progress import portion
 from .._support.threads import chunks
@@ -19,7 +19,8 @@ from .picture import Picture, checked_spacing, counted_values
 from .stretch import Stretch
 from .tiles import LabelFile
 
-Read = Callable[[Window], tuple[Array, Array | None]]  # to values, and which pixels count
+# Gives a window's values and its mask of valid pixels.
+Read = Callable[[Window], tuple[Array, Array | None]]
 _MARGIN = 5  # radii. A path seldom goes farther.
 _SAMPLED_PIXELS = 1 << 22  # for the stretch
 
@@ -30,7 +31,7 @@ class Scene:
     shape: tuple[int, ...]
     stretch: Stretch
     options: JointOptions
-    spacing: Any
+    spacing: ArrayLike | None
     tile_size: int
 
     @classmethod
@@ -40,7 +41,7 @@ class Scene:
         bandwidths = given.get("spatial_bandwidth"), given.get("range_bandwidth")
         options = JointOptions.checked(*bandwidths, given.get("merging"), given.get("min_size"))
         samples = []
-        # Runs of pixels, since the stretch compares neighbours.
+        # Sample runs of consecutive pixels, since ``Stretch`` estimates noise from neighbours.
         step = -(-math.prod(shape) // _SAMPLED_PIXELS)
         for window in tiles.windows(shape, max(tile_size, 1024)):
             values, present = read(window)
@@ -59,12 +60,12 @@ class Scene:
 
     @property
     def _margin(self) -> int:
-        """In blocks."""
+        """The overlap between tiles, in blocks."""
         return math.ceil(_MARGIN * self._scale.radius)
 
     @property
     def _pixel_tile(self) -> int:
-        """A whole number of blocks."""
+        """The tile size in pixels, rounded up to a whole number of blocks."""
         return -(-self.tile_size // self._scale.side) * self._scale.side
 
     def windows(self) -> list[Window]:
@@ -74,7 +75,7 @@ class Scene:
         return Picture.of(*self.read(window), self.stretch, 1, self.spacing)
 
     def _block_means(self, blocks: Window) -> Array:
-        """In strips, as a window of blocks can hold very many pixels."""
+        """The downsampled window. It is read in strips, as it can cover very many pixels."""
         side = self._scale.side
         rows, columns = (
             slice(span.start * side, min(span.stop * side, length))
@@ -90,7 +91,7 @@ class Scene:
         return np.concatenate(means, axis=2)
 
     def segment(self, folder: Path, threads: int, progress: Progress) -> LabelFile:
-        """As ``merging.merged_regions``. The labels are kept in the folder."""
+        """The tiled version of ``merging.merged_regions``. The labels are stored in ``folder``."""
         (side, radius), options = self._scale, self.options
         grid = tuple(-(-length // side) for length in self.shape)
         least: float = options.least_size(math.prod(self.shape), self.stretch)
@@ -145,7 +146,7 @@ class Scene:
         )
 
     def smoothed(self, window: Window) -> Array:
-        """As ``mean_shift_filter``, for one of ``windows``."""
+        """The tiled version of ``mean_shift_filter``, for one of ``windows``."""
         wide, core = tiles.widened(window, self._margin * self._scale.side, self.shape)
         values, present = self.read(wide)
         picture, values = Picture.of(values, present, self.stretch, 1, self.spacing), values.copy()

@@ -1,7 +1,6 @@
 """The public functions for images."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,7 +46,7 @@ def segment(
     max_iter: int | None = None,
     cube_size: float | None = None,
     n_jobs: int | None = None,
-    random_state: Any = 0,
+    random_state: object = 0,
 ) -> Array:
     """Divide an image or a volume into regions.
 

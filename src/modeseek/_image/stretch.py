@@ -1,12 +1,12 @@
-"""From pixel values to planes in which the range is 100, or to CIELAB; and back.
+"""Contrast stretching: from pixel values to CIELAB or to planes with a range of 100, and back.
 
-Every depth goes through 16 bits, so that all give the same regions.
+Every bit depth is converted to 16 bits first, so that all give the same regions.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._loops import colour
 from .._support.arrays import bounding_box
@@ -19,8 +19,8 @@ _SAMPLE = 1 << 14  # pixels, at least, that show where the bulk of the values li
 # Up to this share of the pixels, or this many, may be outliers: values beyond the range of the
 # others by more than three times that range.
 _OUTLYING_SHARE, OUTLYING_PIXELS, _FENCE = 0.002, 10, 3.0
-# Unless the others are mere noise. Then the outliers are the subject, such as a few bright cells,
-# and the range reaches this many times the usual difference between neighbours towards them.
+# If the other pixels are only noise, the outliers are the subject, such as a few bright cells. So
+# the range extends towards them, to this many times the median difference between neighbours.
 _RANGE_OVER_NOISE = 80.0
 
 
@@ -28,7 +28,7 @@ _RANGE_OVER_NOISE = 80.0
 class Stretch:
     """Each array has an entry for each band."""
 
-    low: Array  # Values are held between these two.
+    low: Array  # Values are clipped to [low, high].
     high: Array
     has_outliers: bool
     lab: bool
@@ -39,8 +39,8 @@ class Stretch:
     level_gain: Array
 
     @classmethod
-    def of(cls, values: Array, value_range: Any, srgb: bool | None) -> "Stretch":
-        """From the pixels that count, [pixel, band], in which neighbours follow each other."""
+    def of(cls, values: Array, value_range: ArrayLike | None, srgb: bool | None) -> "Stretch":
+        """Fit to the valid pixels, [pixel, band], given in raster order for the noise estimate."""
         bands = values.shape[1]
         if srgb and bands != 3:
             raise ValueError(f"srgb=True needs three channels besides any opacity, not {bands}")
@@ -104,7 +104,7 @@ class Stretch:
         run(fill, chunks(len(values)), threads)
         return planes
 
-    def restore(self, colours: Array, dtype: Any) -> Array:
+    def restore(self, colours: Array, dtype: np.dtype) -> Array:
         """Colours [colour, plane] in the image's own values and type."""
         levels = (from_lab(colours) if self.lab else colours) / self.level_gain + self.level_offset
         values = levels / self.gain + self.offset
@@ -118,7 +118,7 @@ class Stretch:
         return np.asarray(((values >= self.low) & (values <= self.high)).all(axis=-1))
 
 
-def _checked_range(value_range: Any, bands: int) -> tuple[Array, Array]:
+def _checked_range(value_range: ArrayLike, bands: int) -> tuple[Array, Array]:
     given = np.asarray(value_range)
     if given.dtype.kind in "iuf" and given.shape in ((2,), (1, 2), (bands, 2)):
         low, high = np.broadcast_to(given, (bands, 2)).T.astype(float)
@@ -131,7 +131,8 @@ def _checked_range(value_range: Any, bands: int) -> tuple[Array, Array]:
 
 
 def _range_without_outliers(values: Array, jointly: bool) -> tuple[Array, Array, bool]:
-    """Each band's least and greatest value. Bands that are colours share their fences."""
+    """Each band's range, and whether it has outliers. With ``jointly``, bands share their
+    limits."""
     low, high = bounding_box(values).astype(float)
     step = max(1, len(values) // _SAMPLE)
     sample = values[::step].astype(float)

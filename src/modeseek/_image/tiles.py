@@ -14,8 +14,8 @@ from .._types import Array, Progress
 from .filtering import Window
 from .merging import MergeRule, Pieces, contracted, in_order_of_appearance, merge
 
-# Up to this many pieces in all wait for the whole graph, and then merge as without tiles.
-# Beyond it, each tile first merges its own down to its share.
+# Up to this many initial regions in all are merged in one graph, as without tiles. With more, each
+# tile first merges its own down to its share of this number.
 _MOST_PIECES = 1_000_000
 
 
@@ -24,7 +24,7 @@ def windows(shape: tuple[int, ...], size: int) -> list[Window]:
 
 
 def widened(window: Window, margin: int, shape: tuple[int, ...]) -> tuple[Window, Window]:
-    """The window with a margin, as far as the image goes, and where in that the window lies."""
+    """The window plus a margin, clipped to the image, and the window's position within that."""
     rows, columns = (
         slice(max(span.start - margin, 0), min(span.stop + margin, side))
         for span, side in zip(window, shape, strict=True)
@@ -43,7 +43,7 @@ def shifted(window: Window, within: Window) -> Window:
 def each(
     function: Callable, tiles: list[Window], threads: int, progress: Progress
 ) -> Iterator[tuple]:
-    """Each tile with its result, and only a few results in memory at once."""
+    """Yield each tile with its result, keeping only a few results in memory at once."""
     for some in chunks(len(tiles), 2 * threads):
         yield from zip(tiles[some], run(function, tiles[some], threads), strict=True)
         progress(some.stop / len(tiles))
@@ -81,7 +81,7 @@ class LabelFile(NamedTuple):
 
 
 class _Side(NamedTuple):
-    """Along one side of a tile."""
+    """The regions, colours and edge strengths along one side of a tile."""
 
     pieces: Array
     colours: Array
@@ -107,7 +107,8 @@ def regions_by_tiles(
     threads: int,
     progress: Progress,
 ) -> LabelFile:
-    """Pieces on either side of a seam are one if their colours there are nearer than ``join``."""
+    """Segment tile by tile. Regions that meet at a seam are joined if their colours there differ by
+    less than ``join``."""
     shape = rule.shape[1:]
     file, tiles = LabelFile(path, shape, np.empty(0, np.int32)), windows(shape, size)
     path.touch()
@@ -149,7 +150,7 @@ def regions_by_tiles(
 
 
 def _across(one: _Side, other: _Side, join: float) -> tuple[Array, Array, Array]:
-    """The borders along a seam, as a graph has them, and the pairs of pieces that are one."""
+    """The graph's edges across a seam (ends and borders), and the pairs of regions to join."""
     both = (one.pieces >= 0) & (other.pieces >= 0)
     pairs = np.column_stack([one.pieces, other.pieces])[both]
     alike = np.square(one.colours - other.colours).sum(axis=1)[both] < join**2

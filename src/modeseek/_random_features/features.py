@@ -1,4 +1,7 @@
-"""Random Fourier features: frequencies, and sums of waves over points in bandwidths."""
+"""Random Fourier features: drawing frequencies, encoding points and evaluating the sketch.
+
+Points are in bandwidths.
+"""
 
 import math
 import warnings
@@ -15,7 +18,8 @@ from .spectra import SpectralKernel
 
 SAMPLERS = ("halton", "sobol", "monte-carlo", "orthogonal")
 MOST = 1_000_000  # features
-REACH: dict[type, float] = {np.float32: 1e4, np.float64: 1e12}  # bandwidths
+# Bandwidths from the origin within which phases stay accurate.
+REACH: dict[type, float] = {np.float32: 1e4, np.float64: 1e12}
 
 
 def _uniforms(sampler: str, count: int, columns: int, rng: np.random.Generator) -> Array:
@@ -37,7 +41,7 @@ def draw_frequencies(
 ) -> Array:
     """Frequencies in radians per bandwidth, from the kernel's spectrum: [feature, column]."""
     rng = np.random.default_rng(seed)
-    # Orthogonal directions cannot share their draw with a scale.
+    # Orthogonal frequencies have no spare columns for the scales, so those are drawn separately.
     shared = kernel.n_scales if sampler != "orthogonal" else 0
     uniforms = np.clip(_uniforms(sampler, count, columns + shared, rng), 1e-12, 1 - 1e-12)
     scales = uniforms[:, columns:] if shared else rng.random((count, kernel.n_scales))
@@ -45,7 +49,7 @@ def draw_frequencies(
 
 
 def precision(points: Array) -> type:
-    """float32 holds the phases of points up to about ``REACH[np.float32]`` from the origin."""
+    """float32 if the points are near enough to the origin for accurate phases, else float64."""
     return np.float32 if np.abs(points).max() < REACH[np.float32] / 2 else np.float64
 
 
@@ -74,18 +78,18 @@ def encode(
 
 
 def waves(frequencies: Array, mean: Array, dtype: type) -> Waves:
-    """The mean kernel value at x, as a sum of waves, from the mean of exp(i ω·x)."""
+    """The sketch of the mean kernel value, as a sum of cosines, from the mean of exp(i ω·x)."""
     arrays = frequencies / (2 * np.pi), np.angle(mean) / (2 * np.pi), np.abs(mean) / len(mean)
     return Waves(*(np.ascontiguousarray(array, dtype) for array in arrays))
 
 
 def noise(sketch: Waves) -> float:
-    """The standard deviation of the waves' sum where their phases are unrelated."""
+    """The sketch's noise level: the standard deviation of its value if the phases were random."""
     return math.sqrt(np.square(sketch.amplitudes, dtype=float).sum() / 2)
 
 
 def evaluate(queries: Array, sketch: Waves, threads: int) -> tuple[Array, Array]:
-    """The waves' sum and its gradient."""
+    """The sketch's value and gradient at each query."""
     values, gradients = np.empty(len(queries)), np.empty_like(queries)
 
     def fill(rows: slice) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from .._support.threads import chunks
 from .._types import Array
 
-_STEEPEST = math.exp(-0.5)  # the Gaussian kernel's slope
+_STEEPEST = math.exp(-0.5)  # the Gaussian kernel's greatest slope
 
 
 def density_bound(features: int, delta: float, columns: int, diameter: float) -> float:
@@ -18,7 +18,7 @@ def density_bound(features: int, delta: float, columns: int, diameter: float) ->
     if not diameter:
         return math.sqrt(2 * math.log(4 / delta) / features)
     slope = math.sqrt(columns) + math.sqrt(2 * math.log(2 / delta) / features) + _STEEPEST
-    gaps = np.geomspace(1e-7, 1, 200)  # of a net over the region; any gives a bound
+    gaps = np.geomspace(1e-7, 1, 200)  # radii of an ε-net over the region; each gives a valid bound
     log_net = columns * np.log1p(math.sqrt(2) * diameter / gaps)
     return float(np.min(np.sqrt(2 * (log_net + math.log(4 / delta)) / features) + slope * gaps))
 
@@ -53,7 +53,7 @@ def gaussian_derivatives(at: Array, points: Array, weights: Array) -> tuple[Arra
 def kantorovich_radius(
     residual: Array, hessians: Array, hessian_error: Array, lipschitz: float
 ) -> Array:
-    """Theorem 5: how far off a critical point lies, or infinity where that cannot be shown."""
+    """Theorem 5: a bound on the distance to a critical point, or infinity if none can be proven."""
     curvature = np.abs(np.linalg.eigvalsh(hessians)).min(axis=1) - hessian_error
     with np.errstate(all="ignore"):
         alpha = lipschitz * residual / curvature**2

@@ -1,4 +1,4 @@
-"""A kernel density estimate as a sum of waves, with its derivatives and its error bounds."""
+"""A kernel density estimate in random Fourier features, with derivatives and error bounds."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from . import features, guarantees
 
 
 class Sketch(NamedTuple):
-    """Its methods take and give the user's coordinates."""
+    """Its methods take and return the user's coordinates."""
 
     frequencies: Array  # ω, [feature, column]
     mean: Array  # of exp(iω·x) over the rows
@@ -52,7 +52,7 @@ class Sketch(NamedTuple):
         scale, heights = self.bandwidths, weights * (self._peak / weights.sum())
         gradients, hessians = guarantees.gaussian_derivatives(modes / scale, rows / scale, heights)
         sketched = self.density_and_gradient(modes, threads)[1] * scale
-        # A mode that is given only roughly has a gradient of its own, which counts too.
+        # The exact gradient is not zero at an inexact mode, so it adds to the residual.
         residual = np.linalg.norm(sketched - gradients, axis=1) + np.linalg.norm(gradients, axis=1)
         error = np.linalg.norm(self.hessian(modes) * np.outer(scale, scale) - hessians, axis=(1, 2))
         cubes = np.linalg.norm(self.frequencies * scale, axis=1) ** 3

@@ -11,14 +11,15 @@ from .._types import Array
 
 class SpectralKernel(ABC):
     name: str
-    n_scales = 0  # uniform numbers that a frequency needs, besides one for each column
-    step_share = 0.25  # of the step h², which is stable only for a peak as blunt as the Gaussian's
+    n_scales = 0  # uniform draws per frequency, in addition to one for each column
+    # The fraction of the full step h² to take. All of it is stable only for a Gaussian's peak.
+    step_share = 0.25
     probe = 5e-3  # bandwidths, for the two-point estimate of the gradient
     has_cusps = False
 
     @abstractmethod
     def frequencies(self, uniforms: Array, scales: Array) -> Array:
-        """Draws from the spectrum, in radians per bandwidth, made from uniform numbers."""
+        """Turn uniform draws into draws from the spectral density, in radians per bandwidth."""
 
     @abstractmethod
     def log_integral(self, columns: int) -> float:

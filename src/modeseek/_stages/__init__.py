@@ -1,7 +1,6 @@
-"""A fit, in stages. Each is a function from values to a value that nothing changes afterwards,
-apart from caches, which change no answer.
+"""The stages of a fit. Their results are immutable, apart from caches.
 
 ``fit.fit`` runs them: a ``Transform`` scales the rows to bandwidths, a ``ModeFinder`` turns them
-into a ``ModeSet``, and ``clustering`` merges, selects and numbers the modes.
-``docs/architecture.md`` has the picture.
+into a ``ModeSet``, and ``clustering`` merges, selects and numbers the modes. See
+``docs/architecture.md``.
 """

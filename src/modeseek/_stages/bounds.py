@@ -1,4 +1,4 @@
-"""A density within bounds, by reflection: what would spill over a bound is folded back."""
+"""Boundary correction of a kernel density estimate, by reflection."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from .._types import Array
 
 _REACH = 8.0  # bandwidths within which mirror images are always listed
-MOST_IMAGES = 100_000  # of one query
+MOST_IMAGES = 100_000  # for one query
 
 
 class Bounds(NamedTuple):
@@ -44,7 +44,7 @@ class Bounds(NamedTuple):
         return np.asarray(((rows >= self.low) & (rows <= self.high)).all(axis=1))
 
     def most_images(self, bandwidths: Array) -> int:
-        """Of one query, itself included."""
+        """The most mirror images that one query can have, counting the query itself."""
         widths = (self.high - self.low) / bandwidths
         ends = np.isfinite(self.low).astype(int) + np.isfinite(self.high)
         counts = (
@@ -54,8 +54,11 @@ class Bounds(NamedTuple):
         return math.prod(map(int, counts))
 
     def images(self, rows: Array, bandwidths: Array, reach: Array) -> tuple[Array, Array]:
-        """The rows' mirror images that lie within each row's ``reach`` of the bounds, in bandwidths
-        along every column; and the row of each. The rows themselves are not among them."""
+        """The rows' mirror images, and the index of the row that each belongs to.
+
+        Only images within ``reach`` bandwidths of the bounds, along every column, are listed. The
+        rows themselves are not.
+        """
         places, owners = rows, np.arange(len(rows))
         for j in np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high)):
             low, high, parts = self.low[j], self.high[j], [(places, owners)]
@@ -80,7 +83,7 @@ class Bounds(NamedTuple):
 
 
 def _periods(width: float) -> int:
-    """Two mirrors repeat the images, every two widths."""
+    """Periods to list on each side: between two bounds, the images repeat every two widths."""
     return math.ceil(_REACH / (2 * width))
 
 

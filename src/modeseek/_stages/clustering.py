@@ -24,7 +24,7 @@ class ClusterWarning(UserWarning):
 
 
 class Doubt(NamedTuple):
-    """A reason to distrust a result. An estimator makes it a warning, as does the command line."""
+    """A diagnostic about a result. The estimators and the command line report it as a warning."""
 
     kind: str
     message: str  # what was seen, and what to try
@@ -38,12 +38,12 @@ class Clustering(Generic[Model]):
     centers: Array
     sizes: Array
     peaks: Array  # each cluster's densest mode
-    predictor: Model  # what answers for new rows
+    predictor: Model  # labels new rows
     details: State = field(default_factory=dict)  # from ``ModeFinder.describe``
     doubts: tuple[Doubt, ...] = ()
 
     def attributes(self) -> State:
-        """Under the names that an estimator has them by."""
+        """The fitted attributes, under the estimator's names for them."""
         names = {
             "labels_": self.labels,
             "cluster_centers_": self.centers,
@@ -87,19 +87,19 @@ def build_clusters(
 
 
 def largest_first(sizes: Array, centers: Array, transform: Transform) -> Array:
-    """Ties go by the centres' coordinates. Both are rounded, so that noise decides no tie."""
+    """Order clusters by size, then by centre. Both are rounded, so that noise breaks no tie."""
     coordinates = np.round(centers[:, :16] / np.ravel(transform.extent)[:16], 3)
     return np.lexsort([*coordinates.T[::-1], -np.round(np.log(np.maximum(sizes, 1e-320)), 10)])
 
 
 def _large_enough(sizes: Array, min_cluster_size: float) -> Array:
-    if min_cluster_size == 1:  # It keeps every cluster, though weights may be fractions.
+    if min_cluster_size == 1:  # The default keeps every cluster, even one whose weight is below 1.
         return sizes > 0
     return sizes >= min_cluster_size * (1 - 1e-12)
 
 
 def _label_every_mode(modes: ModeSet, reached_labels: Array) -> Array:
-    """A mode that no fitted row reached counts as the nearest that one did."""
+    """A mode that no fitted row reached takes the label of the nearest mode that one did reach."""
     labels = np.empty(len(modes.positions), np.intp)
     labels[modes.reached] = reached_labels
     if len(others := np.flatnonzero(modes.weights == 0)):

@@ -1,4 +1,4 @@
-"""What is to be clustered."""
+"""The rows and weights to be clustered."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ class Dataset:
     weights: Array | None = None
 
     def n_rows(self, total_weight: float) -> int:
-        """Those that have weight."""
+        """The number of rows with nonzero weight."""
         return len(self.rows) if self.weights is None else int(np.count_nonzero(self.weights))
 
     def relabel(self, row_modes: Any, mode_labels: Array, threads: int) -> Any:
@@ -26,5 +26,5 @@ class Dataset:
 
 
 def labels_of_modes(modes: Array, mode_labels: Array, threads: int = 1) -> Array:
-    """``BACKGROUND``, which is -2, counts from the table's end and gets -1."""
+    """Map modes to labels. ``BACKGROUND`` (-2) indexes the appended entries, and so gets -1."""
     return translate(modes, np.append(mode_labels, [-1, -1]), threads)

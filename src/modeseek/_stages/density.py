@@ -19,20 +19,21 @@ from .settings import Settings
 from .transform import Transform
 
 _GRID_MARGIN = 4.0  # bandwidths
-_FEWEST_LATTICE_ROWS = 10_000  # With fewer, sums with a relative error are quick too.
-# On the lattice it is at least this, which tests/estimators/test_density_tools.py checks.
+_FEWEST_LATTICE_ROWS = 10_000  # With fewer, direct sums are fast enough.
+# On the lattice, a step's error is at least this many times the density's.
+# tests/estimators/test_density_tools.py checks the result.
 _STEP_ERROR_OVER_DENSITY_ERROR = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """Its methods take and give the user's coordinates."""
+    """A kernel density estimate. Its methods take and return the user's coordinates."""
 
     transform: Transform
-    settings: Settings  # whose accuracy is the allowed relative error of the density
+    settings: Settings  # ``accuracy`` is the allowed relative error of the density
     operator: MeanShiftOperator
     bounds: Bounds | None = None
-    lattice: LatticeEngine | None = None  # in the operator's place, while a grid is filled
+    lattice: LatticeEngine | None = None  # replaces the operator in ``on_grid``
 
     @classmethod
     def of(
@@ -56,7 +57,8 @@ class Density:
         )
 
     def on_grid(self, axes: list[Array]) -> Array:
-        """Through the lattice where there are many rows, so only to within a share of the peak."""
+        """The density on a grid. With many rows it uses the lattice, whose error is relative to the
+        peak rather than to each value."""
         places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
         density = replace(self, lattice=self._lattice(len(places)))
         return np.exp(density.log_density(places)).reshape([len(axis) for axis in axes])
@@ -99,7 +101,7 @@ class Density:
         return logs
 
     def axes(self, shape: tuple[int, ...]) -> list[Array]:
-        """Evenly spaced values for each column, over all but a trace of the density."""
+        """Evenly spaced values for each column, covering nearly all of the density's mass."""
         transform = self.transform
         points = self.operator.problem.points
         if not transform.metric.is_spherical and transform.mixing is None:

@@ -1,4 +1,4 @@
-"""The one entry point, for the estimators, the sweep, the command line, the images and Dask."""
+"""Runs the stages of a fixed-bandwidth fit. The adaptive fit is in ``_adaptive/fit.py``."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""What a way of finding modes provides."""
+"""The interface of a mode-finding algorithm, and the base class for a fixed bandwidth."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class ModeFinder(ABC):
     def find_modes(
         self, data: Dataset, transform: Transform, progress: Progress
     ) -> tuple[ModeSet, Any]:
-        """The modes, and each row's. A row of weight 0 shapes nothing, but gets a mode too."""
+        """The modes, and each row's mode. A row of weight 0 gets one but affects no density."""
 
     @abstractmethod
     def merge_modes(self, modes: ModeSet) -> Array:
@@ -48,7 +48,7 @@ class ModeFinder(ABC):
 
 @dataclass(frozen=True, eq=False)
 class FixedBandwidthFinder(ModeFinder):
-    """One whose rows climb a density with one bandwidth. Most need only ``climb``."""
+    """A finder whose rows climb a density with one bandwidth. Most need only ``climb``."""
 
     bandwidth: float | Array
     settings: Settings
@@ -60,7 +60,7 @@ class FixedBandwidthFinder(ModeFinder):
         """The modes of points whose weights are all positive, and each point's mode."""
 
     def make_transform(self, data: Dataset) -> Transform:
-        # On a flat map of a region the lattice needs two columns, where the sphere has three.
+        # Projected onto a flat map, a region needs a 2-D lattice rather than the sphere's 3-D one.
         kernel = self.settings.kernel
         distortion = kernel.map_distortion * self.settings.accuracy
         return Transform.around(data, self.bandwidth, self.settings.metric, kernel, distortion)

@@ -1,4 +1,4 @@
-"""What the stage that finds modes gives: the modes, and a way for new points to reach them."""
+"""The result of mode finding: the modes, and a way to assign new points to them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ from .._types import Array, State
 from .settings import Settings
 from .transform import Transform
 
-# In place of a mode's number, for a point in no cluster. -1 means that its mode is not known yet.
+# The mode index of a point that is in no cluster. -1 means that its mode is not known yet.
 BACKGROUND = -2
 
 
 class ModeAssigner(ABC):
-    """How new points get their modes. Points are in the coordinates of the ``Transform``."""
+    """Assigns new points to modes. Points are in the coordinates of the ``Transform``."""
 
     kind: ClassVar[str]  # its name in saved models
     _by_kind: ClassVar[dict[str, type["ModeAssigner"]]] = {}
@@ -47,7 +47,7 @@ class ModeAssigner(ABC):
 
 
 class DensityAssigner(ModeAssigner):
-    """One whose points climb a kernel density estimate."""
+    """An assigner whose points climb a kernel density estimate."""
 
     @abstractmethod
     def log_density(self, points: Array) -> Array:
@@ -58,7 +58,7 @@ class DensityAssigner(ModeAssigner):
         """After each step of their climb, which points moved and where to."""
 
     def is_sparse(self, points: Array, min_density: float) -> Array:
-        """Whether Σ w·K at each point is below this."""
+        """Whether Σ w·K at each point is below ``min_density``."""
         return self.log_density(points) < np.log(min_density)
 
     def end_points(self, points: Array) -> Array:
@@ -96,7 +96,7 @@ class RememberedRows:
 
     @cached_property
     def _table(self) -> tuple[CellIndex, Array]:
-        """Made at the first look-up, which many fits never see."""
+        """Built on the first look-up, since many models never predict."""
         index = CellIndex(room=len(self.keys))
         return index, self.modes[index.add_keys(self.keys)[1]]
 
@@ -114,8 +114,8 @@ class ModeSet:
     """Where the climbs ended, in bandwidths. One mode may be listed more than once."""
 
     positions: Array
-    scores: Array  # Of the modes that are merged, the one with the highest is the centre.
-    weights: Array  # of the rows that reached each; whole numbers if the rows had no weights
+    scores: Array  # When modes are merged, the one with the highest score becomes the centre.
+    weights: Array  # total weight of the rows that reached each; integers if rows are unweighted
     assigner: ModeAssigner
     remembered: RememberedRows
     algorithm: str
@@ -123,11 +123,11 @@ class ModeSet:
     converged: bool = True
     # Like ``weights``, without the rows below ``min_density``. Only the fit needs it.
     member_weights: Array | None = None
-    of_the_fit: State = field(default_factory=dict)  # for ``ModeFinder.describe``; it is not saved
+    of_the_fit: State = field(default_factory=dict)  # data for use during the fit; it is not saved
 
     @property
     def reached(self) -> Array:
-        """The modes that a fitted row reached. Short cuts may have found others."""
+        """The modes that a fitted row reached. Cell corners, for one, may have found others."""
         return np.flatnonzero(self.weights)
 
     def nearest_reached(self, positions: Array) -> Array:
@@ -135,8 +135,8 @@ class ModeSet:
         return reached[nearest(self.positions[reached], positions)]
 
     def map_to_fitted_modes(self, positions: Array) -> Array:
-        """For these modes followed by some that the fit did not find, the mode that each counts as:
-        itself, or the nearest that a fitted row reached."""
+        """Map mode indices to fitted modes. ``positions`` starts with the fitted modes, which map
+        to themselves; any later one maps to the nearest mode that a fitted row reached."""
         known = len(self.positions)
         return np.append(np.arange(known), self.nearest_reached(positions[known:]))
 

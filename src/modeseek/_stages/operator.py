@@ -1,4 +1,4 @@
-"""The mean-shift step at any place: an engine, and the geometry around it."""
+"""The mean-shift step at any point: an engine, plus the projection for spherical metrics."""
 
 import math
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class MeanShiftOperator:
         return self.prepared or self.config._prepare(self.problem)
 
     def ensure_prepared(self) -> Engine:
-        """Call it before several threads ask for steps."""
+        """Prepare the engine now, so that threads do not race to do it."""
         return self.engine
 
     @cached_property
@@ -70,7 +70,7 @@ class MeanShiftOperator:
         return result.steps
 
     def is_sparse(self, queries: Array, min_density: float) -> Array:
-        """Whether Σ w·K is below this. Near it, the engine's error must not decide."""
+        """Whether Σ w·K is below ``min_density``. Close cases are recomputed accurately."""
         excess = self.sums(queries).log_weight - math.log(min_density)
         if len(close := np.flatnonzero(np.abs(excess) < 0.05 + 5 * self.problem.accuracy)):
             exact = replace(self.problem, accuracy=1e-7, density_only=True, device=OWN_LOOPS)

@@ -1,4 +1,4 @@
-"""What is kept of a fit, to answer for new rows."""
+"""The fitted model, which labels and scores new rows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from .transform import Transform
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Its methods take and give the user's coordinates."""
+    """Its methods take and return the user's coordinates."""
 
     transform: Transform
     settings: Settings
@@ -41,12 +41,12 @@ class Predictor:
         return self.modes.assigner
 
     def log_normaliser(self) -> float:
-        """What turns log Σ w·k into the log of a density."""
+        """Subtract this from log Σ w·k to get the log of a normalised density."""
         log_integral = self.density.log_normaliser(self.transform, self.settings)
         return math.log(self.modes.weights.sum()) + log_integral
 
     def log_density(self, rows: Array) -> Array:
-        """Up to a constant."""
+        """The unnormalised log density."""
         return self.density.log_density(self._points(rows))
 
     def score_samples(self, rows: Array) -> Array:

@@ -15,7 +15,7 @@ from ..engines._choose import check_algorithm, config_from_state, config_to_stat
 from ..engines._contract import EngineConfig, Problem
 from .transform import Transform
 
-_ROUNDING = 1e-9  # Steps never come to exactly zero.
+_ROUNDING = 1e-9  # the smallest tolerance, since rounding keeps steps from reaching zero
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Settings:
         device: object = "cpu",
         random_state: object = 0,
     ) -> "Settings":
-        """From the public parameters."""
+        """Validate the public parameters."""
         return cls(
             KERNELS[checks.choice("kernel", kernel, KERNELS)],
             metric_named(metric),
@@ -75,8 +75,11 @@ class Settings:
         return thread_count(self.n_jobs)
 
     def stall_length(self, points: Array) -> float:
-        """A shorter step ends a path. A flat window reaches its fixed point in a finite number of
-        steps, and a short one is no sign of it, so there only rounding counts as a stop."""
+        """The step length below which a path stops.
+
+        With a flat window a short step does not imply convergence, but the fixed point is reached
+        in finitely many steps, so only a step of rounding size counts.
+        """
         if self.kernel.differentiable:
             return self.tol
         return _ROUNDING + 1e-15 * float(np.abs(points).max(initial=0))
@@ -103,7 +106,7 @@ class Settings:
         )
 
     def to_state(self) -> State:
-        """Under the names of the public parameters."""
+        """The keys are the names of the public parameters."""
         state = {name: value for name, value in vars(self).items() if name != "shortcuts"}
         algorithm = self.algorithm and config_to_state(self.algorithm)
         return {

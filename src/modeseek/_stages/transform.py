@@ -1,4 +1,4 @@
-"""Between the user's coordinates and the engines', in which the bandwidth is 1."""
+"""The map between the user's coordinates and the engines', in which the bandwidth is 1."""
 
 import math
 from collections.abc import Iterator
@@ -29,13 +29,13 @@ _LIMIT = 1e140  # bandwidths; squared distances stay finite
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """A shift and a scaling, which follow the metric's own map, as to the unit sphere."""
+    """The metric's embedding (such as onto the unit sphere), then a shift and a scaling."""
 
     metric: Metric
     origin: Array
     scale: Array
     radius: float | None  # of the sphere, in bandwidths
-    frame: Array | None = None  # of a flat map that stands in for the sphere
+    frame: Array | None = None  # north, east and up of the map projection, if one is used
     mixing: Array | None = None  # the Cholesky factor of a bandwidth matrix's correlations
 
     @classmethod
@@ -47,12 +47,12 @@ class Transform:
         kernel: Kernel,
         distortion: float = 0.0,
     ) -> "Transform":
-        """Latitudes and longitudes go on a flat map if that stretches no length by more than the
-        share ``distortion``."""
+        """The transform for this data. Latitudes and longitudes are projected onto a flat map if
+        its relative error in lengths is at most ``distortion``."""
         rows = data.rows
         if not metric.is_spherical:
-            # Each column's median, over the distinct rows of a sample. It is one of the values, so
-            # that large offsets come off exactly.
+            # The origin is each column's median, over the distinct rows of a sample. It is an
+            # actual data value, so that subtracting a large offset is exact.
             counted, _ = without_zero_weights(metric.embed(rows), data.weights)
             sample = np.ascontiguousarray(counted[:: max(1, len(counted) // 100)])
             sample = sample[group_by_cell(sample).first]
@@ -95,13 +95,14 @@ class Transform:
         return points
 
     def stream(self, rows: Array, name: str = "X") -> Iterator[tuple[slice, Array]]:
-        """``transform`` by pieces that stay in the cache. Each overwrites the one before."""
+        """``transform`` in chunks that fit the CPU cache. Each overwrites the one before."""
         buffer = np.empty((min(len(rows), _PIECE), len(self.scale)))
         for some in chunks(len(rows), _PIECE):
             try:
                 yield some, self.transform(rows[some], out=buffer[: some.stop - some.start])
             except ValueError:
-                self.transform(rows, name=name)  # Its message counts from the first row.
+                # Raise again with the row's index in the whole array.
+                self.transform(rows, name=name)
                 raise
 
     def inverse_transform(self, points: Array) -> Array:
@@ -133,7 +134,7 @@ class Transform:
         return float(np.logaddexp.reduce(logs)) + shell + units
 
     def _rings(self, kernel: RadialKernel) -> tuple[Array, Array]:
-        """Angles from a point of the sphere, and the log of the kernel's weight around each."""
+        """Quadrature on the sphere: angles from a point, and the log kernel mass of each ring."""
         assert self.radius is not None
         columns, count = len(self.scale), 8192
         chord = min(kernel.support, math.sqrt(columns) + 8) / self.radius

@@ -1,8 +1,8 @@
-"""Engines: the ways of adding up the kernel.
+"""Engines: the algorithms that compute kernel sums.
 
-An engine answers one question: for these queries, what are Σ w·K and Σ w·K·(x - q), and how wrong
-can they be? Pass one of the classes here as ``algorithm`` to set its options; its name in lower
-case selects it with the defaults.
+For a set of queries q, an engine returns Σ w·K and Σ w·K·(x - q), and an error bound if it has one.
+Pass one of the classes here as ``algorithm`` to set its options; its name in lower case selects it
+with the defaults.
 """
 
 from ._dualtree import DualTree

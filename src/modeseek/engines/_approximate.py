@@ -1,4 +1,4 @@
-"""The base class of an engine that knows where its own answer is no good."""
+"""The base class of engines that detect their unreliable answers and fall back on another."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ._dualtree import DualTreeEngine
 
 
 class ApproximateEngine(Engine):
-    """A reference engine answers the doubtful queries, and finishes the modes."""
+    """A reference engine recomputes the unreliable queries, and refines the modes."""
 
     _reference: Callable[[Problem], Engine] = DualTreeEngine
 
@@ -20,7 +20,7 @@ class ApproximateEngine(Engine):
 
     @abstractmethod
     def _estimate(self, queries: Array) -> tuple[Array, Array, Array]:
-        """Σ w·K·(x - q), Σ w·K, and which queries are doubtful."""
+        """Σ w·K·(x - q), Σ w·K, and a mask of the queries for which they are unreliable."""
 
     def precise(self) -> Engine:
         return self._sure.precise()

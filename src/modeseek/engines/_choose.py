@@ -1,7 +1,6 @@
 """From ``algorithm`` to an engine. ``auto`` takes the cheapest that meets the accuracy."""
 
 import math
-from typing import Any
 
 from .._support import checks
 from .._support.devices import OWN_LOOPS
@@ -15,13 +14,13 @@ from ._ifgt import IFGT
 from ._lattice import Lattice
 from ._lsh import LSH
 
-# In the order of how cheaply they can estimate their cost.
+# Those whose cost is quickest to estimate come first, so that the later estimates can stop early.
 ENGINES = {
     config._name: config for config in (Exact(), Lattice(), DualTree(), Fourier(), IFGT(), LSH())
 }
 
 
-def check_algorithm(algorithm: Any) -> EngineConfig | None:
+def check_algorithm(algorithm: object) -> EngineConfig | None:
     """The engine's options, or None for ``auto``."""
     if isinstance(algorithm, EngineConfig):
         return algorithm
@@ -35,7 +34,7 @@ def _refusal(config: EngineConfig, problem: Problem) -> str | None:
 
 
 def choose(algorithm: EngineConfig | None, problem: Problem, queries: float) -> Plan:
-    """The engine for a problem on which about this many queries will be asked."""
+    """Choose the engine for a problem, given about how many queries it will answer."""
     if algorithm is not None:
         if reason := _refusal(algorithm, problem):
             raise ValueError(f"algorithm={algorithm._name!r} cannot be used here: {reason}")

@@ -45,7 +45,7 @@ class Problem:
         )
 
     def distinct(self) -> "Problem":
-        """The same problem with equal rows made into one, if there are many."""
+        """The same problem with duplicate rows collapsed into weights, if there are many."""
         if not has_many_copies(self.points):
             return self
         points, weights, _ = collapse(self.points, self.weights, self.threads)
@@ -76,7 +76,7 @@ class Engine(ABC):
         return self.evaluate(queries).steps
 
     def precise(self) -> "Engine":
-        """An engine whose answers are smooth and close enough to finish modes with."""
+        """An engine that is smooth and accurate enough for refining modes."""
         return self
 
 
@@ -87,7 +87,7 @@ class Plan(NamedTuple):
 
 
 class EngineConfig(ABC):
-    """An engine's options, and what it can say before it is prepared."""
+    """An engine's options, with its applicability and estimated cost."""
 
     _name: ClassVar[str]
     # Whether a query costs more where there are more points. If so, steps are expensive, and the
@@ -97,22 +97,22 @@ class EngineConfig(ABC):
     _runs_on_torch: ClassVar[bool] = False
 
     def _refusal(self, problem: Problem) -> str | None:
-        """Why it cannot serve the problem, if it cannot."""
+        """The reason why it cannot handle this problem, or None."""
         return None
 
     def _allows_new_origin(self) -> bool:
-        """Whether its promise holds wherever the points are moved to."""
+        """Whether its error guarantee is unaffected by translating the points."""
         return True
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
-        """Nanoseconds to prepare and answer this many queries; infinite if ``auto`` should pass.
+        """Nanoseconds to prepare and answer this many queries; infinite if ``auto`` must skip it.
 
         Once it is sure to exceed ``limit``, it may return any larger number.
         """
         return math.inf
 
     def _plan(self, problem: Problem, queries: float, limit: float) -> Plan:
-        """Override this instead of ``_cost`` to prepare from what the estimate has worked out."""
+        """Override this instead of ``_cost`` to reuse the estimate's work when preparing."""
         return Plan(self, self._cost(problem, queries, limit), lambda: self._prepare(problem))
 
     @abstractmethod

@@ -1,4 +1,8 @@
-"""Trees over the queries and the points, with a proven error for every step."""
+"""Dual-tree mean shift: kd-trees over the queries and the points, with a bound on every step.
+
+The traversal is in ``_loops/traversal.py``, the pruning rules in ``_loops/rules.py``, and the local
+expansions in ``_loops/expansion.py``.
+"""
 
 import copy
 import math
@@ -16,7 +20,7 @@ from .._types import Array
 from . import _groups
 from ._contract import Engine, EngineConfig, Problem, Sums
 
-_PRUNING_SHARE = 0.8  # of the accuracy; rounding has the rest
+_PRUNING_SHARE = 0.8  # of the error budget; the rest is for rounding
 # An inner node of the queries' tree prunes about as well as its leaves while it is this narrow, as
 # a share of the kernel's reach. These set only the speed, and were timed with benchmarks/steps.py.
 _INNER_NODE_QUERIES, _INNER_NODE_WIDTH = 128, 0.3
@@ -84,7 +88,7 @@ class DualTreeEngine(Engine):
         self._prunes_exactly = math.isfinite(problem.kernel.support)
         self._tau = None if self._prunes_exactly else tau
         self._refining = False
-        # Longer rows make boxes dearer and prune less, so their leaves are larger.
+        # In more columns a box test costs more and prunes less, so leaves are larger.
         self._size = 32 if problem.columns <= 4 else 64 if problem.columns <= 12 else 128
         leaf_size = 32 if problem.columns <= 4 else sums.BUFFER
         tree = build_tree(problem.points, leaf_size, threads=problem.threads)
@@ -124,8 +128,9 @@ class DualTreeEngine(Engine):
         dtype = np.float64 if self._tau else _groups.precision(self._problem)
         tolerance = min(1e-6, accuracy) if self._refining else _PRUNING_SHARE * accuracy
         result = self._traverse(queries, dtype, tolerance, np.full(len(queries), _USUAL_STEP))
-        # The rule had to guess the step's length and the rounding, so its work is checked. What
-        # fails is done again in float64, first knowing the length, and then with no pruning.
+        # Pruning assumed a step length and a rounding error, so the bound is checked afterwards.
+        # Queries that fail are redone in float64: first with the known length, then with no
+        # pruning.
         for retry in () if self._tau else (tolerance / 2, 0.0):
             assert result.error_bound is not None
             failed = np.flatnonzero(~(result.error_bound <= accuracy))
@@ -195,8 +200,8 @@ class DualTreeEngine(Engine):
         return result._replace(error_bound=np.where(np.isnan(bound), np.inf, bound))
 
     def _inner_nodes(self, dtype: type) -> tuple[tuple[int, float], float]:
-        """The most queries and the width of a node that goes as one, and the queries from which
-        it gets a local expansion."""
+        """The largest size and width of a query node that is traversed as one group, and the fewest
+        queries for which a group gets a local expansion."""
         problem = self._problem
         is_large = len(problem.points) >= _FEWEST_POINTS_TO_EXPAND
         if dtype is np.float32 and problem.columns <= 3 and is_large and not self._refining:
@@ -211,7 +216,7 @@ class DualTreeEngine(Engine):
         return rules.DENSITY if self._problem.density_only else rules.STEP
 
     def _bound(self, queries: Array, result: Sums, results: Array, dtype: type) -> Array:
-        """Pruning and rounding together, as derived in ``docs/error-bounds.md``."""
+        """The error bound for pruning plus rounding, as derived in ``docs/error-bounds.md``."""
         problem, unit = self._problem, float(np.finfo(dtype).eps) / 2
         step, scaling = lengths(result.steps), 2.0**-51 * lengths(queries)
         radius = results[:, sums.RADIUS]

@@ -14,7 +14,7 @@ from ._contract import Engine, EngineConfig, Problem, Sums
 
 # With queries this close to their group's centre, float32 keeps a step within 1e-4 bandwidths.
 _WIDTH = 64.0
-# Where the mean kernel value is below e to this power, float32's squared distances lose digits.
+# Where the log of the mean kernel value is below this, float32 squared distances are too inexact.
 _FAR = -40.0
 _BATCH_NANOSECONDS = 4e3  # the overhead of a small fit's batches, for each query
 _GROUP_NANOSECONDS = 5e7  # the longest that one group of queries should take
@@ -35,7 +35,7 @@ class Exact(EngineConfig):
     _runs_on_torch = True
 
     def _cost(self, problem: Problem, queries: float, limit: float) -> float:
-        # A fit asks in some dozens of batches, which is most of the cost of a small one.
+        # A fit makes dozens of calls to the engine, whose overhead dominates on small data.
         looks_like_a_fit = len(problem.points) > 32 and queries > 2 * len(problem.points)
         batches = min(queries, 1000) * _BATCH_NANOSECONDS if looks_like_a_fit else 0
         return len(problem.points) * queries * _groups.pair_cost(problem) + batches

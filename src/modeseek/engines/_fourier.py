@@ -13,7 +13,7 @@ from ._sketched import FourierEngine
 class Fourier(EngineConfig):
     """Take steps on a sketch in random Fourier features, and exact ones where it is only noise.
 
-    Its error is set by ``n_components``, not by ``accuracy``. Modes are finished exactly.
+    Its error is set by ``n_components``, not by ``accuracy``. Modes are refined on exact sums.
 
     Parameters
     ----------

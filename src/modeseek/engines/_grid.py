@@ -14,7 +14,7 @@ from ._contract import Engine, EngineConfig, Problem, Sums
 
 @dataclass(frozen=True)
 class Grid(EngineConfig):
-    """Not among the public engines, since it sums another kernel than they do."""
+    """Not a public engine, since it supports only the kernel of MeanShift++."""
 
     _name = "meanshift++"
 

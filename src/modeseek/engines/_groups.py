@@ -33,7 +33,7 @@ def product_radius(problem: Problem, dtype: type) -> float:
     """How near its group's centre a query must be for dot products to give its distances."""
     if not problem.kernel.differentiable or problem.columns < 4:
         return 0.0
-    # Their rounding, at worst about unit · columns · 5r(r + 5), may take a fifth of the accuracy.
+    # Rounding, at worst about unit roundoff · columns · 5r(r + 5), may use a fifth of the accuracy.
     room = min(problem.accuracy, 0.01) / (12.5 * float(np.finfo(dtype).eps) * problem.columns)
     return min(math.sqrt(room + 6.25) - 2.5, 4.0)  # Farther out, a step could be off by 1e-4.
 

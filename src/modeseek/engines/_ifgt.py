@@ -40,7 +40,8 @@ class IFGT(EngineConfig):
 
 
 def _orders(radii: Array, accuracy: float) -> Array:
-    """The fewest degrees that leave a cluster's error, at any distance, a small part of this."""
+    """Each cluster's truncation order: the lowest with an error under ``accuracy`` / 100
+    anywhere."""
     order = np.arange(1, 60)[:, None]
     worst = (radii + np.sqrt(radii**2 + 4 * order)) / 2  # the distance where the error peaks
     with np.errstate(divide="ignore"):
@@ -117,7 +118,7 @@ class IFGTEngine(ApproximateEngine):
             problem.threads,
         )
         moments, (weight, moment_error, weight_error) = sums[:, :-3], sums[:, -3:].T
-        # Beyond twice the cutoff nothing was looked at.
+        # Clusters beyond twice the cutoff were skipped, so add a bound on their weight.
         weight_error = weight_error + problem.total * math.exp(-2 * self._cutoff**2)
         reach = lengths(moments) / np.maximum(weight, 1e-300) + 2 * self._cutoff
         return (

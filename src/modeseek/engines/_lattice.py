@@ -24,15 +24,15 @@ from ._contract import Engine, EngineConfig, Plan, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine
 from ._exact import ExactEngine
 
-# Relative errors grow in the kernel's tail. Queries this far from their data are summed directly.
-# A climb trusts it a little further, where steps are long and still right to a part in a hundred.
+# Relative errors grow in the kernel's tail, so queries this many bandwidths from the data are
+# summed directly. Climbing allows more, since steps there are long and still accurate to 1%.
 _TAIL, _CLIMBING_TAIL = 4.2, 5.5
 _REACH = 9.0  # bandwidths that a tile's neighbours cover
-_STRAGGLERS = 8  # queries, that are summed one by one
-_LOG_NEGLIGIBLE = 14.0  # What weighs e to this power less than the rest is left out.
+_STRAGGLERS = 8  # up to this many queries are summed one by one
+_LOG_NEGLIGIBLE = 14.0  # Terms smaller than the rest by a factor of e to this power are dropped.
 _TREE_POINTS = 5000
-_HANDFUL = 64  # points, whose modes may as well be exact to the last digits
-_FINEST = 1e-4  # accuracy; beyond it the float32 nodes are the limit
+_HANDFUL = 64  # with up to this many points, modes are refined by the exact engine
+_FINEST = 1e-4  # the smallest ``accuracy`` that float32 nodes allow
 _MOST_BYTES = 4e9
 _BATCH = 1 << 14
 # For each row, query and tile, by the number of columns; fitted on blobs, on one Zen 5 core.
@@ -98,7 +98,8 @@ def _bytes(problem: Problem, tiles: Cells) -> float:
 
 @functools.lru_cache(16)
 def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
-    """The neighbours' offsets, the kernel's most across each, and one axis's matrices and bands."""
+    """The neighbouring tiles' offsets, the kernel's maximum across the gap to each, and the 1-D
+    convolution matrices with their nonzero bands."""
     reach = math.ceil(_REACH / (CELLS * spacing))
     along = np.arange(-reach, reach + 1)
     offsets = np.array(list(itertools.product(along, repeat=columns)), float)[:, ::-1]
@@ -118,18 +119,21 @@ def _stencil(spacing: float, columns: int) -> tuple[Array, ...]:
 
 
 def _steepest(tail: float, spacing: float, columns: int) -> float:
-    """The least sum of the nodes around a query over its density, this far from a single point."""
+    """The ratio of the sum of the nodes around a query to its density, at a distance ``tail`` from
+    a single point. A larger ratio marks a query as too far into the tail."""
     nodes, variance = (np.arange(lattice.TAPS) - lattice.TAPS / 2) * spacing, 1 - spacing**2 / 2
     along, across = (np.exp(-0.5 * (nodes - r) ** 2 / variance).sum() for r in (tail, 0))
     return along * across ** (columns - 1) * math.exp(0.5 * tail**2) / variance ** (columns / 2)
 
 
 def _spread(problem: Problem, tiles: Cells) -> Array:
-    """Each tile's nodes, and zeros for no tile. With weights, they add up to 1."""
+    """Spread the points onto each tile's nodes. An extra row of zeros serves for a missing tile.
+    With weights, the nodes add up to 1."""
     columns, scale, n_tiles = problem.columns, tiles.lookup.scale, len(tiles.first)
     shares = None if problem.weights is None else problem.weights / problem.total  # for float32
     keys_per_tile, size = CELLS ** (columns - 1), NODES**columns
-    # A batch is long enough to make runs, and if possible short enough to stay in the cache.
+    # A batch is long enough for many points to share a row of cells, and if possible fits the
+    # cache.
     batch = max(1 << 14, 8 * n_tiles * keys_per_tile)
     parts = slabs(len(tiles.ids), n_tiles * size)
     # If there is no room for a lattice on each thread, the threads share out the tiles of one.
@@ -175,10 +179,10 @@ def _spread(problem: Problem, tiles: Cells) -> Array:
 
 
 class LatticeEngine(Engine):
-    """Tiles are convolved when a query first needs them, so an outlier costs a single one."""
+    """Tiles are convolved when a query first needs them, so an outlier costs only one tile."""
 
     def __init__(self, problem: Problem, tiles: Cells) -> None:
-        """It overwrites the tiles' ids."""
+        """Overwrites ``tiles.ids``."""
         self._problem, self._lock = problem, threading.Lock()
         self._sources, _, first = tiles
         self._size, self._scale = NODES**problem.columns, self._sources.scale

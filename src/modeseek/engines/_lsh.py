@@ -20,15 +20,15 @@ _SAMPLE = 200
 class LSH(EngineConfig):
     """Add up only the points that share one of several random cells with the query.
 
-    The cells are made as small as keeps the *mean* error of a step within ``accuracy``, on a
-    sample of the points. A single step can be much worse.
+    The cells are made as small as possible while the *mean* error of a step, on a sample of the
+    points, stays within ``accuracy``. A single step can be much worse.
 
     Parameters
     ----------
     n_tables : int, default=24
         The number of partitions, L.
     n_cuts : int, optional
-        The cuts in each, K, at most 62. If given, ``accuracy`` is not looked at.
+        The cuts in each, K, at most 62. If given, ``accuracy`` is ignored.
 
     Examples
     --------
@@ -79,7 +79,7 @@ class LSHEngine(ApproximateEngine):
         truth = self.precise().steps(self._sample)
         for cuts in _CUTS:
             self.hash(cuts)
-            # Half, because the sample is small.
+            # Aim for half the allowed error, because the sample is small.
             if lengths(self.steps(self._sample) - truth).mean() <= self._problem.accuracy / 2:
                 return
 
@@ -104,5 +104,5 @@ class LSHEngine(ApproximateEngine):
             )
 
         run(fill, chunks(len(queries), min(1024, 30_000_000 // len(points))), self._problem.threads)
-        # With no neighbour in its buckets, a query has nothing to go by.
+        # A query with no neighbour in its buckets goes to the reference engine.
         return sums[:, :-1], sums[:, -1], sums[:, -1] < 0.5 * self._weights.min()

@@ -6,8 +6,8 @@ from .._types import Array
 from ._approximate import ApproximateEngine
 from ._contract import Problem
 
-_SIGNAL = 4.0  # The sketch is believed where it stands this many deviations above its noise...
-_LONGEST_STEP = 2.0  # ...and where its step is no longer than this, as at any such density.
+_SIGNAL = 4.0  # The sketch is used where it is this many standard deviations above its noise...
+_LONGEST_STEP = 2.0  # ...and its step is at most this long, as true steps at such a density are.
 
 
 class FourierEngine(ApproximateEngine):

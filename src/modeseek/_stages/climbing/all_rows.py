@@ -1,4 +1,4 @@
-"""Taking many rows to their modes: most by a map of the basins, and the rest by climbing."""
+"""Assigning rows to modes: most by a map of the basins of attraction, and the rest by climbing."""
 
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ from .found_modes import FoundModes
 
 class ClimbedRows(NamedTuple):
     found: FoundModes
-    modes: Array  # each row's
+    modes: Array  # each row's mode
     basins: BasinMap
-    starts: CellIndex  # the distinct rows that the map left to climb
+    starts: CellIndex  # the distinct rows that the basin map did not assign
     start_modes: Array
     n_iter: int
 
@@ -43,12 +43,13 @@ def climb_rows(
 
 
 def _take(points: Array, ascending_rows: Array) -> Array:
-    """Without a copy, if the rows are all of them."""
+    """``points[ascending_rows]``, without a copy if that is all of them."""
     return points if len(ascending_rows) == len(points) else points.take(ascending_rows, axis=0)
 
 
 def expected_steps(points: Array) -> float:
-    """Each row takes a handful, but with a map of the basins most take none."""
+    """An estimate for choosing the engine: a few steps a row, but none for those in the basin
+    map."""
     rows, columns = points.shape
     climbing = min(rows, 20_000 + rows // 10) if columns <= cell_corners.MOST_COLUMNS else rows
     return 6 * climbing

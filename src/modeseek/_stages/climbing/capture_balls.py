@@ -13,16 +13,16 @@ from .found_modes import FoundModes
 
 _MOST_BALLS = 128  # Every path is tested against each; beyond these, clusters are small and cheap.
 _WEAKEST_CONTRACTION = 0.98  # Around a mode that attracts more slowly, a ball would be tiny.
-# A cluster that is expected to have this many points in a sample is taken not to be missed by it.
-# That is cautious: to keep its own mode, a hidden cluster must overcome the slope of its
-# neighbour's density and not only its height, which takes three or more times as many points.
+# A cluster with this many expected points in a sample is assumed to appear in it. That is
+# conservative: to keep its own mode, a hidden cluster must overcome the slope of its neighbour's
+# density and not only its height, which takes three or more times as many points.
 _MIN_EXPECTED_SAMPLE_HITS = 4.0
 _MARGIN = 1.2  # bandwidths between a ball and the nearest sampled point of another cluster
-_NO_GROUP = -2  # for the balls that only pad the arrays; -1 is that of unconverged modes
+_NO_GROUP = -2  # marks padding balls; -1 is taken by unconverged modes
 
 
 class CaptureBalls(NamedTuple):
-    """Balls inside the basins of the densest modes, padded with radius 0 to fill whole vectors."""
+    """Balls inside the basins of the densest modes, padded with radius 0 to fill SIMD vectors."""
 
     centres: Array  # [column, ball]
     radii: Array
@@ -30,8 +30,8 @@ class CaptureBalls(NamedTuple):
 
     @classmethod
     def around(cls, found: FoundModes) -> "CaptureBalls":
-        """Where steps contract by λ, a second cluster, however heavy, leaves the basin's border
-        more than about (1 - λ)/2 away."""
+        """If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
+        however heavy the next cluster is. That is the initial radius."""
         best = np.flatnonzero(found.converged)
         if len(best):
             best = best[best_of_each(found.groups[best], found.log_density[best])]
@@ -74,7 +74,7 @@ def widened(found: FoundModes, sample: Array, modes: Array, weight_ratio: float)
         member_squares,
         other_cluster_squares,
     )
-    # The modes were surveyed only to keep other balls away from them.
+    # The modes were included only to keep other balls away from them, so they do not count.
     members = np.maximum(members - (groups == ball_groups[:, None]).sum(axis=1), 1)
     # By Jensen's inequality the density at a distance r is about members·exp(-(r² + variance)/2).
     max_radius_square = (

@@ -20,15 +20,15 @@ from .refine import Lookup
 
 MOST_COLUMNS = 3
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
-SUBDIVISION = 4  # along each axis, from one level to the next
+SUBDIVISION = 4  # the factor along each axis, from one level to the next
 MOST_LEVELS = 4
-_FEWEST_ROWS = 2000  # for which a level pays
-_DENSEST_SHARE, _MANY_CELLS = 0.15, 3000  # the share of cells that go first, if there are many
+_FEWEST_ROWS = 2000  # with fewer unassigned rows, another level is not worth building
+_DENSEST_SHARE, _MANY_CELLS = 0.15, 3000  # with many cells, this densest fraction is labelled first
 
 
 class Level(NamedTuple):
     cells: CellIndex
-    modes: Array  # each cell's, or -1; one more -1 at the end answers for "no cell"
+    modes: Array  # each cell's mode, or -1; an extra -1 at the end serves the index -1, "no cell"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,8 @@ class BasinMap:
 
     @property
     def path_lookup(self) -> Lookup | None:
-        """For paths to ask after every step: the coarsest level alone, which is quick."""
+        """The look-up that paths use after every step. For speed, it has only the coarsest
+        level."""
         if not self.levels or self.levels[0].modes.max() < 0:
             return None
         cells, modes = self.levels[0]
@@ -68,16 +69,16 @@ class BasinMap:
 
 class MappedPoints(NamedTuple):
     basins: BasinMap
-    modes: Array  # each point's, or -1; the caller's to fill in
-    unassigned: Array  # the other points' numbers
+    modes: Array  # each point's mode, or -1 for the caller to fill in
+    unassigned: Array  # indices of the points whose mode is -1
 
 
 def build_basin_map(
     points: Array, climber: Climber, coarser: BasinMap | None = None
 ) -> MappedPoints:
-    """Map the basins of these points, level by level, for as long as that pays.
+    """Map the basins of these points, level by level, while enough rows remain to be worth it.
 
-    The climber gains the modes that the corners reach.
+    The modes that the corners reach are added to ``climber.modes``.
     """
     settings, basins = climber.settings, coarser or BasinMap()
     kernel, threads = settings.kernel, settings.threads
@@ -98,7 +99,7 @@ def build_basin_map(
         left, remaining = _without_mode(modes, remaining, threads)
         if point_modes is None or unassigned is None:
             point_modes, unassigned = modes, left
-        else:  # These are numbered among the points that the last level left.
+        else:  # ``left`` indexes the points that the previous level left unassigned.
             point_modes[unassigned] = modes
             unassigned = unassigned[left]
     if point_modes is None or unassigned is None:
@@ -118,7 +119,7 @@ def _with_level(
         if len(cells[part]):
             known = BasinMap((*basins.levels, Level(index, modes.copy()))).path_lookup
             modes[cells[part]] = _common_mode(low_corners[part], index.scale, climber, known)
-    # A cell cannot belong to one mode and hold another.
+    # A cell that contains another cluster's mode is left unassigned.
     groups = climber.modes.groups
     cell_of_mode = index.find(climber.modes.positions)  # "No cell", -1, is the last entry.
     conflicting = groups != groups[modes[cell_of_mode]]
@@ -139,7 +140,7 @@ def _common_mode(low_corners: Array, scale: float, climber: Climber, known: Look
 
 
 def _without_mode(modes: Array, points: Array, threads: int) -> tuple[Array, Array]:
-    """The numbers of the points whose mode is -1, and those points."""
+    """The indices of the points whose mode is -1, and those points."""
 
     def pick(chunk: slice) -> tuple[Array, Array]:
         rows = np.flatnonzero(modes[chunk] < 0) + chunk.start

@@ -21,20 +21,22 @@ _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
 _PATHS_PER_THREAD = 1 << 14
 _FIRST_BATCH, _LARGEST_BATCH = 512, 1 << 17
-_LARGEST_SURVEY = 50_000  # rows, after which the capture balls grow too little to pay
-# With a cheap engine the first steps are not shared: a look-up costs as much, and seldom succeeds.
+_LARGEST_SURVEY = 50_000  # sampled rows; a larger sample hardly grows the capture balls
+# With a cheap engine the first steps are not shared: a look-up costs as much as a step, and seldom
+# succeeds.
 _UNSHARED_CHEAP_STEPS = 10
 _PLAIN_MAX_ITER = 100  # no extrapolation at or below this ``max_iter``
 
 
 class _Batch(NamedTuple):
     paths: paths.Paths
-    n_moving: int  # when the steps ran out
+    n_moving: int  # paths that had not stopped at ``max_iter``
     n_steps: int
 
 
 class Climber:
-    """The working state of one call to a stage. Only its ``modes``, a value, outlives that."""
+    """Climbs batches of paths, and collects their modes. It is mutable, so a fit keeps only
+    ``modes``."""
 
     def __init__(
         self, operator: MeanShiftOperator, settings: Settings, modes: FoundModes | None = None
@@ -129,7 +131,7 @@ class Climber:
         return _Batch(*advance_paths(self.operator, self.settings, starts, balls, progress))
 
     def _advance_paths(self, starts: Array, known: Lookup | None, progress: Progress) -> _Batch:
-        """Step until every path has stopped. It changes nothing, so threads may share it."""
+        """Step until every path has stopped. It does not modify ``self``, so it is thread-safe."""
         settings, count = self.settings, len(starts)
         state = paths.start(starts)
         visited = shared_paths.VisitedCells(self._cell_scale, count)
@@ -165,7 +167,7 @@ class Climber:
         modes = state.outcomes.copy()
         stalled = np.flatnonzero(modes == paths.STALLED)
         modes[stalled] = self._modes_of_stalls(state.ends[stalled], known)
-        if n_moving:  # Out of steps: where each has got to stands for its mode.
+        if n_moving:  # At ``max_iter``, a path's last position is taken as its mode.
             positions = state.positions[:n_moving]
             log_density = self.operator.sums(positions).log_density
             unconverged = RefinedModes(
@@ -193,7 +195,7 @@ class Climber:
         return modes
 
     def _add_modes(self, more: RefinedModes) -> Array:
-        """Return their numbers."""
+        """Append modes, and return their indices."""
         before = len(self.modes)
         self.modes = self.modes.with_more(more)
         return np.arange(before, len(self.modes), dtype=np.int32)

@@ -27,7 +27,8 @@ class FoundModes:
 
     @classmethod
     def together(cls, several: list["FoundModes"]) -> "FoundModes":
-        """Without the grown balls, which knew nothing of the others' rows."""
+        """Concatenate them. Grown radii are reset, since each was checked only against its own
+        rows."""
         names = RefinedModes._fields
         refined = RefinedModes(*(np.concatenate([getattr(s, n) for s in several]) for n in names))
         return cls(*refined, grown_radii=np.zeros(len(refined.positions)))

@@ -1,9 +1,8 @@
 """A batch of paths that stays on a PyTorch device until its last one has stopped."""
 
-from typing import Any
-
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..._loops import paths
 from ..._types import Array, Progress
@@ -21,7 +20,8 @@ def advance_paths(
     balls: CaptureBalls | None,
     progress: Progress,
 ) -> tuple[paths.Paths, int, int]:
-    """The paths as the processor's loops would leave them, how many still move, and the steps."""
+    """The paths, in the form that the CPU loops use; how many still move; and the number of
+    steps."""
     engine, tol = operator.engine, settings.stall_length(starts)
     assert isinstance(engine, TorchExactEngine)
     state, device = paths.start(starts), engine.device
@@ -36,7 +36,8 @@ def advance_paths(
             steps = _steps(engine, positions, operator.radius)
             positions = positions + settings.step_size * steps
             stalled = torch.linalg.vector_norm(steps, dim=1) <= tol
-            if settings.kernel.differentiable:  # Only the engine's error turns such a path back.
+            # A path reverses only because of the engine's error.
+            if settings.kernel.differentiable:
                 stalled |= (steps * last_steps).sum(dim=1) < 0
             outcome = torch.where(stalled, paths.STALLED, paths.MOVING).int()
             if ball_arrays:
@@ -54,7 +55,7 @@ def advance_paths(
     return state, len(ids), n_steps
 
 
-def _steps(engine: TorchExactEngine, positions: Any, radius: float | None) -> Any:
+def _steps(engine: TorchExactEngine, positions: Tensor, radius: float | None) -> Tensor:
     if radius is None:
         return engine.sums(positions)[:, :-2]
     on_sphere = radius * torch.nn.functional.normalize(positions, dim=1)
@@ -63,7 +64,7 @@ def _steps(engine: TorchExactEngine, positions: Any, radius: float | None) -> An
     return torch.where(length < 1e-6 * radius, on_sphere, means * (radius / length)) - positions
 
 
-def _captured(positions: Any, centres: Any, radii: Any, modes: Any) -> Any:
+def _captured(positions: Tensor, centres: Tensor, radii: Tensor, modes: Tensor) -> Tensor:
     """The mode in whose ball each position lies, or -1."""
     nearest = (torch.cdist(positions, centres.T) - radii).masked_fill(radii == 0, np.inf).argmin(1)
     distances = torch.linalg.vector_norm(positions - centres.T[nearest], dim=1)

@@ -20,17 +20,17 @@ Lookup = Callable[[Array], Array]  # from positions to their modes, or -1
 
 _PROBE = 0.01  # for finite differences: large against rounding, small against the kernel
 _JUMP = 0.25  # bandwidths; the linear map is trusted this far. No jump exceeds twice that.
-_DIRECTIONS = 6  # With more columns than this, only the slowest directions are looked at.
+_DIRECTIONS = 6  # With more columns, the Jacobian is estimated in only this many directions.
 _SPARE_LANES, _FEW_POINTS = 32, 200
 _NOISE = 2e-6  # A step this short may be only rounding.
-_LEVEL = 2e-3  # An eigenvalue this near 1 may be 1.
+_LEVEL = 2e-3  # An eigenvalue this close to 1 is treated as 1.
 _HORIZONS = 3.0 ** np.arange(12)[:, None, None]  # the values of T that are tried
 
 
 class RefinedModes(NamedTuple):
     positions: Array
     log_density: Array
-    contraction: Array  # the largest eigenvalue: each step leaves this share of the way
+    contraction: Array  # the Jacobian's largest eigenvalue: the rate of linear convergence
     converged: Array
 
 
@@ -46,7 +46,7 @@ def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Ar
         basis = np.broadcast_to(np.eye(columns), jacobian.shape)
         return steps[:, 0], result.log_density[:: columns + 1], basis, jacobian
 
-    # Lanczos, from the step and a little of a fixed direction, in case there is no step.
+    # Lanczos iteration. It starts from the step, plus a small fixed vector in case that is zero.
     result = operator.sums(at, precise=True)
     basis, images = np.zeros((2, count, _DIRECTIONS, columns))
     vector = result.steps + 1e-6 * np.sin(np.arange(1.0, columns + 1) ** 2) / np.sqrt(columns)
@@ -56,7 +56,7 @@ def _linearise(operator: MeanShiftOperator, at: Array) -> tuple[Array, Array, Ar
         moved = operator.sums(at[rows] + _PROBE * unit, precise=True).steps
         vector = images[rows, k] = (moved - result.steps[rows]) / _PROBE + unit
         vector -= np.einsum("pk,pkj->pj", np.einsum("pkj,pj->pk", basis[rows], vector), basis[rows])
-        # What is left over adds a direction only if it could bend a jump noticeably.
+        # The residual becomes a new direction only if it could change a jump noticeably.
         more = lengths(vector) > 0.1 / np.sqrt(columns) * _JUMP
         rows, vector = rows[more], vector[more]
         if not len(rows):
@@ -91,7 +91,7 @@ def _limited_gain(eigenvalues: Array, components: Array, flat: Array) -> Array:
     gain_by_horizon[:, flat] = 1
     longest = np.maximum((lengths(gain_by_horizon * components) <= _JUMP).sum(axis=0) - 1, 0)
     gain = gain_by_horizon[longest, points]
-    # The next horizon is too long, but the way to it can be followed up to the limit.
+    # The next T overshoots the limit, so interpolate towards it.
     further = gain_by_horizon[np.minimum(longest + 1, len(_HORIZONS) - 1), points]
     near, far = lengths(gain * components), lengths(further * components)
     share = np.clip((_JUMP - near) / np.maximum(far - near, 1e-300), 0, 1)
@@ -118,7 +118,7 @@ def refine_modes(
             at = result.positions[rows]
             steps, result.log_density[rows], basis, jacobian = _linearise(operator, at)
             jumps, result.contraction[rows] = _jumps(steps, basis, jacobian)
-            # A jump that turns back has overshot a shallow mode: close in on it by halves.
+            # A jump that reverses has overshot a shallow mode, so halve the longest jump allowed.
             jump_share[np.einsum("pj,pj->p", jumps, np.broadcast_to(last, jumps.shape)) < 0] *= 0.5
             jumps *= np.minimum(1, jump_share * 2 * _JUMP / (lengths(jumps) + 1e-300))[:, None]
             moved = result.positions[rows] = at + jumps

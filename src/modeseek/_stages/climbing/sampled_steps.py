@@ -1,8 +1,8 @@
-"""The short cut ``sampled_steps``: rows deep inside a large cluster step on a sample of the points.
+"""The ``sampled_steps`` shortcut: rows deep inside a large cluster step on a sample of the points.
 
-A row is assigned only if the sample has real weight around it, its first step lands near a known
-mode, and the next ones reach that mode's capture ball. Rows of small clusters have no such weight
-around them, and rows near a border do not head straight for a mode, so both take full steps.
+A row is assigned only if the sample has enough weight around it, its first step lands near a known
+mode, and the next ones reach that mode's capture ball. Rows of small clusters fail the first test
+and rows near a border the second, so both take full steps.
 """
 
 import math
@@ -16,10 +16,10 @@ from ..operator import MeanShiftOperator
 from .capture_balls import CaptureBalls
 
 _THINNINGS = (64, 8)  # The samples hold one point in this many; the smaller is tried first.
-_SMALLEST_SAMPLE = 512  # that is worth preparing
-_LEAST_WEIGHT = 8.0  # of the kernel around a row, in sampled points
+_SMALLEST_SAMPLE = 512  # A smaller one is not worth an engine of its own.
+_LEAST_WEIGHT = 8.0  # the least Σ K over the sample that a row needs
 _MOST_STEPS = 3
-_TRIAL_ROWS = 256  # that go first, to see whether a sample assigns enough rows to pay
+_TRIAL_ROWS = 256  # tried first, to see whether a sample assigns enough rows to be worth using
 
 
 class SubsampleAssigner:

@@ -9,7 +9,7 @@ from ..._support.arrays import enlarged
 from ..._types import Array
 from ..settings import Settings
 
-_MOST_CELLS = 1 << 22  # after which the record starts afresh
+_MOST_CELLS = 1 << 22  # the record is cleared at this size, to bound its memory
 
 
 def cells_per_bandwidth(settings: Settings, columns: int) -> float:
@@ -38,7 +38,7 @@ class VisitedCells:
 
 
 def final_leaders(leaders: Array) -> Array:
-    """From the path that each one joined, the path at the end of that chain."""
+    """``leaders[i]`` is the path that i joined. Follow each such chain to its end."""
     while not np.array_equal(leaders, further := leaders.take(leaders)):
         leaders = further
     return leaders

@@ -1,4 +1,4 @@
-"""The ways of finding modes, one to a file. Importing one lets its saved models be loaded."""
+"""The mode-finding algorithms. Importing one registers its assigner, for loading saved models."""
 
 from ..._types import Array
 from ..mode_finder import ModeFinder
@@ -10,5 +10,5 @@ from .standard import StandardMeanShift
 
 
 def mean_shift_finder(bandwidth: float | Array, settings: Settings) -> ModeFinder:
-    """The one that the options of ``MeanShift`` call for."""
+    """The finder that the options of ``MeanShift`` select."""
     return (BlurringMeanShift if settings.blurring else StandardMeanShift)(bandwidth, settings)

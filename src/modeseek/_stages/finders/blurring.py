@@ -20,9 +20,9 @@ from ..transform import Transform
 class _Round(NamedTuple):
     operator: MeanShiftOperator  # of the density that the points moved on
     precise: bool
-    points: Array  # where they are now, with those that have met made into one
+    points: Array  # after the step, with those that have met merged
     weights: Array
-    became: Array  # which of them each point of the round before is
+    became: Array  # for each point of the previous round, its index in ``points``
     longest_step: float
 
 
@@ -57,8 +57,8 @@ class BlurringMeanShift(FixedBandwidthFinder):
             problem, settings.algorithm, len(points), transform.radius
         )
 
-        # Point i is now number ``recent[earlier[i]]``. ``earlier`` is long, so it is brought up to
-        # date only when the points have become half as many.
+        # Point i now has the index ``recent[earlier[i]]``. ``earlier`` is long, so it is updated
+        # only when the number of points has halved.
         earlier, recent, n_iter = np.arange(len(points)), np.arange(len(points)), 0
         for last in _rounds(operator, settings):
             n_iter += 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from ..mode_set import DensityAssigner, ModeSet, RememberedRows
 from ..settings import Settings
 from ..transform import Transform
 
-# The safeguards: the floor of the density, in deviations of the sketch's noise, and the cap of a
-# step, in bandwidths.
+# The safeguards: a floor on the density, in standard deviations of the sketch's noise, and a cap on
+# the step, in bandwidths.
 _FLOOR, _CAP = 1.0, 1.0
 
 
@@ -52,7 +52,7 @@ class RFMSParams:
         kernel: object = "gaussian",
         safeguard: object = True,
     ) -> "RFMSParams":
-        """From the public parameters."""
+        """Validate the public parameters."""
         gradient = checks.choice("gradient", gradient, ("zeroth-order", "analytic"))
         return cls(
             checks.whole("n_components", n_components, most=features.MOST),
@@ -105,8 +105,8 @@ class RandomFeatureFinder(FixedBandwidthFinder):
         )
         return modes, row_points
 
-    def describe(self, data: Dataset, clustering: Clustering, row_modes: Any) -> State:
-        """Of the fitted rows, only those without weight have yet to move."""
+    def describe(self, data: Dataset, clustering: Clustering, row_modes: Array) -> State:
+        """Adds ``shifted_points_``. Rows of weight 0 did not move in the fit, so they move here."""
         predictor = clustering.predictor
         ends = predictor.transform.inverse_transform(predictor.modes.positions)[row_modes]
         if data.weights is not None and not data.weights.all():
@@ -116,7 +116,8 @@ class RandomFeatureFinder(FixedBandwidthFinder):
     def move(
         self, points: Array, weights: Array, transform: Transform, progress: Progress
     ) -> tuple[Array, "SketchAssigner"]:
-        """Run the algorithm on distinct points. Return their ends, and how to move others."""
+        """Run the algorithm on distinct points. Return their end points, and an assigner for new
+        ones."""
         settings, params, total = self.settings, self.params, float(weights.sum())
         frequencies = features.draw_frequencies(
             params.kernel,
@@ -147,15 +148,15 @@ class SketchAssigner(DensityAssigner):
     frequencies: Array
     sketches: tuple[Array, ...]  # Φ, the mean of the points' features; for each step if blurring
     total_weight: float
-    least_share: float  # of the total weight, that a point has
+    least_share: float  # the lightest point's fraction of the total weight
     dtype: type
     kind = "random features"
 
     def waves(self, step: int) -> Waves:
         sketch = self.sketches[min(step, len(self.sketches) - 1)]
         if self.params.analytic and self.params.kernel.has_cusps:
-            # Its frequencies have no mean, so the gradient is noise. This is the sketch smoothed
-            # by the probe, whose gradient the two-point estimate has on average.
+            # This kernel's spectrum has no finite mean, so the exact gradient is noise. Smoothing
+            # the sketch by the probe gives the expected value of the two-point estimate instead.
             sketch = sketch * np.exp(-0.5 * np.square(self.frequencies * self._probe()).sum(axis=1))
         return features.waves(self.frequencies, sketch, self.dtype)
 
@@ -184,7 +185,7 @@ class SketchAssigner(DensityAssigner):
         )
 
     def take_step(self, at: Array, keys: Array, step: int) -> None:
-        """Move the points in place. Their keys, from where they started, seed their probes."""
+        """Move the points in place. ``keys`` are hashes of their starts, and seed their probes."""
         waves = self.waves(step)
         step_params = self.step_params(waves, step)
 

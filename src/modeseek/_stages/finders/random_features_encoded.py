@@ -12,7 +12,7 @@ from .random_features import SketchAssigner
 
 
 def climb(encoded: Array, seeds: Array, weights: Array | None, assigner: SketchAssigner) -> Array:
-    """The encodings of the ends. The steps are those that ``assigner`` takes in coordinates."""
+    """The encodings of the end points, by the same steps that ``assigner`` takes in coordinates."""
     frequencies, settings = assigner.frequencies, assigner.settings
     n_features = len(frequencies)
     phasors = encoded * np.sqrt(n_features)  # exp(i ω·x)
@@ -43,7 +43,7 @@ def _shifts(terms: Array, seeds: Array, frequencies: Array, params: StepParams) 
 
 
 def _directions(seeds: Array, columns: int, params: StepParams) -> Array:
-    """As the compiled step draws them."""
+    """The random probe directions, identical to those that ``_loops/fourier.py`` draws."""
     state, directions = seeds ^ params.salt, np.empty((len(seeds), columns))
     for j in range(columns):
         state = mix.py_func(state)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Standard mean shift: every row climbs a density that stays as it is."""
+"""Standard (non-blurring) mean shift: every row climbs the same, fixed density."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -66,7 +66,8 @@ class StandardMeanShift(FixedBandwidthFinder):
 
 
 def _parts_may_pay(operator: MeanShiftOperator, settings: Settings) -> bool:
-    """The lattice keeps parts apart by itself, though on the Earth it needs a third column."""
+    """Whether to split into parts. The sparse lattice gains only on geographic data, where a map
+    projection for each part saves it a dimension."""
     config, on_earth = operator.config, settings.metric.is_geographic and operator.radius
     return (
         settings.uses("independent_parts")

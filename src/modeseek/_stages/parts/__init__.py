@@ -1,1 +1,1 @@
-"""The short cut ``independent_parts``: rows out of each other's reach are separate problems."""
+"""The ``independent_parts`` shortcut: groups of rows too far apart to interact are fitted apart."""

@@ -1,4 +1,4 @@
-"""Climbing part by part, each batch of parts with the engine that suits it."""
+"""Mean shift on independent parts, in batches that each get their own engine."""
 
 import math
 from collections import Counter
@@ -24,12 +24,12 @@ from .find import Parts, find_parts, reach
 from .placement import Layout
 
 FEWEST_ROWS = 5000
-# These set only the speed. A batch has as many parts as get capture balls, where those are used.
+# These affect only the speed. Where capture balls are used, a batch has one part for each ball.
 _LARGE_PART, _BATCH_ROWS = 1 << 13, 1 << 15
 _BATCH_PARTS, _CHEAP_BATCH_PARTS = 128, 1024
-_MORE_STEPS = 4  # than usual are allowed for, as small parts gain little from a map of the basins
-_WIDEST_SINGLE_MODE = 2.5  # bandwidths; the proof all but never succeeds for a larger radius
-_FAR = 3.0  # bandwidths from the data, beyond which other parts may pull a new point as much
+_MORE_STEPS = 4  # times the usual estimate, since small parts gain little from a basin map
+_WIDEST_SINGLE_MODE = 2.5  # bandwidths; the single-mode proof almost never succeeds beyond this
+_FAR = 3.0  # bandwidths; a new point farther from the data may be pulled by other parts too
 
 
 class Climbed(NamedTuple):
@@ -45,7 +45,8 @@ def climb_in_parts(
     progress: Progress = silent,
     new_points: Array | None = None,
 ) -> Climbed | None:
-    """From the new points, or else from the density's own. None if they do not fall into parts."""
+    """Climb from ``new_points``, or by default from the data. None if it does not split into
+    parts."""
     problem = operator.problem
     points, weights = problem.points, problem.weights
     if new_points is not None:
@@ -80,13 +81,13 @@ def climb_in_parts(
 
 @dataclass(frozen=True, eq=False)
 class _Work:
-    """Results come with their rows' places in the parts' order."""
+    """Climbs batches of parts. Each result comes with its rows' indices into ``parts.points``."""
 
     parts: Parts
     problem: Problem
     settings: Settings
     radius: float | None
-    only_weightless: bool  # whether the starts are the rows without weight
+    only_weightless: bool  # climb only from the rows of weight 0, which are the new points
 
     @property
     def sizes(self) -> Array:
@@ -122,7 +123,7 @@ class _Work:
         per_task = _BATCH_ROWS * len(sums) // len(parts.points)
         run(climb, chunks(len(candidates), per_task), problem.threads)
         single = np.flatnonzero(sums)
-        ones = np.ones(len(single))  # As a contraction, 1 asks for no capture ball.
+        ones = np.ones(len(single))  # A contraction of 1 means that the mode gets no capture ball.
         refined = RefinedModes(modes[single], np.log(sums[single]), ones, ones > 0)
         row_modes = np.arange(len(single), dtype=np.int32).repeat(self.sizes[single])
         found = FoundModes.none(problem.columns).with_more(refined)
@@ -135,7 +136,7 @@ class _Work:
         return self.parts.radii[parts] / self.radius < widest_flat_map(distortion, 1 / self.radius)
 
     def batches(self, parts: Array) -> tuple[list[Array], list[Array]]:
-        """Those of one large part, and those of several small ones."""
+        """The batches that hold one large part each, and those that hold several small ones."""
         is_large = self.sizes[parts] > _LARGE_PART
         small, flat = parts[~is_large], self._fit_flat_maps(parts[~is_large])
         large = [parts[[i]] for i in np.flatnonzero(is_large)]

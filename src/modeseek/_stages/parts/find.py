@@ -1,4 +1,4 @@
-"""Dividing points into parts, with more than the kernel's reach between any two."""
+"""Splitting points into parts that are too far apart to affect each other."""
 
 import itertools
 import math
@@ -17,16 +17,16 @@ from ..._types import Array
 from ...engines._contract import Problem
 
 _GRID_COLUMNS = 3
-_BALL_RADIUS = 5.0  # bandwidths; no more than a Gaussian reaches, so a ball lies in one part
-# These set only the speed. With few parts in many columns, the dual tree's own cuts do as well.
+_BALL_RADIUS = 5.0  # bandwidths; within the Gaussian's reach, so a ball never spans two parts
+# These affect only the speed. With few parts in many columns, the dual tree prunes as well.
 _SAMPLE, _FEWEST_PARTS, _MOST_BALLS = 512, 40, 60_000
 
 
 class Parts(NamedTuple):
-    order: Array  # of the rows, part by part
+    order: Array  # the permutation that sorts the rows by part
     points: Array  # in that order, as are the weights
     weights: Array | None
-    edges: Array  # of each part's range
+    edges: Array  # part i is the range edges[i]:edges[i + 1]
     centres: Array
     radii: Array
     masses: Array
@@ -49,17 +49,18 @@ class Parts(NamedTuple):
 
 
 def reach(problem: Problem, weight: float | Array) -> Array:
-    """The distance from which this much weight moves no row's step by a quarter of the accuracy."""
+    """The distance beyond which this weight changes no step by over a quarter of the accuracy."""
     if math.isfinite(problem.kernel.support):  # A path stays within one radius of its part.
         return np.full(np.shape(weight), 2.001 * problem.kernel.support)
     lightest = 1.0 if problem.weights is None else problem.weights.min()
     ratio = np.maximum(np.log(np.maximum(weight, lightest)) - math.log(lightest), 0)
-    # The pull is weight · δ · exp(-δ²/2), and the first δ is near enough to 8.
+    # The pull at distance δ is weight · δ · exp(-δ²/2). Taking the factor δ as 8 solves for it.
     return np.sqrt(2 * (ratio + math.log(32 / min(problem.accuracy, 0.01))))
 
 
 def find_parts(problem: Problem, points: Array, weights: Array | None) -> Parts | None:
-    """Of the problem's points, and perhaps more without weight. None if there is little to gain."""
+    """Split ``points``: the problem's, and any more of weight 0. None if there is little to
+    gain."""
     ids: Array | None
     if problem.columns <= _GRID_COLUMNS:
         ids = _by_cells(problem, points)
@@ -75,13 +76,13 @@ def find_parts(problem: Problem, points: Array, weights: Array | None) -> Parts 
 
 
 def _numbered(parents: Array, first: Array, second: Array) -> Array:
-    """Each member's set, numbered from 0, after joining these pairs."""
+    """Union-find: join these pairs, and return each element's set, numbered from 0."""
     loops.join_pairs(first, second, parents)
     return (np.cumsum(parents == np.arange(len(parents))) - 1).astype(np.int32)[parents]
 
 
 def _by_cells(problem: Problem, points: Array) -> Array:
-    """Cells as wide as the reach are joined where they touch."""
+    """Connected components of the occupied cells of a grid whose side is the reach."""
     side = float(reach(problem, problem.total))
     index, cells, first = group_by_cell(points, 1 / side, problem.threads)
     middles = (np.floor(points[first] * index.scale) + 0.5) * side

@@ -1,7 +1,7 @@
-"""Several parts as one problem: each about its own origin, and on the Earth on its own flat map.
+"""Several parts as one problem: each is centred, and if geographic gets its own map projection.
 
-They are laid side by side along the first column, out of each other's reach. One problem for each
-would spend its time in Python, and where they lie a kd-tree could not tell them apart.
+They are laid side by side along the first column, too far apart to interact. A problem for each
+part would spend its time in Python, and a kd-tree could not separate them in their own positions.
 """
 
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from ..._types import Array
 
 class Layout(NamedTuple):
     centres: Array
-    ends: Array  # of each part's stretch of the first column
-    offsets: Array  # where in it the part's centre lies
-    radius: float | None  # of the sphere that is mapped, in bandwidths
+    ends: Array  # where each part's interval of the first column ends
+    offsets: Array  # each part's centre, along the first column
+    radius: float | None  # of the sphere that is projected, in bandwidths
 
     @classmethod
     def of(cls, centres: Array, radii: Array, gap: float, radius: float | None) -> "Layout":
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
         return cls(centres, ends, ends - widths / 2, radius)
 
     def place(self, points: Array, sizes: Array) -> Array:
-        """The points come part by part, this many of each."""
+        """``points`` are sorted by part, and ``sizes`` gives the number in each."""
         if self.radius is None:
             placed = points - self.centres.repeat(sizes, axis=0)
         else:
