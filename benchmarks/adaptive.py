@@ -28,7 +28,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from modeseek import AdaptiveMeanShift
 from modeseek._adaptive import chance as chance_test
-from modeseek._adaptive import choice, density, graph, linkage, modularity, seek, units, watershed
+from modeseek._adaptive import choice, density, graph, linkage, modularity, seek, watershed
+from modeseek._adaptive.spaces import units
 from modeseek._spatial.neighbour_search import NeighbourIndex
 
 GROUPS = ["tables", "columns", "rna", "cells", "text", "shapes", "sixteen"]

@@ -1,5 +1,6 @@
 """The default MeanShift against mlpack and scikit-learn, and its agreement with the exact one."""
 
+import warnings
 from functools import partial
 
 import matplotlib.pyplot as plt
@@ -72,6 +73,23 @@ def table(data: Data) -> None:
     show(header, (row(*case) for case in cases))
 
 
+def chosen(data: Data) -> None:
+    """The same data with all defaults: the time of choosing the bandwidth too."""
+    sets = {
+        "birch1": data.scaled("birch1")[0],
+        "blobs, 1,000,000 × 2": blobs(10**6, 2),
+        "Lab pixels": color.rgb2lab(io.imread(data.photos()[0])).reshape(-1, 3),
+        "blobs, 100,000 × 8": blobs(10**5, 8),
+    }
+
+    def row(name: str, x: np.ndarray) -> list:
+        with warnings.catch_warnings(action="ignore"):
+            seconds, model = warm(lambda: MeanShift(n_jobs=1).fit(x))
+        return [name, duration(seconds), len(model.cluster_sizes_)]
+
+    show(["Data", "MeanShift()", "Clusters"], (row(*item) for item in sets.items()))
+
+
 def agreement(data: Data) -> None:
     def row(name: str, h: float) -> list:
         x = data.scaled(name)[0]
@@ -114,4 +132,4 @@ def chart(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(table, agreement, photos, chart)
+    main(table, chosen, agreement, photos, chart)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ._image.segment import segment as segment
     from ._stages.clustering import ClusterWarning as ClusterWarning
     from ._tables.describe import describe_clusters as describe_clusters
+    from ._tables.matching import match_labels as match_labels
 
 __version__ = "0.2.0"
 
@@ -44,6 +45,7 @@ _HOMES = {
     "bandwidth_sweep": "_estimators.sweep",
     "describe_clusters": "_tables.describe",
     "load": "_estimators.stored",
+    "match_labels": "_tables.matching",
     "mean_shift_filter": "_image.segment",
     "mean_shift_step": "_estimators.step",
     "region_table": "_image.segment",

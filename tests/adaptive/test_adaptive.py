@@ -103,7 +103,7 @@ def test_wide_float32_embeddings_stay_float32():
     x, truth = topics([60] * 5, columns=1536)
     model = AdaptiveMeanShift(metric="cosine").fit(x.astype(np.float32))
     assert ari(truth, model.labels_) == 1
-    assert model._fitted.voters.points.dtype == np.float32
+    assert model._fitted.space.points.dtype == np.float32
     assert_allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1)
 
 

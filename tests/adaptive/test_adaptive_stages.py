@@ -23,7 +23,7 @@ from modeseek._adaptive.linkage import agglomerate
 from modeseek._adaptive.params import AdaptiveParams
 from modeseek._adaptive.partition import Partition, common_refinement
 from modeseek._adaptive.projections import independent_components
-from modeseek._adaptive.rows import distinct_rows
+from modeseek._adaptive.spaces.rows import distinct_rows
 from modeseek._adaptive.watershed import by_watershed
 from modeseek._metrics import EUCLIDEAN
 from modeseek._stages.dataset import Dataset

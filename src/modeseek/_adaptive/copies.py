@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._spatial.neighbour_search import NeighbourIndex
 from .._support.tallies import renumbered
 from .._types import Array
 from .graph import Graph
@@ -63,6 +64,7 @@ def find_tight_groups(graph: Graph) -> TightGroups | None:
 
     def around_peaks(peaks: Array) -> tuple[Array, ...]:
         count = min(LARGEST_GROUP + 1, n_nodes)
+        assert isinstance(graph.index, NeighbourIndex)
         indices, distances = graph.index.query(graph.points(peaks), count, graph.threads)
         return groups_around(peaks, indices[:, 1:], distances[:, 1:])
 

@@ -1,8 +1,8 @@
-"""A layout of the neighbour graph in four columns, for data that has more.
+"""A layout of the neighbour graph, for pictures.
 
-In many columns distances differ too little to show where the density dips. So every row takes
-blurring mean-shift steps over its links, which draws clusters together, while a random sample of
-all rows pushes it away, which keeps them from collapsing (Böhm, Berens and Kobak, 2022).
+Every row takes blurring mean-shift steps over its links, which draws clusters together, while a
+random sample of all rows pushes it away, which keeps them from collapsing (Böhm, Berens and Kobak,
+2022).
 """
 
 from functools import partial
@@ -12,10 +12,11 @@ import numpy as np
 
 from .._loops import force_layout
 from .._support.threads import chunks, run
-from .._types import Array, Progress
+from .._types import Array
+from .projections import principal_components
 
-# docs/adaptive.md says how these were set.
 N_STEPS = 100
+_MOST_STEPS, _MOVES = 1000, 10**7  # Fewer rows get more steps.
 REPULSION = 10.0
 SOFTNESS = 0.3  # the squared distance within which the repulsion stops growing
 RANK_DECAY = 0.35  # A link's weight falls by a factor of e over this share of the neighbours.
@@ -26,7 +27,9 @@ _POOL = 4096  # rows that do the repelling in one step; they stay in the cache
 _ROWS_PER_TASK = 4096
 
 
-def lay_out(start: Array, neighbours: Array, seed: int, threads: int, progress: Progress) -> Array:
+def lay_out(
+    start: Array, neighbours: Array, seed: int, threads: int, n_steps: int = N_STEPS
+) -> Array:
     """From the rows' first places, such as ``principal_components``, to their last.
 
     With fewer than four columns at the start, the layout stays in those.
@@ -55,15 +58,14 @@ def lay_out(start: Array, neighbours: Array, seed: int, threads: int, progress: 
             moved,
         )
 
-    for step in range(N_STEPS):
+    for step in range(n_steps):
         pool = places.take(rng.integers(n_rows, size=_POOL), axis=0).T.copy()
         run(
-            partial(move, places=places, moved=moved, pool=pool, done=step / N_STEPS),
+            partial(move, places=places, moved=moved, pool=pool, done=step / n_steps),
             tasks,
             threads,
         )
         places, moved = moved, places
-        progress((step + 1) / N_STEPS)
     return places[:, : start.shape[1]]
 
 
@@ -76,3 +78,22 @@ def _symmetric_links(neighbours: Array) -> Any:
     matrix = np.tile(by_rank, n_rows), neighbours.ravel(), edges
     directed = csr_array(matrix, (n_rows, n_rows))
     return directed + directed.T
+
+
+def picture(points: Array, neighbours: Array, leaves: Array, seed: int, threads: int) -> Array:
+    """A layout in the plane. Each leaf starts in one place, so that it is not torn apart."""
+    projected = principal_components(points, min(2, points.shape[1])).astype(float)
+    sizes = np.bincount(leaves)
+    means = np.column_stack([np.bincount(leaves, axis) / sizes for axis in projected.T])
+    start = np.pad(means[leaves] + 0.05 * projected, [(0, 0), (0, 2 - means.shape[1])])
+    n_steps = int(np.clip(_MOVES // len(points), N_STEPS, _MOST_STEPS))
+    return lay_out(start, neighbours, seed, threads, n_steps).astype(float)
+
+
+def placed_rows(places: Array, row_points: Array) -> Array:
+    """Each row at its point's place. Those without a point, which have -1, go below."""
+    found, (low, high) = places[row_points], np.quantile(places, [0, 1], axis=0)
+    left_out = row_points < 0
+    found[left_out, 0] = np.linspace(low[0], high[0], np.count_nonzero(left_out))
+    found[left_out, 1] = low[1] - 0.1 * (high[1] - low[1])
+    return found

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from .._spatial.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
+from .._spatial.neighbour_search import MOST_TREE_COLUMNS, build_index
 from .._support.devices import OWN_LOOPS
 from .._support.progress import silent
 from .._support.threads import chunks, run
@@ -22,11 +22,21 @@ _ROWS_PER_TASK = 8192
 Result = TypeVar("Result")
 
 
+class Points(Protocol):
+    """A ``NeighbourIndex``, or coordinates that stand in for points that have none."""
+
+    @property
+    def points(self) -> Array: ...
+
+    @property
+    def order(self) -> Array: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Its nodes are the points in the index's order, which keeps neighbours close in memory."""
 
-    index: NeighbourIndex
+    index: Points
     indices: Array  # [node, k]: its neighbours, from the nearest on
     distances: Array  # [node, k]
     weights: Array | None
@@ -49,8 +59,9 @@ class Graph:
     @cached_property
     def dimension(self) -> float:
         """The intrinsic dimension, by Levina and Bickel's maximum likelihood, from a sample."""
-        sample = np.maximum(self.distances[self.nodes[:5000]].astype(float), 1e-35)
-        if sample.shape[1] < 2:
+        sample = self.distances[self.nodes[:5000]].astype(float)
+        sample = sample[sample[:, 0] > 0]
+        if sample.shape[1] < 2 or not len(sample):
             return 1.0
         estimate = 1 / max(np.log(sample[:, -1:] / sample[:, :-1]).mean(), 1e-2)
         # The ties of a grid inflate it.
@@ -64,7 +75,7 @@ def by_tasks(function: Callable[[slice], Result], n_rows: int, threads: int) -> 
     return run(function, chunks(n_rows, _ROWS_PER_TASK), threads)
 
 
-def _close_count(n_points: int, n_columns: int) -> int:
+def close_count(n_points: int, n_columns: int) -> int:
     """About the root of the number of points, as usual for a density from neighbours.
 
     On a line a border is a single spot, and it takes twice as many to be sure of a gap there.
@@ -89,6 +100,6 @@ def find_neighbours(
         from ..engines._torch.neighbours import nearest_others
 
         found = nearest_others(index.points[index.order], k, params.device, progress)
-    n_close = max(1, k if params.n_neighbors else min(k, _close_count(n_points, n_columns)))
+    n_close = max(1, k if params.n_neighbors else min(k, close_count(n_points, n_columns)))
     ordered = None if weights is None else weights[index.order]
     return Graph(index, *found, ordered, n_close, threads)

@@ -45,6 +45,19 @@ class Hierarchy:
             values.append(values[a] + values[b])
         return np.array(values, float)
 
+    def rising_heights(self) -> Array:
+        """Of the merges, none lower than one before it. A cut at a height is then a level."""
+        return np.maximum.accumulate(self.heights[self.n_leaves :])
+
+    def linkage(self) -> Array:
+        """SciPy's matrix. Its heights rise strictly, and are highest where no link joins."""
+        heights = self.rising_heights() - self.heights[: self.n_leaves].min()
+        highest = heights.max(initial=1, where=np.isfinite(heights))
+        heights = np.minimum(heights, 1.25 * highest)
+        heights += 1e-9 * highest * np.arange(1, self.n_leaves)
+        counts = self.totals(np.ones(self.n_leaves))[self.n_leaves :]
+        return np.column_stack([self.children, heights, counts])
+
     def to_state(self) -> State:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 

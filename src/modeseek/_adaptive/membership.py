@@ -7,6 +7,7 @@ import numpy as np
 from .._types import Array
 from .basins import voted
 from .borders import dips, group_graph
+from .graph import by_tasks
 from .partition import Partition
 
 # A row is background if the log of its bandwidth exceeds its cluster's median by this many
@@ -74,9 +75,30 @@ def by_rank(k: int) -> Array:
     return kernel / kernel.sum()
 
 
-def leaves_by_vote(indices: Array, votes: Array, leaves: Array, leaf_clusters: Array) -> Array:
-    """The leaf of each query's nearest neighbour in the cluster that its neighbours vote for."""
-    clusters = leaf_clusters.take(leaves)
-    winners = voted(indices, votes, clusters[indices[:, 0]], clusters, 1)
-    nearest = (clusters[indices] == winners[:, None]).argmax(axis=1)
-    return leaves[indices[np.arange(len(indices)), nearest]]
+class Voters(NamedTuple):
+    """For each fitted point, in the numbering of the neighbours that are given with them."""
+
+    leaves: Array
+    weights: Array  # A point that is a cluster by its weight votes for many.
+
+    def votes(self, indices: Array) -> Array:
+        return by_rank(indices.shape[1]) * self.weights.take(indices)
+
+    def leaves_by_vote(self, indices: Array, leaf_clusters: Array) -> Array:
+        """The leaf of each query's nearest neighbour in the cluster that wins the vote."""
+        clusters = leaf_clusters.take(self.leaves)
+        winners = voted(indices, self.votes(indices), clusters[indices[:, 0]], clusters, 1)
+        nearest = (clusters[indices] == winners[:, None]).argmax(axis=1)
+        return self.leaves[indices[np.arange(len(indices)), nearest]]
+
+    def agreement(self, indices: Array, own: Array, leaf_clusters: Array, threads: int) -> Array:
+        """For points of the leaves ``own``: their cluster's share of the votes, theirs too."""
+        clusters, own_vote = leaf_clusters.take(self.leaves), by_rank(indices.shape[1])[0]
+
+        def shares(rows: slice) -> Array:
+            votes = self.votes(indices[rows])
+            alike = clusters.take(indices[rows]) == leaf_clusters[own[rows], None]
+            for_own, total = np.einsum("nk,nk->n", alike, votes), np.einsum("nk->n", votes)
+            return np.minimum((own_vote + for_own) / (own_vote + total), 1)
+
+        return np.concatenate(by_tasks(shares, len(own), threads))

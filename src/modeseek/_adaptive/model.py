@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .._spatial.neighbour_search import FARTHEST, NeighbourIndex, Neighbours, build_index
-from .._stages.clustering import Doubt, largest_first
+from .._spatial.neighbour_search import Neighbours
+from .._stages.clustering import Doubt
 from .._stages.dataset import labels_of_modes
 from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._stages.transform import Transform
@@ -15,9 +15,14 @@ from .._support.tallies import best_of_each
 from .._support.threads import thread_count
 from .._types import Array, State
 from .density import log_bandwidths
-from .graph import by_tasks
+from .embedding import picture
 from .hierarchy import Hierarchy
-from .membership import Typical, by_rank, leaves_by_vote
+from .levels import notable_levels
+from .membership import Typical, Voters
+from .spaces import SPACES
+from .spaces.base import Rows, Space
+from .spaces.dense import DenseRows
+from .stored import up_to_date
 
 
 class Modes(NamedTuple):
@@ -38,43 +43,13 @@ class Level(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Voters:
-    """The fitted points, whose votes give a query its leaf."""
-
-    points: Array
-    leaves: Array
-    piles: Array  # the points that are a cluster by their weight, and vote for many
-    n_neighbors: int
-    built: NeighbourIndex | None = None  # Without one, the first query builds the index.
-
-    @cached_property
-    def index(self) -> NeighbourIndex:
-        return self.built or build_index(self.points)
-
-    @cached_property
-    def node_leaves(self) -> Array:
-        return self.leaves[self.index.order]
-
-    @cached_property
-    def _node_votes(self) -> Array:
-        votes = np.ones(len(self.points), np.float32)
-        votes[self.piles] = self.n_neighbors
-        return votes[self.index.order]
-
-    def nearest(self, points: Array, threads: int) -> Neighbours:
-        return self.index.query(np.clip(points, -FARTHEST, FARTHEST), self.n_neighbors, threads)
-
-    def votes(self, indices: Array) -> Array:
-        return by_rank(indices.shape[1]) * self._node_votes.take(indices)
-
-
-@dataclass(frozen=True, eq=False)
 class AdaptiveModel:
-    """Its methods take the user's coordinates."""
+    """Its methods take the user's rows. ``n_clusters`` names a level; by default, the fit's."""
 
-    transform: Transform
-    rescaled: bool  # whether each column has a unit of its own
-    voters: Voters
+    space: Space
+    point_leaves: Array
+    piles: Array  # the points that are a cluster by their weight
+    n_neighbors: int
     remembered: RememberedRows  # the fitted rows' leaves
     modes: Modes
     hierarchy: Hierarchy
@@ -88,76 +63,112 @@ class AdaptiveModel:
         return thread_count(self.n_jobs)
 
     @property
-    def scale(self) -> Array:
-        """Each column's divisor."""
-        n_columns = self.transform.inverse_transform(self.modes.positions[:1]).shape[1]
-        return self.transform.scale.copy() if self.rescaled else np.ones(n_columns)
+    def transform(self) -> Transform:
+        if not isinstance(self.space, DenseRows):
+            raise ValueError("the model was fitted to sparse rows or a graph, and takes no table")
+        return self.space.transform
+
+    @cached_property
+    def voters(self) -> Voters:
+        weights = np.ones(len(self.point_leaves), np.float32)
+        weights[self.piles] = self.n_neighbors
+        return Voters(self.point_leaves, weights)
 
     def level(self, n_clusters: int | None = None) -> Level:
-        """By default, that of the fit."""
         groups = self.hierarchy.clusters(n_clusters or self.n_clusters)
         positions, log_density, weights = self.modes
         sizes = np.bincount(groups, weights).astype(weights.dtype)
         peaks = best_of_each(groups, np.where(weights > 0, log_density, np.finfo(float).min))
-        centers = self.transform.inverse_transform(positions[peaks])
-        kept = largest_first(sizes, centers, self.transform)[: np.count_nonzero(sizes)]
+        kept = self.space.largest_first(sizes, positions[peaks])[: np.count_nonzero(sizes)]
         labels = np.full(len(sizes), -1, np.intp)
         labels[kept] = np.arange(len(kept))
         return Level(labels[groups], peaks[kept], sizes[kept], _too_few(len(kept), n_clusters))
 
-    def predict(self, rows: Array) -> Array:
-        points = self.transform.transform(rows, self.threads)
-        leaves = self.remembered.look_up(points)
+    def stability(self, level: Level, n_clusters: int | None = None) -> Array:
+        nodes = self.hierarchy.level(n_clusters or self.n_clusters)[level.peaks]
+        return np.maximum(self.hierarchy.stability[nodes], 0)
+
+    def levels(self) -> Array:
+        chosen = min(self.n_clusters, self.hierarchy.n_leaves)
+        return notable_levels(self.hierarchy, self.modes.weights + 1e-300, chosen)
+
+    def leaves(self, rows: Rows, n_clusters: int | None = None) -> Array:
+        """Each row's leaf, which may be background. A fitted row has the one that it had."""
+        keys = self.space.keys(rows, self.threads)
+        if keys is None:
+            return self.query(rows, n_clusters)[0]
+        leaves = self.remembered.look_up_keys(keys)
         if len(unknown := np.flatnonzero(leaves == -1)):
-            leaves[unknown] = self.query(points[unknown])[0]
-        return labels_of_modes(leaves, self.level().leaf_labels, self.threads)
+            leaves[unknown] = self.query(rows[unknown], n_clusters)[0]
+        return leaves
 
-    def strengths(self, rows: Array, labels: Array) -> Array:
-        """Of membership, for rows that ``predict`` gave these labels."""
-        return np.where(labels < 0, 0, self.query(self.transform.transform(rows))[1])
+    def predict(self, rows: Rows, n_clusters: int | None = None) -> Array:
+        labels = self.level(n_clusters).leaf_labels
+        return labels_of_modes(self.leaves(rows, n_clusters), labels, self.threads)
 
-    def query(self, points: Array) -> tuple[Array, Array]:
-        """Each point's leaf, which may be background, and its strength of membership."""
-        neighbours, voters = self.voters.nearest(points, self.threads), self.voters
-        clusters = self.hierarchy.clusters(self.n_clusters)
-        votes = voters.votes(neighbours.indices)
-        return self.membership(
-            neighbours, leaves_by_vote(neighbours.indices, votes, voters.node_leaves, clusters)
+    def shares(self, rows: Rows, n_clusters: int | None = None) -> Array:
+        """Each cluster's share of each row's votes. The row's own goes to its predicted cluster."""
+        level, labels = self.level(n_clusters), self.predict(rows, n_clusters)
+        indices, distances = self.space.nearest(rows, self.n_neighbors, self.threads)
+        votes, every_row = (
+            self.voters.votes(indices) * np.isfinite(distances),
+            np.arange(len(labels)),
         )
+        tallies = np.zeros((len(labels), len(level.sizes) + 1))  # The last is for background.
+        np.add.at(
+            tallies, (every_row[:, None], level.leaf_labels[self.point_leaves[indices]]), votes
+        )
+        with_own = tallies[every_row, labels] + votes.max(axis=1)
+        # The fit labelled a row by the whole graph, which on a border its neighbours may outvote.
+        tallies[every_row, labels] = np.maximum(
+            with_own, 1.001 * tallies[:, :-1].max(axis=1, initial=0)
+        )
+        tallies = tallies[:, :-1]
+        tallies[~tallies.any(axis=1)] = 1
+        return tallies / tallies.sum(axis=1, keepdims=True)
 
-    def membership(self, neighbours: Neighbours, own: Array) -> tuple[Array, Array]:
+    def strengths(self, rows: Rows, labels: Array, n_clusters: int | None = None) -> Array:
+        """Of membership, for rows that ``predict`` gave these labels."""
+        return np.where(labels < 0, 0, self.query(rows, n_clusters)[1])
+
+    def query(self, rows: Rows, n_clusters: int | None = None) -> tuple[Array, Array]:
+        """By the neighbours' vote: each row's leaf, and its strength of membership."""
+        neighbours = self.space.nearest(rows, self.n_neighbors, self.threads)
+        clusters = self.hierarchy.clusters(n_clusters or self.n_clusters)
+        own = self.voters.leaves_by_vote(neighbours.indices, clusters)
+        return self.membership(neighbours, own, self.voters, clusters)
+
+    def membership(
+        self, neighbours: Neighbours, own: Array, voters: Voters, leaf_clusters: Array
+    ) -> tuple[Array, Array]:
         """The same, for points of the leaves ``own``.
 
-        The strength is the share of the votes for their cluster, their own included, times the
-        cluster's median bandwidth over theirs, if theirs is wider.
+        The strength is their cluster's share of the votes, times its median bandwidth over theirs,
+        if theirs is wider.
         """
-        leaf_clusters = self.hierarchy.clusters(self.n_clusters)
-        clusters = leaf_clusters.take(self.voters.node_leaves)
-        logs, own_vote = log_bandwidths(neighbours.distances), by_rank(self.voters.n_neighbors)[0]
-
-        def shares(rows: slice) -> Array:
-            indices = neighbours.indices[rows]
-            votes = self.voters.votes(indices)
-            alike = clusters.take(indices) == leaf_clusters[own[rows], None]
-            for_own, total = np.einsum("nk,nk->n", alike, votes), np.einsum("nk->n", votes)
-            return np.minimum((own_vote + for_own) / (own_vote + total), 1)
-
-        wider = np.maximum(logs - self.typical.median[own], 0)
-        strengths = np.concatenate(by_tasks(shares, len(own), self.threads)) * np.exp(-wider)
-        if not self.noise:
-            return own, strengths
-        background = logs > self.typical.limit[own]
+        logs = log_bandwidths(neighbours.distances)
+        shares = voters.agreement(neighbours.indices, own, leaf_clusters, self.threads)
+        strengths = shares * np.exp(-np.maximum(logs - self.typical.median[own], 0))
+        background = logs > self.typical.limit[own] if self.noise else np.isinf(logs)
         return np.where(background, np.int32(BACKGROUND), own), np.where(background, 0, strengths)
+
+    def embed(self, seed: int) -> Array:
+        """Two coordinates for each point."""
+        if len(self.point_leaves) < 3:
+            return np.eye(len(self.point_leaves), 2)
+        neighbours = self.space.own_neighbours(self.n_neighbors, self.threads)
+        return picture(self.space.coordinates(), neighbours, self.point_leaves, seed, self.threads)
 
     def with_jobs(self, n_jobs: int | None) -> Self:
         return replace(self, n_jobs=n_jobs)
 
     def to_state(self) -> State:
-        voters = {name: getattr(self.voters, name) for name in _VOTERS_STATE}
         return {
-            "transform": self.transform.to_state(),
-            "rescaled": self.rescaled,
-            "voters": voters,
+            "kind": self.space.kind,
+            "space": self.space.to_state(),
+            "point_leaves": self.point_leaves,
+            "piles": self.piles,
+            "n_neighbors": self.n_neighbors,
             "remembered": {"keys": self.remembered.keys, "modes": self.remembered.modes},
             "modes": self.modes._asdict(),
             "hierarchy": self.hierarchy.to_state(),
@@ -169,12 +180,12 @@ class AdaptiveModel:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        if "voters" not in state:
-            state = _from_version_2(state)
+        state = up_to_date(state)
         return cls(
-            Transform.from_state(state["transform"]),
-            state["rescaled"],
-            Voters(**state["voters"]),
+            SPACES[state["kind"]].from_state(state["space"]),
+            state["point_leaves"],
+            state["piles"],
+            state["n_neighbors"],
             RememberedRows(**state["remembered"]),
             Modes(**state["modes"]),
             Hierarchy(**state["hierarchy"]),
@@ -185,9 +196,6 @@ class AdaptiveModel:
         )
 
 
-_VOTERS_STATE = "points", "leaves", "piles", "n_neighbors"
-
-
 def _too_few(found: int, wanted: int | None) -> tuple[Doubt, ...]:
     if found >= (wanted or 0):
         return ()
@@ -196,31 +204,3 @@ def _too_few(found: int, wanted: int | None) -> tuple[Doubt, ...]:
         "n_neighbors or min_cluster_size gives more modes."
     )
     return (Doubt("clusters", message),)
-
-
-def _from_version_2(state: State) -> State:
-    """Format version 2 stored an adaptive model in the form of a fixed-bandwidth one."""
-    modes, assigner = state["modes"], state["modes"]["assigner"]
-    voters = assigner["points"], assigner["point_leaves"], np.empty(0, int), assigner["n_neighbors"]
-    return {
-        "transform": state["transform"],
-        "rescaled": bool(np.ptp(state["transform"]["scale"])),
-        "voters": dict(zip(_VOTERS_STATE, voters, strict=True)),
-        "remembered": {
-            "keys": modes["remembered_rows"]["keys"],
-            "modes": modes["remembered_modes"],
-        },
-        "modes": {
-            "positions": modes["positions"],
-            "log_density": modes["scores"],
-            "weights": modes["weights"],
-        },
-        "hierarchy": {name: v for name, v in assigner["hierarchy"].items() if name != "score"},
-        "n_clusters": assigner["n_clusters"],
-        "typical": {
-            "median": assigner["median_log_bandwidths"],
-            "limit": assigner["background_log_bandwidths"],
-        },
-        "noise": assigner["noise"],
-        "n_jobs": state["settings"]["n_jobs"],
-    }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from .._metrics import EUCLIDEAN, Metric, metric_named
+from .._metrics import EUCLIDEAN, METRICS, Metric, metric_named
 from .._support import checks
 from .._support.devices import OWN_LOOPS, check_device
 from .._support.threads import thread_count
@@ -25,6 +25,7 @@ class AdaptiveParams:
     n_jobs: int | None = None
     device: str = OWN_LOOPS
     random_state: int = 0
+    precomputed: bool = False  # X holds distances, which are taken as Euclidean ones.
 
     @classmethod
     def checked(
@@ -41,11 +42,12 @@ class AdaptiveParams:
         random_state: object = 0,
     ) -> Self:
         """From the public parameters."""
+        precomputed = checks.choice("metric", metric, [*METRICS, "precomputed"]) == "precomputed"
         params = cls(
             None
             if checks.is_auto(n_neighbors)
             else checks.whole("n_neighbors", n_neighbors, 2, MOST_NEIGHBORS),
-            metric_named(metric),
+            EUCLIDEAN if precomputed else metric_named(metric),
             None if n_clusters is None else checks.whole("n_clusters", n_clusters),
             checks.positive_or_auto("min_cluster_size", min_cluster_size),
             checks.flag("noise", noise),
@@ -53,15 +55,17 @@ class AdaptiveParams:
             checks.jobs(n_jobs),
             check_device(device),
             checks.seed(random_state),
+            precomputed,
         )
-        if params.rescale and params.metric.is_spherical:
-            raise ValueError(f"rescale does not go with metric={params.metric.name!r}")
+        if params.rescale and (precomputed or params.metric.is_spherical):
+            raise ValueError(f"rescale does not go with metric={metric!r}")
         return params
 
     def to_parameters(self) -> State:
         """The public ones that give these."""
         given = {name: value for name, value in vars(self).items() if value is not None}
-        return given | {"metric": self.metric.name}
+        metric = "precomputed" if given.pop("precomputed") else self.metric.name
+        return given | {"metric": metric}
 
     @property
     def threads(self) -> int:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._spatial.neighbour_search import NeighbourIndex
 from .._support.progress import portion
 from .._support.tallies import renumbered
 from .._types import Array, Progress
@@ -35,13 +36,13 @@ def seek_clusters(
     graph = find_neighbours(points, weights, params, portion(progress, 0, 0.6))
     groups = None if _is_a_few_piles(graph) else find_tight_groups(graph)
     if groups is None:
-        return Found(graph, graph.nodes, _with_piles(graph, params))
+        return Found(graph, graph.nodes, cluster_graph(graph, params))
     # Tight groups are near copies if the data has clusters without them, and else its clusters.
     may_be_clusters = groups.are_the_rule and groups.tightness < _ROUNDING
     if may_be_clusters and (groups.tightness < _LOOSEST_COPIES or len(groups.sizes) <= N_NEIGHBORS):
         return _groups_as_clusters(graph, groups, params)
     merged, nodes = _without_copies(graph, groups.copies(), params)
-    partition = _with_piles(merged, params)
+    partition = cluster_graph(merged, params)
     if may_be_clusters and partition.clusters.max() == 0:
         return _groups_as_clusters(graph, groups, params)
     return Found(merged, nodes, partition)
@@ -64,7 +65,7 @@ def _groups_as_clusters(graph: Graph, groups: TightGroups, params: AdaptiveParam
     return Found(graph, graph.nodes, with_islands(_partition(graph, params), islands))
 
 
-def _with_piles(graph: Graph, params: AdaptiveParams) -> Partition:
+def cluster_graph(graph: Graph, params: AdaptiveParams) -> Partition:
     """A node can be a cluster by its weight: if it lies apart, or if the data is a few piles."""
     partition, piles = _partition(graph, params), isolated_piles(graph)
     if _is_a_few_piles(graph) or (_is_piles(graph) and partition.clusters.max() == 0):
@@ -91,7 +92,8 @@ def _partition(graph: Graph, params: AdaptiveParams) -> Partition:
     few = points.shape[1] <= FEW_DIMENSIONS or graph.dimension < FEW_DIMENSIONS
     if not (few or is_histogram(graph)):
         return with_clumps(by_modularity(graph, params))
-    restored = unclipped(points, graph.indices.shape[1])
+    has_values = isinstance(graph.index, NeighbourIndex)
+    restored = unclipped(points, graph.indices.shape[1]) if has_values else None
     if restored is None:
         return with_clumps(by_watershed(graph))
     weights = None if graph.weights is None else graph.weights[graph.nodes]

@@ -148,6 +148,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
 def _predict_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="from --save-model, or modeseek.save")
     _table_flags(parser, default_columns="those of the model, by name")
+    parser.add_argument("--n-clusters", type=int, metavar="N", help="a level of an adaptive model")
     parser.add_argument("--n-jobs", type=int, metavar="N", help="threads; default: every core")
     _writing_flags(parser)
 

@@ -1,17 +1,23 @@
 """Mean shift whose bandwidth follows each row's neighbours."""
 
-from typing import Any
+from typing import Any, cast
 
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._adaptive.embedding import placed_rows
 from .._adaptive.fit import fit_adaptive
 from .._adaptive.model import AdaptiveModel
 from .._adaptive.params import AdaptiveParams
+from .._adaptive.spaces import DenseRows, Precomputed
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset, labels_of_modes
 from .._support import checks
 from .._types import Array, Progress
-from .base import Clusterer, warn
+from .base import Clusterer, validated, warn
 
 
 class AdaptiveMeanShift(Clusterer):
@@ -25,8 +31,11 @@ class AdaptiveMeanShift(Clusterer):
     n_neighbors : int or "auto", default="auto"
         The rows within each row's kernel, up to 1,000. "auto" is about 20. More give smoother and
         fewer modes.
-    metric : {"euclidean", "cosine", "haversine"}, default="euclidean"
-        Use "cosine" for embeddings. With "haversine" rows are latitude and longitude in degrees.
+    metric : {"euclidean", "cosine", "haversine", "precomputed"}, default="euclidean"
+        Use "cosine" for embeddings and TF-IDF. With "haversine" rows are latitude and longitude in
+        degrees. With the first two, X may be sparse. With "precomputed" it holds distances: a
+        sparse graph of neighbours, or a full matrix. It is square in ``fit``, and later has a
+        column for each fitted row. A row with no neighbour gets -1.
     n_clusters : int, optional
         Cut the hierarchy into this many clusters, instead of choosing them.
     min_cluster_size : float or "auto", default="auto"
@@ -43,7 +52,7 @@ class AdaptiveMeanShift(Clusterer):
         "cuda", "cuda:1" or a ``torch.device`` finds the fitted rows' neighbours on PyTorch, in
         more than four columns. They are then exact.
     random_state : int, Generator, RandomState or None, default=0
-        It does not change the clusters.
+        The seed of ``embed``. It does not change the clusters.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -52,7 +61,8 @@ class AdaptiveMeanShift(Clusterer):
     labels_ : ndarray of shape (n_samples,)
         Clusters are numbered from the largest down.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
-        Each cluster's mode: the mean of the rows around its densest.
+        Each cluster's mode: the mean of the rows around its densest. They are sparse for sparse
+        rows, and a graph has none.
     cluster_sizes_ : ndarray of shape (n_clusters,)
         Each cluster's rows, or its weight if weights were given.
     cluster_stability_ : ndarray of shape (n_clusters,)
@@ -61,6 +71,13 @@ class AdaptiveMeanShift(Clusterer):
         The number of each cluster's densest row.
     probabilities_ : ndarray of shape (n_samples,)
         Each row's strength of membership, from 0 to 1. It is low on a border and on the fringe.
+    levels_ : ndarray of int
+        Up to six numbers of clusters that are worth a look, from coarse to fine, the chosen one
+        among them. Each is valid for ``cut``.
+    linkage_ : ndarray of shape (n_modes - 1, 4)
+        The hierarchy of the modes, for SciPy's ``dendrogram`` and ``fcluster``.
+    leaf_labels_ : ndarray of shape (n_samples,)
+        Each row's leaf in ``linkage_``, or -1.
     scale_ : ndarray of shape (n_features,)
         Each column's divisor. All are 1 unless the columns were rescaled.
 
@@ -97,10 +114,10 @@ class AdaptiveMeanShift(Clusterer):
     array([600, 400])
     """
 
-    _keeps_float32 = True
     _fitted: AdaptiveModel
     _fitted_type = AdaptiveModel
-    _row_modes: Array
+    _row_modes: Array  # each fitted row's leaf
+    _row_points: Array
 
     def __init__(
         self,
@@ -144,7 +161,103 @@ class AdaptiveMeanShift(Clusterer):
     @property
     def scale_(self) -> Array:
         check_is_fitted(self)
-        return self._fitted.scale
+        return self._fitted.space.scale(self.n_features_in_)
+
+    @property
+    def levels_(self) -> Array:
+        check_is_fitted(self)
+        return self._fitted.levels()
+
+    @property
+    def linkage_(self) -> Array:
+        check_is_fitted(self)
+        return self._fitted.hierarchy.linkage()
+
+    @property
+    def leaf_labels_(self) -> Array:
+        check_is_fitted(self)
+        return np.maximum(self._row_modes, -1).astype(np.intp)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._takes_distances
+        return tags
+
+    @property
+    def _takes_distances(self) -> bool:
+        return isinstance(self.metric, str) and self.metric == "precomputed"
+
+    def _validated(self, X: ArrayLike, reset: bool) -> Array:
+        if not reset:
+            check_is_fitted(self)
+            space, shape = self._fitted.space, getattr(X, "shape", None) or np.shape(X)
+            if isinstance(space, Precomputed) and shape[1:] != (self.n_features_in_,):
+                raise ValueError(
+                    f"with metric='precomputed', X must have a column for each of the "
+                    f"{self.n_features_in_} fitted rows; got the shape {shape}"
+                )
+            if issparse(X) and isinstance(space, DenseRows):
+                X = cast(Any, X).toarray()  # They are as wide as the dense rows that were fitted.
+        if not issparse(X):
+            return validated(self, X, reset, keep_float32=True)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+
+    def _level(self, n_clusters: int | None) -> int | None:
+        if n_clusters is None:
+            return None
+        warn(self._fitted.level(checks.whole("n_clusters", n_clusters)).doubts, stacklevel=4)
+        return int(n_clusters)
+
+    def predict(self, X: ArrayLike, n_clusters: int | None = None) -> Array:
+        """The cluster that each row's neighbours vote for.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        n_clusters : int, optional
+            Another level of the hierarchy, numbered as by ``cut``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            For the rows that were fitted, ``labels_``. A graph's rows are not known again, so one
+            on a border may be voted into the next cluster.
+        """
+        rows = self._validated(X, reset=False)
+        return self._fitted.predict(rows, self._level(n_clusters))
+
+    def predict_proba(self, X: ArrayLike, n_clusters: int | None = None) -> Array:
+        """Each cluster's share of the votes of each row's neighbours.
+
+        Parameters
+        ----------
+        X, n_clusters
+            As for ``predict``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters)
+            Each row sums to 1, and is largest at its predicted cluster. One with no neighbour has
+            equal shares. They do not tell an outlier from a member, as ``probabilities_`` does.
+        """
+        rows = self._validated(X, reset=False)
+        return self._fitted.shares(rows, self._level(n_clusters))
+
+    def embed(self) -> Array:
+        """Two coordinates for each fitted row, for a picture: a layout of the neighbour graph.
+
+        Only nearness means something in it. Rows that are not in the graph, having no weight or no
+        neighbour, stand in a line below it.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_row_points"):
+            raise ValueError("this model is from a release without embed; fit it again")
+        return placed_rows(self._fitted.embed(checks.seed(self.random_state)), self._row_points)
 
     def cut(self, n_clusters: int) -> Array:
         """The fitted rows' labels at another level of the hierarchy, without a refit.

@@ -61,6 +61,8 @@ def validated(
 def publish(estimator: Any, clustering: Clustering) -> None:
     """Set a clusterer's fitted attributes."""
     vars(estimator).update(clustering.attributes(), _fitted=clustering.predictor)
+    if clustering.centers is None:  # A graph has none.
+        del estimator.cluster_centers_
     warn(clustering.doubts, stacklevel=5)
 
 
@@ -73,10 +75,12 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
     verbose: bool
     _fitted: Any
     _fitted_type: ClassVar[Any] = Predictor
-    _keeps_float32 = False  # Otherwise rows are made float64.
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         raise NotImplementedError
+
+    def _validated(self, X: ArrayLike, reset: bool) -> Array:
+        return validated(self, X, reset)
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -93,8 +97,8 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
         -------
         self
         """
-        rows = validated(self, X, reset=True, keep_float32=self._keeps_float32)
-        data = Dataset(rows, checks.weights(sample_weight, len(rows)))
+        rows = self._validated(X, reset=True)
+        data = Dataset(rows, checks.weights(sample_weight, rows.shape[0]))
         with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
             clustering = self._cluster(data, progress)
         publish(self, clustering)

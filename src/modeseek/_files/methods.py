@@ -11,6 +11,7 @@ from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.finders import mean_shift_finder
 from .._stages.settings import Settings
+from .._support.wording import listed
 from .._types import Progress, State
 
 
@@ -47,10 +48,15 @@ class Adaptive:
         return fit_adaptive(data, self.settings, progress)
 
     def notes(self, found: Clustering) -> list[str]:
-        if not found.predictor.rescaled:
-            return []
-        reason = "" if self.settings.rescale else ", as their units seem to differ"
-        return [f"The columns were rescaled by their spreads{reason}; `rescale=False` keeps them."]
+        notes = []
+        if found.predictor.space.rescaled:
+            why = "" if self.settings.rescale else ", as their units seem to differ"
+            notes.append(
+                f"The columns were rescaled by their spreads{why}; `rescale=False` keeps them."
+            )
+        if len(levels := found.predictor.levels()) > 1:
+            notes.append(f"Levels worth a look, with `n_clusters`: {listed(levels)}")
+        return notes
 
     def parameters(self) -> State:
         return self.settings.to_parameters()

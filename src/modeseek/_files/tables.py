@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._adaptive.model import AdaptiveModel
 from .._bandwidth.sweep import sweep
 from .._io import tables, write_tables
 from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.table import Dialect, from_columns
+from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings
 from .._storage.fitted import load_clustering, save_clustering
+from .._support import checks
 from .._support.progress import progress_bar
 from .._support.wording import counted, listed
 from . import reading, results
@@ -52,10 +55,13 @@ def predict_file(
     selection: Selection,
     targets: Targets,
     *,
+    n_clusters: int | None = None,
     n_jobs: int | None = None,
     brief: bool = False,
 ) -> Summary:
     fitted, names = load_clustering(model, n_jobs)
+    if n_clusters is not None:
+        fitted = _at_level(fitted, checks.whole("n_clusters", n_clusters))
     n_columns, metric = fitted.centers.shape[1], fitted.predictor.transform.metric
     tables.limit_threads(n_jobs)
     with Outputs() as outputs:
@@ -85,7 +91,17 @@ def predict_file(
     )
     if unlabelled := len(labels) - len(in_clusters):
         notes.append(f"{counted(unlabelled, 'row')} in none: cluster -1.")
-    return Summary(notes + clusters, [])
+    return Summary(notes + clusters, [doubt.message for doubt in fitted.doubts])
+
+
+def _at_level(fitted: Clustering, n_clusters: int) -> Clustering:
+    if not isinstance(fitted.predictor, AdaptiveModel):
+        raise ValueError("`n_clusters` needs a model that was fitted with `adaptive`")
+    model = replace(fitted.predictor, n_clusters=n_clusters)
+    level = model.level(n_clusters)
+    centers = model.transform.inverse_transform(model.modes.positions[level.peaks])
+    details = fitted.details | {"cluster_stability_": model.stability(level)}
+    return Clustering(None, centers, level.sizes, level.peaks, model, details, level.doubts)
 
 
 def sweep_file(

@@ -18,6 +18,7 @@ class Metric(ABC):
     # If so, the points are unit vectors, distances are arcs, and a bandwidth is one number.
     is_spherical: ClassVar[bool] = True
     radian: ClassVar[float] = 1.0  # the length of that arc, in the unit of the bandwidth
+    takes_sparse_rows: ClassVar[bool] = False  # Its map at most scales a row.
     is_geographic: ClassVar[bool] = False  # Rows are latitudes and longitudes, in degrees.
 
     @abstractmethod

@@ -10,6 +10,7 @@ from .base import Metric
 
 class Cosine(Metric):
     name = "cosine"
+    takes_sparse_rows = True
 
     def embed(self, rows: Array, name: str = "X") -> Array:
         checks.finite(name, rows)

@@ -64,7 +64,10 @@ class CellIndex:
 
     def find(self, rows: Array) -> Array:
         """Each row's number, or -1."""
-        ids, keys = np.empty(len(rows), np.int32), fingerprints(rows, self.scale)
+        return self.find_keys(fingerprints(rows, self.scale))
+
+    def find_keys(self, keys: Array) -> Array:
+        ids = np.empty(len(keys), np.int32)
         hashing.number(keys, 0, self._slots, self._keys, self.count, _LOOK_ONLY, ids)
         return ids
 

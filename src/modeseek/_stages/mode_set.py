@@ -104,6 +104,10 @@ class RememberedRows:
         index, modes = self._table
         return index.look_up(points, modes)
 
+    def look_up_keys(self, keys: Array) -> Array:
+        index, modes = self._table
+        return np.append(modes, np.int32(-1))[index.find_keys(keys)]
+
     def with_more(self, points: Array, modes: Array) -> "RememberedRows":
         more = RememberedRows.of(points, modes)
         return RememberedRows(np.append(self.keys, more.keys), np.append(self.modes, more.modes))

@@ -34,6 +34,8 @@ def load_clustering(path: str, n_jobs: int | None) -> tuple[Clustering, list[str
     if "cluster_sizes_" not in state:
         kind = f"a {estimator}" if "n_features_in_" in state else "a model that was never fitted"
         raise ValueError(f"{path} holds {kind}, which this command cannot label rows with")
+    if state["_fitted"].get("kind", "dense") != "dense":
+        raise ValueError(f"{path} was fitted to sparse rows or a graph; label new ones in Python")
     with model_file.reading(path):
         found = Clustering.from_attributes(state, _predictor(estimator, state["_fitted"], n_jobs))
         names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))

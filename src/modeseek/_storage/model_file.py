@@ -21,9 +21,9 @@ from .._types import Array, State
 from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
 
-# Version 2 only added keys, and a state without them gets their defaults. Version 3 changed the
-# state of an adaptive model, which reads the older form too.
-VERSION = 3
+# Version 2 only added keys, and a state without them gets their defaults. Versions 3 and 4
+# changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates.
+VERSION = 4
 _BIT_GENERATORS = {
     kind.__name__: kind
     for kind in (
@@ -115,6 +115,9 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
         return {"$generator": _encode(value.bit_generator.state, arrays)}
     if isinstance(value, np.random.RandomState):
         return {"$random_state": _encode(value.get_state(legacy=False), arrays)}
+    if hasattr(value, "indptr"):
+        parts = [value.data, value.indices, value.indptr, list(value.shape)]
+        return {"$csr": _encode(parts, arrays)}
     if not hasattr(value, "__array__"):
         raise TypeError(f"a model file cannot hold a {type(value).__name__}")
     array = np.asarray(value)
@@ -137,6 +140,12 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
                 array = np.lib.format.read_array(member, allow_pickle=False)
                 member.read()  # The checksum is compared at the end of the member.
             return array
+        case {"$csr": [data, indices, edges, shape]}:
+            from scipy.sparse import csr_array
+
+            matrix = csr_array((data, indices, edges), tuple(shape))
+            matrix.check_format()
+            return matrix
         case {"$float": text}:
             return float(text)
         case {"$tuple": items}:

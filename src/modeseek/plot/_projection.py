@@ -5,11 +5,11 @@ import numpy as np
 from .._adaptive import embedding
 from .._spatial.neighbour_search import Neighbours, build_index
 from .._support.arrays import lengths, with_length
-from .._support.progress import silent
 from .._types import Array
 
 _FEWEST_FOR_LAYOUT = 100  # rows
 _READABLE = 0.9  # the share of a point's neighbours on the page that must have its colour
+_AXES = ["first principal axis", "second principal axis"]
 
 
 def in_the_plane(points: Array, labels: Array, modes: Array) -> tuple[Array, Array, list[str]]:
@@ -23,8 +23,10 @@ def in_the_plane(points: Array, labels: Array, modes: Array) -> tuple[Array, Arr
         if agreement < _READABLE:
             places = _layout((points - points.mean(axis=0)) / units, projected)
             if _agreement(places, labels) > agreement:
-                return places, _middles(places, labels, len(modes)), ["layout 1", "layout 2"]
-    return projected, modes @ axes, ["first principal axis", "second principal axis"]
+                return places, middles(places, labels, len(modes)), ["layout 1", "layout 2"]
+    if points.shape[1] > 3 and len(modes):  # A mode's shadow may fall on another cluster.
+        return projected, middles(projected, labels, len(modes)), _AXES
+    return projected, modes @ axes, _AXES
 
 
 def _neighbours(points: Array, k: int) -> tuple[Array, Neighbours]:
@@ -40,18 +42,22 @@ def _agreement(places: Array, labels: Array) -> float:
 def _layout(points: Array, start: Array) -> Array:
     order, neighbours = _neighbours(points, min(20, int(len(points) ** 0.5)))
     places = np.empty_like(start)
-    places[order] = embedding.lay_out(
-        start[order] - start.mean(axis=0), neighbours.indices, 0, 1, silent
-    )
+    places[order] = embedding.lay_out(start[order] - start.mean(axis=0), neighbours.indices, 0, 1)
     return places
 
 
-def _middles(places: Array, labels: Array, n_clusters: int) -> Array:
-    """A mode has no place in a layout, so the median of its cluster stands for it."""
-    middles = np.full((n_clusters, 2), np.nan)
+def middles(places: Array, labels: Array, n_clusters: int) -> Array:
+    """For each cluster, the row nearest to its median, of those that lie among its own."""
+    found = np.full((n_clusters, 2), np.nan)
+    purity = np.ones(len(places))
+    if len(places) > 10:
+        order, neighbours = _neighbours(places, 10)
+        purity[order] = (labels[order][neighbours.indices] == labels[order, None]).mean(axis=1)
     for label in np.intersect1d(labels, np.arange(min(n_clusters, 300))):
-        middles[label] = np.median(places[labels == label], axis=0)
-    return middles
+        own = np.flatnonzero(labels == label)
+        inner = places[own[purity[own] >= np.median(purity[own])]]
+        found[label] = inner[lengths(inner - np.median(places[own], axis=0)).argmin()]
+    return found
 
 
 def _principal_axes(points: Array, labels: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .._support import checks
 from .._types import Array
 from ._axes import colours, given_or_current
-from ._projection import in_the_plane
+from ._projection import in_the_plane, middles
 
 _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
 _MOST_NUMBERED = 30
@@ -60,6 +60,7 @@ def clusters(
     labels : array-like of shape (n_samples,)
         -1 is drawn grey.
     centers : array-like of shape (n_clusters, n_features), optional
+        Without them, each cluster's number stands on its rows.
     names : sequence of str, optional
         The columns' names; by default a data frame's own.
     ax : matplotlib.axes.Axes, optional
@@ -84,6 +85,8 @@ def clusters(
         if columns > 2:
             points, modes, titles = in_the_plane(points, labels[shown], modes)
         draw_rows(ax, points, labels[shown])
+        if centers is None:
+            draw_numbers(ax, middles(points, labels[shown], labels.max() + 1), (0, 0))
     draw_centers(ax, modes, clipped=columns > 1)
     _name_axes(ax, titles)
     return ax
@@ -106,8 +109,14 @@ def draw_centers(ax: Axes, centers: Array, clipped: bool = True) -> None:
         linewidths=0.6,
         clip_on=clipped,
     )
-    for number, center in enumerate(centers[:_MOST_NUMBERED] if len(centers) <= 100 else []):
-        text = ax.annotate(str(number), tuple(center), (5, 5), textcoords="offset points", size=9)
+    draw_numbers(ax, centers if len(centers) <= 100 else centers[:0], (7, 7))
+
+
+def draw_numbers(ax: Axes, places: Array, offset: tuple[int, int]) -> None:
+    """Of the first clusters. The offset is in points."""
+    for number, place in enumerate(places[:_MOST_NUMBERED]):
+        text = ax.annotate(str(number), tuple(place), offset, textcoords="offset points", size=9)
+        text.set(ha="center", va="center")
         text.set_path_effects([patheffects.withStroke(linewidth=2, foreground="w")])
 
 

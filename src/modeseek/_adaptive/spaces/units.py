@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._kernels import GAUSSIAN
-from .._metrics import Metric
-from .._stages.dataset import Dataset
-from .._stages.transform import Transform
-from .._types import Array
+from ..._kernels import GAUSSIAN
+from ..._metrics import Metric
+from ..._stages.dataset import Dataset
+from ..._stages.transform import Transform
+from ..._types import Array
 
 SAMPLE = 2000  # distinct rows
 UNEQUAL = 4.0  # Columns whose widths differ by this factor may be in different units.

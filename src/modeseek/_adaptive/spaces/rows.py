@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._metrics import Metric
-from .._spatial.cell_index import fingerprints
-from .._spatial.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
-from .._stages.dataset import Dataset
-from .._stages.transform import Transform
-from .._support import checks
-from .._support.arrays import lengths
-from .._support.tallies import tally
-from .._support.threads import chunks, run
-from .._types import Array
+from ..._metrics import Metric
+from ..._spatial.cell_index import fingerprints
+from ..._spatial.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
+from ..._stages.dataset import Dataset
+from ..._stages.transform import Transform
+from ..._support import checks
+from ..._support.arrays import lengths
+from ..._support.tallies import tally
+from ..._support.threads import chunks, run
+from ..._types import Array
 
 
 class DistinctRows(NamedTuple):
