@@ -9,6 +9,7 @@ os.environ["NUMBA_NUM_THREADS"] = "1"  # The peers read it when they are importe
 
 import functools
 import itertools
+import resource
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,9 +23,11 @@ from common import Data, duration, main, peak_memory, ratio, show, timed
 from defaults import LABELLED
 from faults import hump
 from mixtures import mixture
+from samples import sparse_topics
+from scipy.stats import mode
 from sklearn.datasets import make_blobs
-from sklearn.metrics import adjusted_rand_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, kneighbors_graph
 
 from modeseek import AdaptiveMeanShift
 from modeseek._adaptive import chance as chance_test
@@ -321,6 +324,66 @@ def new_rows(data: Data) -> None:
     show_frame("Group", by_group(sets(data), map(scores, sets(data))))
 
 
+def levels(data: Data) -> None:
+    """The best of ``levels_`` in hindsight, prediction at a level, and a graph in place of rows."""
+
+    def scores(s: Set) -> dict[str, float]:
+        model = s.model().fit(s.x)
+        best = max(model.levels_, key=lambda n: s.score(model.cut(n)))
+        found = {
+            "Chosen": s.score(model.labels_),
+            "Best of levels_": s.score(model.cut(best)),
+            "Best cut": max(s.score(model.cut(n)) for n in range(2, 301)),
+        }
+        if s.group in ("rna", "text"):
+            graph = kneighbors_graph(s.x, 30, mode="distance")
+            found["From a graph"] = s.score(s.model(metric="precomputed").fit_predict(graph))
+        held = np.random.default_rng(0).permutation(len(s.x)) < len(s.x) // 5
+        model = s.model().fit(s.x[~held])
+        found["That level of four fifths"] = s.score(model.cut(best), ~held)
+        found["Predicted there"] = s.score(model.predict(s.x[held], best), held)
+        if s.group == "text":  # A row is right if it has the commonest class of its cluster.
+            shares, known = model.predict_proba(s.x[held]), s.truth[held] >= 0
+            classes = pd.Series(s.truth[~held]).groupby(model.labels_).agg(lambda y: y.mode()[0])
+            is_right = classes.to_numpy()[shares.argmax(axis=1)] == s.truth[held]
+            found["AUC of the share"] = roc_auc_score(is_right[known], shares.max(axis=1)[known])
+        return found
+
+    every = [s for s in sets(data) if s.group != "sixteen"]
+    show_frame("Group", by_group(every, map(scores, every)))
+
+
+def pictures(data: Data) -> None:
+    """A fit and ``embed`` against UMAP, by the accuracy of each row's ten nearest others."""
+    from umap import UMAP
+
+    def row(s: Set) -> list[str]:
+        cells, times, x = [s.name], [], s.x.astype(np.float32)
+        for method in lambda x: s.model().fit(x).embed(), UMAP(n_jobs=1).fit_transform:
+            method(x[:4200])
+            seconds, places = timed(partial(method, x), 0)
+            votes = s.truth[NearestNeighbors(n_neighbors=10).fit(places).kneighbors()[1]]
+            times.append(seconds)
+            cells += [duration(seconds), f"{np.mean(mode(votes, axis=1).mode == s.truth):.3f}"]
+        return [*cells, ratio(times[1] / times[0])]
+
+    chosen = (
+        s for s in sets(data) if s.name in ("mnist10k", "banking77", "stackoverflow", "agnews")
+    )
+    show(["Set", "modeseek", "Accuracy", "UMAP", "Its accuracy", "Ratio"], map(row, chosen))
+
+
+def sparse(data: Data) -> None:
+    """50,000 rows of a million columns, with 100 entries each, on 20 topics."""
+    x, truth = sparse_topics(50_000, 10**6, 100, 20)
+    seconds, labels = timed(partial(AdaptiveMeanShift(metric="cosine", n_jobs=1).fit_predict, x), 0)
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    show(
+        ["Time", "ARI", "Resident GB"],
+        [[duration(seconds), f"{adjusted_rand_score(truth, labels):.3f}", f"{resident:.2f}"]],
+    )
+
+
 def noise(data: Data) -> None:
     """The shapes that have background, with that counted as a class."""
 
@@ -338,4 +401,16 @@ def noise(data: Data) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(quality, invariance, chance, new_rows, noise, speed, scaling, constants)
+    main(
+        quality,
+        invariance,
+        chance,
+        new_rows,
+        levels,
+        pictures,
+        sparse,
+        noise,
+        speed,
+        scaling,
+        constants,
+    )

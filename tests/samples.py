@@ -27,6 +27,18 @@ def topics(sizes, columns=384, seed=0):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True), truth
 
 
+def sparse_topics(rows, columns, entries, count, seed=0):
+    """Counts of words: half from a topic's own vocabulary, and half from all."""
+    from scipy.sparse import csr_array
+
+    rng, truth = np.random.default_rng(seed), np.arange(rows) % count
+    vocabularies = rng.integers(columns, size=(count, 20 * entries))
+    own = vocabularies[truth[:, None], rng.integers(20 * entries, size=(rows, entries // 2))]
+    words = np.c_[own, rng.integers(columns, size=own.shape)]
+    matrix = np.ones(words.size), words.ravel(), np.arange(rows + 1) * words.shape[1]
+    return csr_array(matrix, (rows, columns)), truth
+
+
 def cloud(shape, rows, columns, rng):
     """Points of one of the ``SHAPES``, in bandwidths."""
     if shape == "clustered":

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, issparse
+from scipy.spatial.distance import cdist
 
 import modeseek
 
@@ -61,6 +63,14 @@ MODELS = {
         MANY,
     ),
     "adaptive_places": (lambda: modeseek.AdaptiveMeanShift(metric="haversine").fit(PLACES), PLACES),
+    "adaptive_sparse": (
+        lambda: modeseek.AdaptiveMeanShift(metric="cosine").fit(csr_array(MANY.clip(0))),
+        MANY.clip(0),
+    ),
+    "adaptive_graph": (
+        lambda: modeseek.AdaptiveMeanShift(metric="precomputed").fit(cdist(ROWS, ROWS)),
+        cdist(ROWS, ROWS),
+    ),
     "matrix": (lambda: modeseek.MeanShift([[1, 0.5], [0.5, 2]], min_density=20).fit(ROWS), ROWS),
     "bounds": (lambda: modeseek.KernelDensity("cv", bounds=[(0, None), None]).fit(ROWS), ROWS),
     "density": (lambda: modeseek.KernelDensity().fit(ROWS, sample_weight=WEIGHTS), ROWS),
@@ -74,7 +84,10 @@ MODELS = {
 def answers(model, rows):
     """Its fitted attributes, and what each method says of some rows and of places near them."""
     found = {
-        name: np.asarray(value, str if name == "feature_names_in_" else None)
+        name: np.asarray(
+            value.toarray() if issparse(value) else value,
+            str if name == "feature_names_in_" else None,
+        )
         for name, value in vars(model).items()
         if name.endswith("_") and name[0] != "_" and value is not None
     }
@@ -89,7 +102,9 @@ def answers(model, rows):
         queries = dask.array.from_array(queries, chunks=(20, -1))
     if hasattr(model, "cut"):
         found["cut"] = model.cut(2)
-    for method in "predict", "shift", "score_samples", "density":
+    if hasattr(model, "levels_"):
+        found |= {name: getattr(model, name) for name in ("levels_", "linkage_", "leaf_labels_")}
+    for method in "predict", "predict_proba", "shift", "score_samples", "density":
         if hasattr(model, method):
             found[method] = np.asarray(getattr(model, method)(queries))
     return found

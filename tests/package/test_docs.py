@@ -24,6 +24,8 @@ def test_python_examples(page, tmp_path, monkeypatch, capsys):
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     if "modeseek.distributed" in code:
         pytest.importorskip("dask")
+    if page.stem in ("bertopic", "scanpy"):
+        pytest.importorskip(page.stem)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     pyplot.close("all")

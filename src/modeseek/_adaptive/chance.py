@@ -4,17 +4,18 @@ They are if their neighbour graph is clearly easier to cut than that of a hump t
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, product
 
 import numpy as np
 
 from .._types import Array
 from .basins import find_basins
 from .communities import improved, merged, network_of
-from .density import with_relative_links
-from .graph import find_neighbours
+from .density import Density, with_relative_links
+from .graph import Graph, Places, find_neighbours
 from .params import AdaptiveParams
-from .projections import principal_components
+from .projections import geodesic_coordinates, principal_components
 from .reference import humps_like, mixed_humps_like
 
 SAMPLE = 3000  # points
@@ -62,9 +63,44 @@ def _two_means_index(points: Array) -> float:
     return float(1 - between[outliers : len(between) - outliers].max() / (total or 1))
 
 
+def graph_has_clusters(graph: Graph, nodes: Array) -> bool:
+    """The same for some nodes, in random order, where there are no columns to imitate.
+
+    The hump is a Gaussian whose links are as long, along each main axis, as the graph's. Its 1 - Q
+    is that of the best grid of slabs, which a search beats by more the fewer the dimensions are.
+    """
+    from scipy.special import ndtri
+
+    numbers = np.full(len(graph), -1, np.int32)
+    numbers[nodes] = own = np.arange(len(nodes), dtype=np.int32)
+    indices, distances = numbers[graph.indices[nodes]], graph.distances[nodes]
+    indices = np.where(indices < 0, own[:, None], indices)  # The rare link that leaves is idle.
+    is_whole = len(nodes) == len(graph)
+    places = graph.points(nodes) if is_whole else geodesic_coordinates(indices, distances)
+    part = replace(
+        graph, index=Places(places, own), indices=indices, distances=distances, weights=None
+    )
+    density = with_relative_links(part)
+
+    steps = []
+    for axis in np.argsort(-places.var(axis=0))[:6]:
+        scores = ndtri((places[:, axis].argsort().argsort() + 0.5) / len(nodes))
+        squares = np.square(scores[:, None] - scores[density.indices])
+        steps.append(np.sqrt(np.average(squares, weights=density.links)))
+    # The share of the links of length 1 that cross the walls between so many equal slabs.
+    walls = [np.exp(-0.5 * ndtri(np.arange(1, n) / n) ** 2).sum() / np.pi for n in range(1, 9)]
+    grids = np.array(list(product(range(8), range(4), range(3), range(2))))
+    uncut = np.maximum(1 - np.take(walls, grids) * np.sort(steps)[:4], 0).prod(axis=1)
+    of_a_hump = (1 - uncut + _RESOLUTION / (grids + 1).prod(axis=1)).min()
+    return bool(np.log(of_a_hump / _graph_shortfall(density)) > 0.2 + 1 / part.dimension)
+
+
 def _shortfall(points: Array, params: AdaptiveParams) -> float:
+    return _graph_shortfall(with_relative_links(find_neighbours(points, None, params)))
+
+
+def _graph_shortfall(density: Density) -> float:
     """1 - Q: the share of the links that are cut, plus the penalty for large clusters."""
-    density = with_relative_links(find_neighbours(points, None, params))
     network, labels = network_of(density), find_basins(density, reach=2)
     for _ in range(2):
         labels = improved(network, labels, _RESOLUTION)

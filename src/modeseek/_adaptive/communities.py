@@ -17,6 +17,7 @@ def symmetric_network(indices: Array, links: Array) -> Network:
 
     n_rows, k = indices.shape
     edges = np.arange(n_rows + 1, dtype=np.int32 if n_rows * k < 2**30 else np.int64) * k
+    links = links * (indices != np.arange(n_rows)[:, None])
     directed = csr_array((links.ravel(), indices.ravel(), edges), (n_rows, n_rows))
     both = directed + directed.T  # The sum leaves out links of weight 0.
     volumes = np.maximum(both.sum(axis=1, dtype=float), 1e-30)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .._spatial.neighbour_search import MOST_TREE_COLUMNS, build_index
+from .._spatial.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
 from .._support.devices import OWN_LOOPS
 from .._support.progress import silent
 from .._support.threads import chunks, run
@@ -22,21 +22,18 @@ _ROWS_PER_TASK = 8192
 Result = TypeVar("Result")
 
 
-class Points(Protocol):
-    """A ``NeighbourIndex``, or coordinates that stand in for points that have none."""
+class Places(NamedTuple):
+    """In place of an index, for a graph that came without points: coordinates made up from it."""
 
-    @property
-    def points(self) -> Array: ...
-
-    @property
-    def order(self) -> Array: ...
+    points: Array
+    order: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Its nodes are the points in the index's order, which keeps neighbours close in memory."""
 
-    index: Points
+    index: NeighbourIndex | Places
     indices: Array  # [node, k]: its neighbours, from the nearest on
     distances: Array  # [node, k]
     weights: Array | None
@@ -45,6 +42,11 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+    @property
+    def has_values(self) -> bool:
+        """Whether the points are the rows themselves, and were not made up from the graph."""
+        return isinstance(self.index, NeighbourIndex)
 
     def points(self, nodes: Array) -> Array:
         return self.index.points.take(self.index.order[nodes], axis=0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._support.arrays import lengths
 from .._types import Array
 from .hierarchy import Hierarchy
 
@@ -10,7 +11,7 @@ _FINEST = 300  # clusters, unless the chosen level has nearly as many
 _LEAST_GAIN = 0.005  # in mean agreement, for which a level is worth listing
 
 
-def notable_levels(tree: Hierarchy, leaf_weights: Array, chosen: int) -> Array:
+def notable_levels(tree: Hierarchy, leaf_weights: Array, places: Array, chosen: int) -> Array:
     """Numbers of clusters, rising, the chosen one among them.
 
     They are medoids: every level should agree closely with one of them. A level counts for more
@@ -21,11 +22,11 @@ def notable_levels(tree: Hierarchy, leaf_weights: Array, chosen: int) -> Array:
         return np.array([chosen])
     counts = np.unique(np.append(np.geomspace(2, finest, 400).round().astype(int), chosen))
     agreement, own = _agreements(tree, leaf_weights, counts), np.searchsorted(counts, chosen)
-    heights = tree.linkage()[::-1, 2]  # The first is the last merge.
+    heights = _heights(tree, leaf_weights, places)[::-1]  # The first is the last merge.
     lives = -np.diff(heights, prepend=heights[0], append=0)[counts - 1]
     spacing = (np.gradient(np.log(counts)) if len(counts) > 1 else np.ones(1)) * (counts > 1)
     weights = lives / max(lives.sum(), 1e-300) + spacing / spacing.sum()
-    weights *= agreement[own] + 0.1
+    weights *= agreement[own] + 0.2
     weights /= weights.sum()
 
     def best_addition(others: list[int]) -> tuple[int, float]:
@@ -39,6 +40,19 @@ def notable_levels(tree: Hierarchy, leaf_weights: Array, chosen: int) -> Array:
     for place in 3 * list(range(1, len(medoids))):
         medoids[place] = best_addition(medoids[:place] + medoids[place + 1 :])[0]
     return np.unique(counts[medoids])
+
+
+def _heights(tree: Hierarchy, leaf_weights: Array, places: Array) -> Array:
+    """Of the merges. Those of parts that no link joins rise with the log of their distance."""
+    heights, apart = tree.linkage()[:, 2], np.isinf(tree.rising_heights())
+    if apart.any():
+        sums = list(places * leaf_weights[:, None])
+        for a, b in tree.children:
+            sums.append(sums[a] + sums[b])
+        sides = (np.array(sums) / tree.totals(leaf_weights)[:, None])[tree.children[apart]]
+        logs = np.maximum.accumulate(np.log(lengths(sides[:, 0] - sides[:, 1]) + 1e-300))
+        heights[apart] += logs - logs[0]
+    return heights
 
 
 def _agreements(tree: Hierarchy, leaf_weights: Array, counts: Array) -> Array:

@@ -90,7 +90,9 @@ class AdaptiveModel:
 
     def levels(self) -> Array:
         chosen = min(self.n_clusters, self.hierarchy.n_leaves)
-        return notable_levels(self.hierarchy, self.modes.weights + 1e-300, chosen)
+        return notable_levels(
+            self.hierarchy, self.modes.weights + 1e-100, self.modes.positions, chosen
+        )
 
     def leaves(self, rows: Rows, n_clusters: int | None = None) -> Array:
         """Each row's leaf, which may be background. A fitted row has the one that it had."""

@@ -37,8 +37,12 @@ def _tested(
     for region in np.flatnonzero(counts > 1):
         # The sample must leave each cluster enough points to show.
         size = max(chance.SAMPLE, counts[region] * density.indices.shape[1])
-        sample = graph.nodes[shuffled == region][:size]
-        one_hump[region] = not chance.has_clusters(graph.points(sample), params)
+        nodes = graph.nodes[shuffled == region]
+        one_hump[region] = not (
+            chance.has_clusters(graph.points(nodes[:size]), params)
+            if graph.has_values
+            else chance.graph_has_clusters(graph, nodes)
+        )
     joined = np.where(one_hump[regions], regions, len(counts) + np.arange(len(regions)))
     return renumbered(joined)[clusters], one_hump[regions][clusters]
 

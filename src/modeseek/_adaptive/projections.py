@@ -1,8 +1,10 @@
-"""Principal and independent components, without BLAS, whose threads ``n_jobs`` does not govern."""
+"""Coordinates from points or from a graph. They avoid BLAS, which ignores ``n_jobs``."""
 
 import numpy as np
 
 from .._types import Array
+
+_LANDMARKS, _COORDINATES = 128, 32
 
 
 def principal_components(points: Array, count: int) -> Array:
@@ -38,3 +40,27 @@ def independent_components(points: Array, count: int) -> Array:
         left, _, right = np.linalg.svd(moved - (1 - slopes**2).mean(axis=0)[:, None] * rotation)
         rotation = left @ right
     return np.einsum("nj,ij->ni", white, rotation)
+
+
+def geodesic_coordinates(indices: Array, distances: Array) -> Array:
+    """By landmark Isomap (de Silva and Tenenbaum, 2002). The first points are the landmarks.
+
+    A path's length stands for the square of a distance, as in many dimensions distances level off
+    while paths keep growing.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    n_points, k = indices.shape
+    lengths = distances.ravel() / max(float(distances.mean(dtype=float)), 1e-300) + 1e-9
+    graph = csr_array((lengths, indices.ravel(), np.arange(n_points + 1) * k), (n_points,) * 2)
+    squares = dijkstra(graph, directed=False, indices=np.arange(min(_LANDMARKS, n_points)))
+    is_linked = np.isfinite(squares)
+    squares[~is_linked] = 2 * squares.max(initial=0, where=is_linked)
+    between = squares[:, : len(squares)]
+    means = between.mean(axis=1)
+    variances, axes = np.linalg.eigh(-0.5 * (between - means - means[:, None] + means.mean()))
+    kept = np.flatnonzero(variances > 1e-9 * variances[-1])[-_COORDINATES:]
+    squares -= means[:, None]
+    found = np.einsum("ln,lc->nc", squares, -0.5 * axes[:, kept] / np.sqrt(variances[kept]))
+    return np.pad(found.astype(np.float32, order="C"), [(0, 0), (0, _COORDINATES - len(kept))])

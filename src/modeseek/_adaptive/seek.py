@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._spatial.neighbour_search import NeighbourIndex
 from .._support.progress import portion
 from .._support.tallies import renumbered
 from .._types import Array, Progress
@@ -92,8 +91,7 @@ def _partition(graph: Graph, params: AdaptiveParams) -> Partition:
     few = points.shape[1] <= FEW_DIMENSIONS or graph.dimension < FEW_DIMENSIONS
     if not (few or is_histogram(graph)):
         return with_clumps(by_modularity(graph, params))
-    has_values = isinstance(graph.index, NeighbourIndex)
-    restored = unclipped(points, graph.indices.shape[1]) if has_values else None
+    restored = unclipped(points, graph.indices.shape[1]) if graph.has_values else None
     if restored is None:
         return with_clumps(by_watershed(graph))
     weights = None if graph.weights is None else graph.weights[graph.nodes]

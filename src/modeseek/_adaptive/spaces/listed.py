@@ -4,27 +4,17 @@ Lists are arrays [row, k], from the nearest on. A missing entry has an infinite 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._spatial.neighbour_search import Neighbours
 from ..._types import Array
-from ..graph import Graph, close_count
+from ..graph import Graph, Places, close_count
 from ..params import AdaptiveParams
 from ..partition import Partition
+from ..projections import geodesic_coordinates
 from ..seek import cluster_graph
 from .base import Space
-
-_LANDMARKS = 128
-_COORDINATES = 32
-
-
-class Places(NamedTuple):
-    """In place of an index."""
-
-    points: Array
-    order: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,27 +68,7 @@ def cluster_lists(
     k = int(np.median(np.isfinite(lists.distances).sum(axis=1)))
     indices, distances = filled(Neighbours(lists.indices[:, :k], lists.distances[:, :k]))
     places = Places(geodesic_coordinates(indices, distances), np.arange(len(rows)))
-    n_close = k if params.n_neighbors else min(k, close_count(len(rows), _COORDINATES))
+    n_close = k if params.n_neighbors else min(k, close_count(len(rows), places.points.shape[1]))
     kept = None if weights is None else weights[rows]
     graph = Graph(places, indices, distances, kept, max(n_close, 1), params.threads)
     return graph, cluster_graph(graph, params), rows
-
-
-def geodesic_coordinates(indices: Array, distances: Array) -> Array:
-    """By landmark Isomap (de Silva and Tenenbaum, 2002). The first points are the landmarks."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    n_points, k = indices.shape
-    lengths = distances.ravel() / max(float(distances.mean(dtype=float)), 1e-300) + 1e-9
-    graph = csr_array((lengths, indices.ravel(), np.arange(n_points + 1) * k), (n_points,) * 2)
-    squares = dijkstra(graph, directed=False, indices=np.arange(min(_LANDMARKS, n_points))) ** 2
-    is_linked = np.isfinite(squares)
-    squares[~is_linked] = 2 * squares.max(initial=0, where=is_linked)
-    between = squares[:, : len(squares)]
-    means = between.mean(axis=1)
-    variances, axes = np.linalg.eigh(-0.5 * (between - means - means[:, None] + means.mean()))
-    kept = np.flatnonzero(variances > 1e-9 * variances[-1])[-_COORDINATES:]
-    squares -= means[:, None]
-    found = np.einsum("ln,lc->nc", squares, -0.5 * axes[:, kept] / np.sqrt(variances[kept]))
-    return np.pad(found.astype(np.float32), [(0, 0), (0, _COORDINATES - len(kept))])
