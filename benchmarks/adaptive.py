@@ -10,6 +10,7 @@ os.environ["NUMBA_NUM_THREADS"] = "1"  # The peers read it when they are importe
 import functools
 import itertools
 import resource
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -29,7 +30,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, kneighbors_graph
 
-from modeseek import AdaptiveMeanShift
+from modeseek import AdaptiveMeanShift, explore
 from modeseek._adaptive import chance as chance_test
 from modeseek._adaptive import choice, density, graph, linkage, modularity, seek, watershed
 from modeseek._adaptive.spaces import units
@@ -384,6 +385,28 @@ def sparse(data: Data) -> None:
     )
 
 
+def exploring(data: Data) -> None:
+    """``explore`` on the tables as CSV files, and its time on a large one."""
+    with tempfile.TemporaryDirectory() as folder:
+        scores = []
+        for s in (s for s in sets(data) if s.group == "tables"):
+            pd.DataFrame(s.x).add_prefix("x").to_csv(path := f"{folder}/in.csv", index=False)
+            scores.append([s.score(explore(path).labels), s.score(s.model().fit_predict(s.x))])
+        print("explore scores {:.3f}, and the estimator {:.3f}.\n".format(*np.mean(scores, axis=0)))
+
+        x, report = make_blobs(100_000, 20, centers=12, random_state=0)[0], f"{folder}/report.html"
+        explore(x[:9000]).save_report(report)
+        plain = timed(partial(AdaptiveMeanShift(n_jobs=1).fit, x))[0]
+        whole = timed(lambda: explore(x, n_jobs=1).save_report(report))[0]
+        row = (
+            duration(plain),
+            duration(whole),
+            ratio(whole / plain),
+            f"{os.path.getsize(report) / 1e6:.1f}",
+        )
+        show(["Plain fit", "explore, with the report", "Ratio", "Report, MB"], [row])
+
+
 def noise(data: Data) -> None:
     """The shapes that have background, with that counted as a class."""
 
@@ -409,6 +432,7 @@ if __name__ == "__main__":
         levels,
         pictures,
         sparse,
+        exploring,
         noise,
         speed,
         scaling,

@@ -39,6 +39,28 @@ def sparse_topics(rows, columns, entries, count, seed=0):
     return csr_array(matrix, (rows, columns)), truth
 
 
+def members(rows=1500, kinds=3, seed=0):
+    """A raw table of a club's members: an id, skewed amounts, a count, gaps, categories, dates."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(kinds, size=rows)
+    table = pd.DataFrame(
+        {
+            "member": rng.permutation(20 * rows)[:rows] + 5000,
+            "spend": (np.array([20, 300, 4000])[truth] * rng.lognormal(0, 0.3, rows)).round(2),
+            "classes": rng.poisson(np.array([2, 30, 8])[truth]),
+            "hours": rng.normal(np.array([2, 9, 5])[truth], 0.5).round(2),
+            "tier": np.array(["bronze", "silver", "gold"])[truth],
+            "newsletter": rng.integers(2, size=rows),
+            "year": rng.integers(2019, 2024, rows),
+            "joined": [f"2021-{m:02}-{m + 9}" for m in rng.integers(1, 13, rows)],
+        }
+    )
+    table.loc[::17, "hours"] = np.nan
+    return table, truth
+
+
 def cloud(shape, rows, columns, rng):
     """Points of one of the ``SHAPES``, in bandwidths."""
     if shape == "clustered":

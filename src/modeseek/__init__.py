@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ._estimators.stored import save as save
     from ._estimators.sweep import BandwidthSweep as BandwidthSweep
     from ._estimators.sweep import bandwidth_sweep as bandwidth_sweep
+    from ._explore.exploration import Exploration as Exploration
+    from ._explore.exploration import explore as explore
     from ._files.maps import save_map as save_map
     from ._files.segment import segment_file as segment_file
     from ._image.segment import mean_shift_filter as mean_shift_filter
@@ -37,6 +39,7 @@ _HOMES = {
     "BandwidthWarning": "_bandwidth.doubts",
     "ClusterWarning": "_stages.clustering",
     "DensitySketch": "_estimators.sketch",
+    "Exploration": "_explore.exploration",
     "KernelDensity": "_estimators.density",
     "MeanShift": "_estimators.mean_shift",
     "MeanShiftPP": "_estimators.grid",
@@ -44,6 +47,7 @@ _HOMES = {
     "Step": "_estimators.step",
     "bandwidth_sweep": "_estimators.sweep",
     "describe_clusters": "_tables.describe",
+    "explore": "_explore.exploration",
     "load": "_estimators.stored",
     "match_labels": "_tables.matching",
     "mean_shift_filter": "_image.segment",

@@ -31,7 +31,13 @@ HAS_DASK = importlib.util.find_spec("dask") is not None
         KernelDensity(),
         modeseek.DensitySketch(1.0),
         modeseek.AdaptiveMeanShift(),
-    ]
+    ],
+    expected_failed_checks=lambda estimator: dict.fromkeys(
+        ["check_estimator_sparse_array", "check_estimator_sparse_matrix"]
+        if hasattr(estimator, "predict_proba")
+        else [],
+        "They take whatever has predict_proba for a classifier. test_graphs.py tests sparse rows.",
+    ),
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learns_checks(estimator, check):

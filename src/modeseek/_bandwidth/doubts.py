@@ -1,8 +1,12 @@
 """Warnings for results that a single bandwidth gets wrong."""
 
+import numpy as np
+
 from .._stages.clustering import Clustering, ClusterWarning, Doubt
 from .._stages.dataset import Dataset
 from .._stages.merge import join_nearby
+from .._stages.transform import Transform
+from .._types import Array
 
 _NEARLY_ALL = 0.9
 _FEWEST_ROWS = 20  # Fewer rows may really be all far apart.
@@ -46,5 +50,20 @@ def of_result(data: Dataset, found: Clustering, automatic: bool) -> tuple[Doubt,
             return doubt(
                 f"The bandwidth leaves nearly every row alone: {n_rows:,} rows have {n_modes:,} "
                 "modes. Give a larger one, in the data's units, or let it be chosen."
+            )
+    return ()
+
+
+def of_density(rows: Array, transform: Transform, bandwidth: object) -> tuple[Doubt, ...]:
+    """A rule's bandwidth shrinks with more rows, until it resolves the steps of rounded values."""
+    if not isinstance(bandwidth, str) or transform.metric.is_spherical:
+        return ()
+    for j, column in enumerate(rows[:: 1 + len(rows) // 10_000].T):
+        steps = np.diff(np.unique(column))
+        is_rounded = 2 <= len(steps) < len(column) / 4 and np.median(steps) <= 1.01 * steps.min()
+        if is_rounded and transform.scale[j] < steps.min() / 2:
+            return doubt(
+                f"Column {j} is in steps of {steps.min():g}, and the bandwidth is narrower, so "
+                f"the density is a comb. For a smooth one, give at least {0.6 * steps.min():g}."
             )
     return ()

@@ -69,6 +69,14 @@ def predict(flags: Flags, console: Console) -> None:
     )
 
 
+def explore(flags: Flags, console: Console) -> None:
+    from .._files.explore import explore_file
+
+    table, verbose = _of_the_table(flags), console.shows_progress
+    checks.jobs(flags.get("n_jobs"))
+    console.report(explore_file(*table, console.with_flags, verbose=verbose, **flags))
+
+
 def sweep(flags: Flags, console: Console) -> None:
     from .._files.tables import sweep_file
     from .._stages.settings import Settings

@@ -47,6 +47,9 @@ class Console(event.Listener):
     def shows_progress(self) -> bool:
         return not self.quiet and sys.stderr.isatty()
 
+    def with_flags(self, line: str) -> str:
+        return named_in_flags(line, self._parameters)
+
     def report(self, summary: "Summary") -> None:
         self.summary(*summary.lines)
         for warning in summary.warnings:
@@ -56,8 +59,10 @@ class Console(event.Listener):
         if self._compiling and not sys.stderr.isatty():
             self._notice()
         for line in () if self.quiet else lines:
-            line = named_in_flags(line, self._parameters)
-            print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr)
+            print(
+                "".join(c if c.isprintable() else " " for c in self.with_flags(line)),
+                file=sys.stderr,
+            )
 
     def error(self, line: str) -> None:
         line = in_flags(" ".join(line.split()), self._parameters)

@@ -65,21 +65,20 @@ def _separator(text: str) -> str:
 
 
 def _table_flags(
-    parser: argparse.ArgumentParser, default_columns: str = "every column of numbers"
+    parser: argparse.ArgumentParser,
+    default_columns: str = "every column of numbers",
+    is_raw: bool = False,
 ) -> None:
     parser.add_argument(
         "table",
         metavar="TABLE",
-        help="CSV, TSV, Parquet, xlsx, npy, GeoJSON, GeoPackage or LAS; - for standard input",
+        help="CSV, Parquet, xlsx, JSON Lines, npy, FCS or geodata; - for standard input",
     )
     add = parser.add_argument_group("reading").add_argument
     add("--columns", type=_names, metavar="A,B", help=f"default: {default_columns}")
-    add("--weights", metavar="COLUMN", help="a column of weights")
-    add(
-        "--missing",
-        choices=["error", "skip"],
-        help="skip gives a row that lacks a number cluster -1",
-    )
+    if not is_raw:
+        add("--weights", metavar="COLUMN", help="a column of weights")
+        add("--missing", choices=["error", "skip"], help="skip gives a row with a gap cluster -1")
     add("--encoding", help="default: utf-8, or utf-16 after its byte order mark")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , ; default: found")
     add("--separator", type=_separator, metavar="CHAR", help="between fields; default: found")
@@ -142,6 +141,26 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
         help="divide each column by its spread; default: if their units seem to differ",
     )
     add = _writing_flags(parser)
+    add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
+
+
+def _explore_flags(parser: argparse.ArgumentParser) -> None:
+    _table_flags(parser, "vectors, or else coordinates, or else the measurements", is_raw=True)
+    add = parser.add_argument_group("clustering").add_argument
+    add("--ignore", type=_names, metavar="A,B", help="columns that are never clustered")
+    add(
+        "--prepare", action=argparse.BooleanOptionalAction, help="transform and scale; default: yes"
+    )
+    add("--n-clusters", type=int, metavar="N", help="default: chosen")
+    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    add = parser.add_argument_group("writing").add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the rows with their cluster; default: standard output",
+    )
+    add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 
 
@@ -229,6 +248,7 @@ def parse(arguments: list[str] | None) -> tuple[dict[str, Any], set[str]]:
     parser.add_argument("--version", action="version", version=f"modeseek {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, flags, summary in [
+        ("explore", _explore_flags, "find the clusters in a raw table, and write a report"),
         ("cluster", _cluster_flags, "add a cluster column to a table"),
         ("predict", _predict_flags, "label a table with a saved model"),
         ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),

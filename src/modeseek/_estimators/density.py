@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._bandwidth.doubts import of_density
 from .._bandwidth.resolve import resolve_bandwidth
 from .._stages.bounds import Bounds
 from .._stages.dataset import Dataset
@@ -121,7 +122,10 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         choice = resolve_bandwidth(self.bandwidth, data, settings, matrix=True)
         self._fitted = Density.of(data, choice.bandwidth, replace(settings, accuracy=rtol), bounds)
         self.bandwidth_, self.algorithm_ = choice.bandwidth, self._fitted.operator.config._name
-        warn(choice.doubts, stacklevel=4)
+        warn(
+            choice.doubts or of_density(data.rows, self._fitted.transform, self.bandwidth),
+            stacklevel=4,
+        )
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:

@@ -14,6 +14,7 @@ from .._types import State
 _ESTIMATORS = (
     "AdaptiveMeanShift",
     "DensitySketch",
+    "Exploration",
     "KernelDensity",
     "MeanShift",
     "MeanShiftPP",
@@ -62,7 +63,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     Parameters
     ----------
-    model : any of modeseek's estimators
+    model : any of modeseek's estimators, or an Exploration
         Fitted or not.
     path : str or path
         The usual suffix is ``.modeseek``.
@@ -87,7 +88,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """
     module = type(model).__module__.removeprefix("modeseek.")
     name = type(model).__name__
-    name = name if module.startswith("_estimators.") else f"{module}.{name}"
+    name = name if module.startswith(("_estimators.", "_explore.")) else f"{module}.{name}"
     if name not in _ESTIMATORS:
         raise TypeError(f"save takes one of modeseek's estimators, not {type(model).__name__}")
     state = model.__getstate__()
@@ -122,7 +123,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     estimator_type = _estimator_type(name)
     model = estimator_type.__new__(estimator_type)
     with model_file.reading(path):
-        if isinstance(model, Stored):
+        if isinstance(model, Stored) or name == "Exploration":
             model.__setstate__(state | {"_format": model_file.VERSION})
         else:
             vars(model).update(_defaults(estimator_type) | state)

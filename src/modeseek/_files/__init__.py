@@ -1,1 +1,1 @@
-"""Whole jobs from file to file, which the command line runs. None imports scikit-learn."""
+"""Whole jobs from file to file, which the command line runs."""

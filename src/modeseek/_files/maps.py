@@ -11,7 +11,6 @@ from .._io.frames import as_table
 from .._io.outputs import Outputs
 from .._metrics import HAVERSINE
 from .._support import checks
-from .._support.extras import require
 from .._support.wording import counted
 from .._tables.degrees import named_degrees
 from .._types import Array
@@ -30,7 +29,7 @@ def save_map(
 ) -> None:
     """Write a zoomable map of clustered places, as one HTML page.
 
-    It needs the extra ``geo``, and the network only for its base tiles.
+    It needs the network only for its base tiles.
 
     Parameters
     ----------
@@ -52,7 +51,6 @@ def save_map(
     >>> from modeseek import save_map
     >>> save_map([[60.17, 24.94], [59.33, 18.07]], [0, 1], "map.html")  # doctest: +SKIP
     """
-    require("bokeh", "geo", "An HTML map")
     from ..plot._web_map import web_map
 
     places = _places(X)

@@ -29,8 +29,7 @@ def check(path: Path, given: Input) -> None:
                 "an HTML map needs places: pass `metric='haversine'` for latitudes and longitudes, "
                 "or cluster the coordinates of a file that has a CRS"
             )
-        for library in "bokeh", "pyproj":
-            require(library, "geo", "An HTML map")
+        require("pyproj", "geo", "An HTML map")
 
 
 def draw(path: Path, given: Input, found: Clustering, extents: Extents) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from .._io import columns, numbers
 from .._io.table import Places, Table
 from .._io.vector_files import WGS84
-from .._metrics import EUCLIDEAN, HAVERSINE, Metric
+from .._io.vectors import holds_vectors, read_vectors
+from .._metrics import COSINE, EUCLIDEAN, HAVERSINE, Metric
 from .._support import checks
 from .._support.wording import counted, listed
 from .._tables import measurements
@@ -30,7 +31,10 @@ class Input(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [self.table.names[j] for j in self.chosen]
+        names = [self.table.names[j] for j in self.chosen]
+        if len(names) < self.rows.shape[1]:  # It is a column of vectors.
+            return [f"{names[0]}[{i}]" for i in range(self.rows.shape[1])]
+        return names
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,10 @@ class Selection:
 
 def read(table: Table, selection: Selection, may_be_empty: bool = False) -> Input:
     weighted = [] if selection.weights is None else [columns.find(table, selection.weights)]
-    chosen, metric, row_numbers = _choose_columns(table, selection, weighted)
     skip_missing = selection.missing == "skip"
+    if (j := _vector_column(table, selection, weighted)) is not None:
+        return _read_vectors(table, j, selection, weighted)
+    chosen, metric, row_numbers = _choose_columns(table, selection, weighted)
     values, kept = columns.read(table, chosen + weighted, skip_missing, may_be_empty)
     rows = np.ascontiguousarray(values[:, : len(chosen)])
     weights = None
@@ -62,6 +68,52 @@ def read(table: Table, selection: Selection, may_be_empty: bool = False) -> Inpu
         replace(table, measured=chosen + weighted), rows, weights, kept, chosen, metric, []
     )
     return given._replace(notes=_notes(given, selection, row_numbers))
+
+
+def _vector_column(table: Table, selection: Selection, weighted: list[int]) -> int | None:
+    """The one that is named, or else the only one, if there is no column of numbers."""
+    found = {table.names[j]: j for j, cells in enumerate(table.columns) if holds_vectors(cells)}
+    if not found:
+        return None
+    if selection.columns is not None:
+        # A model knows the vector by its entries' names.
+        names = dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in selection.columns)
+        named = [j for name in names if (j := columns.find(table, name)) in found.values()]
+        if named and len(names) > 1:
+            raise ValueError(f"{table.names[named[0]]!r} holds vectors, and is clustered alone")
+        return named[0] if named else None
+    if set(columns.numeric(table)) - {*weighted, *columns.named_like(table, _RESULT)}:
+        return None
+    if len(found) > 1:
+        raise ValueError(f"{listed(list(found))} all hold vectors; name one with `columns`")
+    return next(iter(found.values()))
+
+
+def _read_vectors(table: Table, j: int, selection: Selection, weighted: list[int]) -> Input:
+    rows, skip_missing = read_vectors(table, j).astype(float), selection.missing == "skip"
+    kept, weights = np.isfinite(rows).all(axis=1), None
+    if not (kept.all() or (skip_missing and kept.any())):
+        raise ValueError(
+            f"row {kept.argmin() + 1}, column {table.names[j]!r}: the vector is missing or has a "
+            "gap; pass `missing='skip'` to give such rows cluster -1"
+        )
+    if weighted:
+        values, has_weight = columns.read(table, weighted, skip_missing)
+        weights = checks.weights(values[kept[has_weight], 0], int(np.sum(kept & has_weight)))
+        kept &= has_weight
+    metric = selection.metric or COSINE
+    notes = [*table.notes, f"Column: {table.names[j]}, as vectors, with `metric={metric.name!r}`"]
+    return Input(replace(table, measured=weighted), rows[kept], weights, kept, [j], metric, notes)
+
+
+def unused_vectors(given: Input, selection: Selection) -> list[str]:
+    """A warning for each column of vectors that was passed over without the user's word."""
+    table = given.table
+    return [
+        f"{name} holds vectors, which are not clustered; to do so, pass `columns={[name]!r}`"
+        for j, name in enumerate(table.names)
+        if selection.columns is None and j not in given.chosen and holds_vectors(table.columns[j])
+    ]
 
 
 def skipped_note(count: int) -> list[str]:

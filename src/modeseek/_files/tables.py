@@ -12,7 +12,7 @@ from .._io.table import Dialect, from_columns
 from .._stages.clustering import Clustering
 from .._stages.dataset import Dataset
 from .._stages.settings import Settings
-from .._storage.fitted import load_clustering, save_clustering
+from .._storage.fitted import is_exploration, load_clustering, save_clustering
 from .._support import checks
 from .._support.progress import progress_bar
 from .._support.wording import counted, listed
@@ -45,7 +45,9 @@ def cluster_file(
         if drafts.model:
             save_clustering(drafts.model, method.estimator, method.parameters(), found, given.names)
     noise = int(np.count_nonzero(found.labels < 0))
-    return results.summary(notes + method.notes(found), found, len(given.rows), noise, clusters)
+    summary = results.summary(notes + method.notes(found), found, len(given.rows), noise, clusters)
+    summary.warnings.extend(reading.unused_vectors(given, selection))
+    return summary
 
 
 def predict_file(
@@ -59,6 +61,10 @@ def predict_file(
     n_jobs: int | None = None,
     brief: bool = False,
 ) -> Summary:
+    if is_exploration(model):
+        from .explore import predict_explored
+
+        return predict_explored(model, source, dialect, selection, targets, n_clusters)
     fitted, names = load_clustering(model, n_jobs)
     if n_clusters is not None:
         fitted = _at_level(fitted, checks.whole("n_clusters", n_clusters))

@@ -145,6 +145,14 @@ def read(
     return Numbers(rows[kept] if faults else rows, kept)
 
 
+def with_gaps(table: Table, columns: list[int]) -> Array:
+    """Every row, with NaN where it lacks a number."""
+    rows = np.array(values(table, columns)).reshape(len(columns), len(table)).T
+    if not (finite := np.isfinite(rows)).all():
+        read(table, columns, skip_missing=True, may_be_empty=True)  # It refuses a misreading.
+    return np.ascontiguousarray(np.where(finite, rows, np.nan))
+
+
 def _refuse_text_column(table: Table, j: int, cells: Column, columns: list[int]) -> None:
     words = cells.filter(pc.invert(numbers.is_missing(cells)))
     if len(words) and not numbers.holds_numbers(words):

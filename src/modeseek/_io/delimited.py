@@ -27,7 +27,6 @@ class _Text:
     data: bytes  # UTF-8
     separator: str
     quoted: bool = False  # whether quotes enclose cells, or belong to them
-    escape: str | None = None  # before a quote within a cell, unless that is doubled
 
     def rows(self, skipped_lines: int = 0) -> Iterator[Row]:
         """The rows that are not blank, with their lines. Arrow is quicker, but counts no lines."""
@@ -35,7 +34,6 @@ class _Text:
             itertools.islice(_lines(self.data), skipped_lines, None),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            escapechar=self.escape,
             strict=True,
         )
         line = skipped_lines + 1
@@ -52,6 +50,8 @@ class _Text:
 
 
 def read_delimited(data: bytes, dialect: Dialect) -> Table:
+    if re.match(rb"FCS\d\.\d    ", data):
+        raise ValueError("it is an FCS file; its name must end in .fcs")
     data = _as_utf8(data, dialect.encoding)
     skipped = dialect.skip_rows or 0
     if dialect.skip_footer:
@@ -102,7 +102,7 @@ def _refuse_other_formats(data: bytes) -> None:
     """Those that would half pass for a table."""
     start = data[:_SNIFFED].lstrip()
     if re.match(rb'\[?\s*\{\s*"[^"]*"\s*:', start):
-        raise ValueError("it is JSON, not a table; a file of GeoJSON must be named .geojson")
+        raise ValueError("it is JSON, not a table; name GeoJSON .geojson, and JSON Lines .jsonl")
     if start.startswith((b"@", b"%")) and (mark := re.search(rb"(?im)^@data\b", data)):
         line = len(data[: mark.end()].splitlines())
         raise ValueError(f"line {line} ends an ARFF header; pass `skip_rows={line}`")
@@ -146,7 +146,9 @@ def _with_quoting(text: _Text, skipped: int) -> _Text:
     for escape, within in (None, r'[^"\r\n]|""'), ("\\", r'[^"\\\r\n]|\\.'):
         cell = rf'(?:"(?:{within})*"|{unquoted})?'
         if pc.match_substring_regex(whole, rf"\A{cell}(?:{end}{cell})*\z").as_py():
-            return replace(text, quoted=True, escape=escape)
+            return replace(
+                text, quoted=True, data=_with_doubled_quotes(text) if escape else text.data
+            )
     has_quoted_cell = pc.match_substring_regex(whole, rf'(^|{end})"[^"\r\n]*"({end}|$)').as_py()
     if text.separator == "\t" or not has_quoted_cell:
         widths = (len(row.cells) for row in text.rows(skipped))
@@ -156,6 +158,14 @@ def _with_quoting(text: _Text, skipped: int) -> _Text:
     for _ in text.rows(skipped):
         pass  # This names the line of any open quote.
     return text
+
+
+def _with_doubled_quotes(text: _Text) -> bytes:
+    """In place of escaped ones. Outside a quoted cell, as in a path, a backslash is plain text."""
+    plain = {b'\\"': b'""', b"\\\\": b"\\"}
+    before = re.escape(text.separator).encode()
+    quoted = re.compile(rb'(?<![^\r\n%s])"(?:[^"\\]|\\.)*"' % before)
+    return quoted.sub(lambda cell: re.sub(rb'\\["\\]', lambda m: plain[m[0]], cell[0]), text.data)
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -186,7 +196,6 @@ def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
             pa.csv.ParseOptions(
                 delimiter=text.separator,
                 quote_char=text.quoted and '"',
-                escape_char=text.escape or False,
                 newlines_in_values=text.quoted,
                 invalid_row_handler=on_wrong_width,
             ),

@@ -3,11 +3,12 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
+
+from .drafts import draft_folder
 
 PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
@@ -51,12 +52,12 @@ class Outputs(ExitStack):
         if target and not target.parent.is_dir():
             raise ValueError(f"cannot write {name}: there is no folder {Path(str(name)).parent}")
         try:
-            folder = tempfile.TemporaryDirectory(prefix=".modeseek-", dir=target and target.parent)
+            folder = self.enter_context(draft_folder(target.parent if target else None))
         except OSError as error:
             raise ValueError(f"cannot write {name}: {error.strerror}") from error
         # Some formats record the file's name, as the name of a layer.
         stem = target.stem if target else "draft"
-        self._drafts[target] = Path(self.enter_context(folder)) / f"{stem}{suffix}"
+        self._drafts[target] = folder / f"{stem}{suffix}"
         return self._drafts[target]
 
     def optional(self, name: str | None, suffixes: Collection[str] | None) -> Path | None:

@@ -59,6 +59,9 @@ class Table:
     point_cloud: Any = None  # laspy's, whose dimensions are the first columns
     # A sheet's column can mix numbers, dates and text. It is held as text, and its cells here.
     mixed: dict[int, list[Any]] = field(default_factory=dict)
+    cofactors: dict[int, float] = field(
+        default_factory=dict
+    )  # for arcsinh, of a cytometer's stains
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -3,6 +3,7 @@
 import lzma
 import sys
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._support.threads import thread_count
+from .cytometry import read_fcs
 from .frames import from_array
 from .point_clouds import read_point_cloud
 from .table import Dialect, Table
@@ -56,6 +58,7 @@ def read_table(name: str, dialect: Dialect, may_be_empty: bool = False) -> Table
         pa.ArrowException,
         zipfile.BadZipFile,
         lzma.LZMAError,
+        zlib.error,
     ) as error:
         raise ValueError(f"cannot read {name}: {error}") from error
     if not (may_be_empty or len(table)):
@@ -80,7 +83,12 @@ def _contents(name: str) -> bytes:
             if len(members) != 1:
                 raise ValueError(f"it is a zip archive of {len(members)} files; unpack it")
             _check_is_text(Path(members[0]))
-            return archive.read(members[0])
+            try:
+                return archive.read(members[0])
+            except RuntimeError as error:
+                is_locked = archive.getinfo(members[0]).flag_bits & 1
+                cause = "is encrypted" if is_locked else "has a compression that Python lacks"
+                raise ValueError(f"the zip archive {cause}; unpack it") from error
     if suffix == ".xz":
         return lzma.decompress(Path(name).read_bytes())
     with open(name, "rb") as file:
@@ -99,8 +107,19 @@ def _parquet(name: str, dialect: Dialect) -> Table:
     from pyarrow import parquet
 
     with open(name, "rb") as file:  # Arrow would take some names for addresses.
-        data = parquet.ParquetFile(file).read(use_threads=pa.cpu_count() > 1)
+        # In nanoseconds, Spark's times would overflow beyond the year 2262.
+        data = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us").read(
+            use_threads=pa.cpu_count() > 1
+        )
     return Table(data.column_names, data.columns, metadata=data.schema.metadata)
+
+
+def _json_lines(name: str, dialect: Dialect) -> Table:
+    from pyarrow import json
+
+    with open(name, "rb") as file:
+        data = json.read_json(file, json.ReadOptions(block_size=1 << 24))
+    return Table(data.column_names, data.columns)
 
 
 def _npy(name: str, dialect: Dialect) -> Table:
@@ -114,6 +133,8 @@ def _npy(name: str, dialect: Dialect) -> Table:
 _READERS = {
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     ".npy": _npy,
+    **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
+    ".fcs": read_fcs,
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".geojson", ".gpkg"], read_points),
     **dict.fromkeys([".las", ".laz"], read_point_cloud),

@@ -58,6 +58,10 @@ def _first_filled(row: list[Any]) -> int:
     return next(filled, len(row))
 
 
+def _is_filled(row: list[Any]) -> bool:
+    return _first_filled(row) < len(row)
+
+
 def _is_whole(number: float) -> bool:
     return number.is_integer() and abs(number) < _EXACT
 
@@ -78,6 +82,8 @@ def _sheet(name: str, wanted: str | None) -> list[list[Any]]:
     if not filled:
         return []
     titles = [t for t in filled if wanted is None or t.casefold() == wanted.casefold()]
+    if wanted is None and len(titles) > 1:  # A stray cell, or a note of one line, is no table.
+        titles = [t for t in titles if sum(map(_is_filled, sheets[t].to_python())) > 1] or titles
     if len(titles) != 1:
         raise ValueError(f"it has the sheets {', '.join(map(repr, filled))}; choose with `sheet`")
     cells = sheets[titles[0]].to_python(skip_empty_area=False)

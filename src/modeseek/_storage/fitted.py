@@ -26,6 +26,10 @@ def save_clustering(
     model_file.write(path, estimator, state | {"_fitted": found.predictor.to_state()})
 
 
+def is_exploration(path: str) -> bool:
+    return Path(path).is_file() and model_file.read(path, with_state=False)[0] == "Exploration"
+
+
 def load_clustering(path: str, n_jobs: int | None) -> tuple[Clustering, list[str] | None]:
     """The clusters, and the names of the columns if the model knows them."""
     if not Path(path).is_file():

@@ -61,7 +61,7 @@ def write(path: str | os.PathLike[str], estimator: str, state: State) -> None:
                     np.save(member, array, allow_pickle=False)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, State]:
+def read(path: str | os.PathLike[str], with_state: bool = True) -> tuple[str, State]:
     """The estimator's name, and its state."""
     with open(path, "rb") as file:
         with reading(path):
@@ -72,7 +72,8 @@ def read(path: str | os.PathLike[str]) -> tuple[str, State]:
             version = int(document["version"])
         check_version(version, str(path))
         with reading(path):
-            return str(document["estimator"]), dict(_decode(document["state"], archive))
+            state = _decode(document["state"], archive) if with_state else {}
+            return str(document["estimator"]), dict(state)
 
 
 @contextmanager
@@ -137,7 +138,12 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     match decoded:
         case {"$array": name}:
             with archive.open(name) as member:
-                array = np.lib.format.read_array(member, allow_pickle=False)
+                try:
+                    array = np.lib.format.read_array(member, allow_pickle=False)
+                except MemoryError as error:
+                    if archive.getinfo(name).file_size < 1 << 28:
+                        raise ValueError("an array declares more values than it has") from error
+                    raise
                 member.read()  # The checksum is compared at the end of the member.
             return array
         case {"$csr": [data, indices, edges, shape]}:

@@ -11,6 +11,9 @@ _SAMPLE = 10_000
 _UNNAMED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _INDEX = re.compile(r"index|level_0|row|row[ _.]?(id|no|num|number|names?)")
 _ID = re.compile(r"(^|[\W_])(?i:id|fid|uid|objectid|key|code|zip|no|nr)([\W_]|$)|[a-z](Id|ID)$")
+_ACCOUNT = re.compile(
+    r"(account|customer|user|order|invoice|phone|serial)([\W_]?(number|num))?$|id$", re.I
+)
 _DATE_NAME = re.compile(r"date|time|day|epoch|created|updated|^ts$", re.IGNORECASE)
 # From 1954 to 2064 as a spreadsheet's days, and from 1985 to 2065 as Unix seconds and milliseconds.
 _SERIAL_DATES = [(20_000, 60_000), (4.7e8, 3e9), (4.7e11, 3e12)]
@@ -61,3 +64,12 @@ def resemblance(name: str, values: Array) -> str | None:
         return "a serial date"
     counts_up = len(values) >= 20 and np.all(np.diff(values) > 0)
     return "an id" if whole and (_ID.search(name) or counts_up) else None
+
+
+def identifier(name: str, values: Array) -> str | None:
+    """Whole numbers that never repeat, though measurements of that range would."""
+    if not _are_whole(values) or len(np.unique(values)) < len(values):
+        return None
+    repeats_by_chance = len(values) ** 2 / (2 * (np.ptp(values) + 1))
+    is_named_so = _ACCOUNT.search(name) and len(values) >= 20
+    return "an id" if repeats_by_chance > 5 or is_named_so else None

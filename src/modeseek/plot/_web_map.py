@@ -9,6 +9,8 @@ from ._axes import colours
 from ._map import main_view, unwrapped, western_edge
 from ._tables import sample
 
+# OpenStreetMap's own server asks for a Referer, which a page opened from disk does not send.
+TILES = "CartoDB Positron"
 _MOST_ROWS = 150_000  # They take about 5 MB.
 _MERCATOR_RADIUS = 6_378_137
 _LARGEST_CIRCLE = 44  # pixels across
@@ -18,12 +20,12 @@ if (hit.length) panel.text = hit.map((i) => source.data.profile[i]).join("\\n");
 """
 
 
-def _mercator(places: Array) -> tuple[Array, Array]:
+def mercator(places: Array) -> tuple[Array, Array]:
     latitude, longitude = np.radians(np.clip(places[:, 0], -85.05, 85.05)), np.radians(places[:, 1])
     return _MERCATOR_RADIUS * longitude, _MERCATOR_RADIUS * np.arcsinh(np.tan(latitude))
 
 
-def _packed_colours(labels: Array) -> Array:
+def packed_colours(labels: Array) -> Array:
     """As the integers 0xRRGGBBAA."""
     channels = np.round(255 * colours(labels)).astype(np.uint32)
     return (channels << np.array([24, 16, 8], np.uint32)).sum(axis=1, dtype=np.uint32) | 255
@@ -44,7 +46,7 @@ def web_map(
     shown = sample(labels, _MOST_ROWS)[:_MOST_ROWS]
     if len(shown) < len(rows):
         title += f"; {len(shown):,} of the rows are drawn"
-    (left, right), (bottom, top) = _mercator(np.array(main_view(rows)))
+    (left, right), (bottom, top) = mercator(np.array(main_view(rows)))
     figure = plotting.figure(
         title=title,
         x_range=(left, right),
@@ -59,13 +61,13 @@ def web_map(
     figure.toolbar.logo = None
     figure.grid.visible = False
     figure.select_one(models.WheelZoomTool).zoom_on_axis = False
-    figure.add_tile("OpenStreetMap Mapnik", alpha=0.5)
+    figure.add_tile(TILES, alpha=0.7)
 
-    x, y = _mercator(rows[shown])
-    dots = models.ColumnDataSource({"x": x, "y": y, "colour": _packed_colours(labels[shown])})
+    x, y = mercator(rows[shown])
+    dots = models.ColumnDataSource({"x": x, "y": y, "colour": packed_colours(labels[shown])})
     figure.scatter("x", "y", source=dots, size=3, fill_color="colour", line_color=None)
 
-    x, y = _mercator(centers)
+    x, y = mercator(centers)
     circles = models.ColumnDataSource(
         {
             "x": x,

@@ -1,0 +1,73 @@
+"""The report, as text and in a browser."""
+
+import re
+import shutil
+
+import pytest
+from samples import members
+
+from modeseek import explore
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+# Where the first drawn row is, from the middle of the figure.
+FIRST_ROW = """
+const figure = Bokeh.documents[0].get_model_by_name("rows"), view = Bokeh.index.get_one(figure);
+const data = figure.renderers[0].data_source.data, box = view.el.getBoundingClientRect();
+return [view.el, view.frame.x_scale.compute(data.x[0]) - box.width / 2,
+        view.frame.y_scale.compute(data.y[0]) - box.height / 2];
+"""
+TOOLTIPS = """
+const within = (root) => [...root.querySelectorAll("*")].flatMap((element) =>
+    element.shadowRoot ? within(element.shadowRoot) : [element]);
+return within(document).filter((e) => e.style.whiteSpace == "pre-wrap").map((e) => e.textContent);
+"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    table = members(400)[0]
+    table["remark"] = [f"{HOSTILE} {i}" for i in range(400)]
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    explore(table.rename(columns={"spend": HOSTILE})).save_report(path)
+    return path
+
+
+def test_it_has_the_cards_and_keeps_text_as_text(report):
+    page = report.read_text("utf-8")
+    assert "<h1>3 clusters in 400 rows.</h1>" in page
+    assert len(re.findall(r">Trust (0\.[6-9]\d|1\.00): (solid|fair)<", page)) == 3
+    assert "tier gold in 100%" in page
+    assert "<img src=x" not in page
+    assert "<script src" not in page
+
+
+def test_with_nothing_to_find_it_says_so_first(tmp_path):
+    explore(members(400, kinds=1)[0]).save_report(tmp_path / "report.html")
+    assert "<h1>No clusters were found" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("width", [1300, 500])
+def test_in_a_browser(report, width):
+    webdriver = pytest.importorskip("selenium.webdriver")
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    if not (driver := shutil.which("chromedriver")):
+        pytest.skip("chromedriver is not installed")
+    options = webdriver.ChromeOptions()
+    for argument in (
+        "--headless",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        f"--window-size={width},900",
+    ):
+        options.add_argument(argument)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        browser.get(report.as_uri())
+        wait = WebDriverWait(browser, 60)
+        wait.until(lambda b: b.execute_script("return Bokeh.documents[0]?.is_idle"))
+        figure, x, y = browser.execute_script(FIRST_ROW)
+        webdriver.ActionChains(browser).move_to_element_with_offset(figure, x, y).perform()
+        assert HOSTILE in wait.until(lambda b: b.execute_script(TOOLTIPS))[0]
+        assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
+        assert [line for line in browser.get_log("browser") if line["level"] == "SEVERE"] == []
