@@ -1,6 +1,7 @@
 """Mean shift on Dask arrays and data frames, which need not fit in any one machine's memory."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import dask.array
@@ -9,17 +10,21 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ._adaptive.model import AdaptiveModel
+from ._adaptive.params import AdaptiveParams
+from ._dask import adaptive
 from ._dask.assign import labeller, predict
 from ._dask.fit import fit_partitions
 from ._dask.partitions import Part, part_of
-from ._estimators.base import all_or_nothing, publish
+from ._estimators.base import all_or_nothing, publish, warn
 from ._estimators.stored import Stored
 from ._stages.predictor import Predictor
 from ._stages.settings import Settings
 from ._support import checks
 from ._support.progress import progress_bar
+from ._types import Array
 
-__all__ = ["MeanShift"]
+__all__ = ["AdaptiveMeanShift", "MeanShift"]
 _PARTITIONED_ALIKE = "sample_weight must be a Dask collection that is partitioned as X is"
 
 
@@ -125,16 +130,121 @@ algorithm_, n_iter_
     def predict(self, X: Any) -> Any:
         """The cluster that each row climbs to, as a lazy collection like ``labels_``."""
         check_is_fitted(self)
-        parts, names = _partitions(X, None), _names(X)
-        if X.shape[1] != self.n_features_in_ or (
-            names and self._columns and names != self._columns
-        ):
-            raise ValueError(
-                f"X must have the columns of the fit: {self._columns or self.n_features_in_}"
-            )
+        parts = _partitions_like_the_fit(self, X)
         if hasattr(X, "chunks"):
             return _array(predict(self._fitted, parts), X)
         return _column(X, labeller(self._fitted, parts))
+
+
+class AdaptiveMeanShift(Stored, ClusterMixin, BaseEstimator):
+    """:class:`modeseek.AdaptiveMeanShift` for Dask collections, on whichever scheduler is active.
+
+    It is fitted to a sample of up to 200,000 distinct rows, or 16 million values, which does not
+    depend on the partitioning. A cluster needs about 20 rows in that sample. Every other row joins
+    the cluster that its neighbours in the sample vote for.
+
+    Parameters
+    ----------
+    n_neighbors, metric, n_clusters, min_cluster_size, noise, rescale, verbose
+        See :class:`modeseek.AdaptiveMeanShift`. ``min_cluster_size`` counts the sample's rows.
+
+    Attributes
+    ----------
+    labels_ : dask.array.Array or dask.dataframe.Series
+        Lazy, and lined up with the rows.
+    cluster_centers_, cluster_sizes_, cluster_stability_, levels_, scale_ : ndarray
+        The sizes are those of all rows.
+
+    Examples
+    --------
+    >>> import dask.array
+    >>> from modeseek.distributed import AdaptiveMeanShift
+    >>> X = dask.array.from_array([[0], [0.1], [0.2], [8], [8.1], [8.2]], chunks=2)
+    >>> AdaptiveMeanShift().fit_predict(X).compute()
+    array([0, 0, 0, 1, 1, 1])
+    """
+
+    _fitted: AdaptiveModel
+    _fitted_type = AdaptiveModel
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        metric: str = "euclidean",
+        n_clusters: int | None = None,
+        min_cluster_size: float | str = "auto",
+        noise: bool = False,
+        rescale: bool | str = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.n_clusters = n_clusters
+        self.min_cluster_size = min_cluster_size
+        self.noise = noise
+        self.rescale = rescale
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters. The arguments are those of :meth:`MeanShift.fit`."""
+        params = AdaptiveParams.checked(
+            n_neighbors=self.n_neighbors,
+            metric=self.metric,
+            n_clusters=self.n_clusters,
+            min_cluster_size=self.min_cluster_size,
+            noise=self.noise,
+            rescale=self.rescale,
+        )
+        with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
+            found = adaptive.fit_partitions(_partitions(X, sample_weight), params, progress)
+        self.n_features_in_, self._columns = X.shape[1], _names(X)
+        labels = (
+            _array(found.labels, X) if hasattr(X, "chunks") else _voted(found.predictor, X, None)
+        )
+        publish(self, replace(found, labels=labels))
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Find the clusters, and return ``labels_``."""
+        return self.fit(X, y, sample_weight).labels_
+
+    def predict(self, X: Any, n_clusters: int | None = None) -> Any:
+        """Each row's cluster, at any level, as a lazy collection like ``labels_``."""
+        check_is_fitted(self)
+        parts = _partitions_like_the_fit(self, X)
+        level = None if n_clusters is None else checks.whole("n_clusters", n_clusters)
+        warn(self._fitted.level(level).doubts)
+        if not hasattr(X, "chunks"):
+            return _voted(self._fitted, X, level)
+        model = adaptive.shared_model(self._fitted)
+        return _array(
+            [dask.delayed(adaptive.predict_part)(model, part, level) for part in parts], X
+        )
+
+    @property
+    def levels_(self) -> Array:
+        check_is_fitted(self)
+        return self._fitted.levels()
+
+    @property
+    def scale_(self) -> Array:
+        check_is_fitted(self)
+        return self._fitted.space.scale(self.n_features_in_)
+
+
+def _voted(model: AdaptiveModel, frame: Any, n_clusters: int | None) -> Any:
+    return _column(frame, partial(adaptive.predict_part, model.with_jobs(1), n_clusters=n_clusters))
+
+
+def _partitions_like_the_fit(model: MeanShift | AdaptiveMeanShift, X: Any) -> list[Any]:
+    parts, names = _partitions(X, None), _names(X)
+    if X.shape[1] != model.n_features_in_ or (names and model._columns and names != model._columns):
+        raise ValueError(
+            f"X must have the columns of the fit: {model._columns or model.n_features_in_}"
+        )
+    return parts
 
 
 def _names(X: Any) -> list[Any]:

@@ -225,7 +225,7 @@ def test_npy(run):
 
 def test_a_workbook_with_a_title_and_two_sheets(run):
     with xlsxwriter.Workbook("in.xlsx") as book:
-        book.add_worksheet("Notes").write(0, 0, "Nothing here")
+        book.add_worksheet("Notes").write_column(0, 0, ["Nothing here", "or here"])
         sheet = book.add_worksheet("Data")
         for r, row in enumerate([["Survey"], [], ["x", "y"], [0, 0.5], [0, 1], [50, 50]]):
             sheet.write_row(r + 1, 1, row)

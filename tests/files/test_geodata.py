@@ -61,18 +61,22 @@ def test_a_geographic_crs_means_haversine(run, geo):
 
 
 @pytest.mark.extra
-def test_a_projected_crs_is_kept(run, geo):
+def test_a_projected_crs_is_kept_except_in_geojson(run, geo):
     import pyogrio
+    import pyproj
 
     crs = {"type": "name", "properties": {"name": "EPSG:32633"}}
     places = [500000.123456789, 6e6], [500001, 6e6], [500900, 6e6]
     run(collection(points(*places), crs=crs), "-o", "out.gpkg", name="in.geojson")
     flags = "-o", "out.geojson", "--centers", "c.geojson", "--plot", "map.html"
     assert run(None, *flags, name="out.gpkg")[0] == 0
-    for name in "out.gpkg", "out.geojson", "c.geojson":
-        assert pyogrio.read_info(name)["crs"] == "EPSG:32633"
+    assert pyogrio.read_info("out.gpkg")["crs"] == "EPSG:32633"
+    for name in "out.geojson", "c.geojson":
+        assert pyogrio.read_info(name)["crs"] == "EPSG:4326"
     features = json.loads(Path("out.geojson").read_text())["features"]
-    assert [f["geometry"]["coordinates"] for f in features] == list(places)
+    to_metres = pyproj.Transformer.from_crs(4326, 32633, always_xy=True).transform
+    written = [to_metres(*feature["geometry"]["coordinates"]) for feature in features]
+    np.testing.assert_allclose(written, places, rtol=0, atol=1e-3)
     assert features[2]["properties"] == {"height": 2000, "id": 12, "cluster": 1, "cluster_2": 1}
 
 
@@ -109,11 +113,11 @@ def test_refusals(run, geo, tmp_path, table, name, flags, cause):
         ("in.gpkg", []),
         ("in.laz", []),
         ("in.csv", [*GPS, "-o", "o.geojson"]),
-        ("in.csv", [*GPS, "--plot", "o.html"]),
+        ("in.csv", [*GPS, "--outlines", "o.geojson"]),
     ],
 )
 def test_without_the_extra(run, monkeypatch, name, flags):
-    for library in "pyogrio", "laspy", "bokeh":
+    for library in "pyogrio", "laspy", "shapely":
         monkeypatch.setitem(sys.modules, library, None)
     status, _, error = run(FIXES, *flags, name=name)
     assert (status, error.count("\n")) == (1, 1)

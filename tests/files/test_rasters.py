@@ -162,6 +162,7 @@ def test_tiles_come_into_use_by_themselves(rng, monkeypatch):
 )
 def test_polygons_give_the_labels_back(rng, name, flags):
     import pyogrio
+    import pyproj
     import rasterio.features
     import shapely
 
@@ -169,7 +170,10 @@ def test_polygons_give_the_labels_back(rng, name, flags):
     labels = labels_of("--regions", name, *flags)
     meta, table = pyogrio.read_arrow(name)
     shapes, table = shapely.from_wkb(table[-1].to_numpy()), table.to_pydict()
-    assert (meta["crs"], len(shapes)) == ("EPSG:32633", labels.max())
+    crs = "EPSG:4326" if name.endswith("json") else "EPSG:32633"
+    assert (meta["crs"], len(shapes)) == (crs, labels.max())
+    to_scene = pyproj.Transformer.from_crs(crs, 32633, always_xy=True).transform
+    shapes = shapely.transform(shapes, lambda xy: np.column_stack(to_scene(*xy.T)))
     assert shapely.is_valid(shapes).all()
     pairs = zip(shapes, table["label"], strict=True)
     assert_array_equal(rasterio.features.rasterize(pairs, labels.shape, transform=TURNED), labels)

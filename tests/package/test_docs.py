@@ -24,8 +24,11 @@ def test_python_examples(page, tmp_path, monkeypatch, capsys):
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     if "modeseek.distributed" in code:
         pytest.importorskip("dask")
+    if "geopandas" in code:
+        pytest.importorskip("geopandas")
     if page.stem in ("bertopic", "scanpy"):
         pytest.importorskip(page.stem)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     pyplot.close("all")
@@ -44,7 +47,7 @@ def test_the_readmes_first_command(tmp_path, monkeypatch, capsys):
         == 0
     )
     assert "7 clusters in 700 rows" in capsys.readouterr().err
-    assert Path("clusters.png").exists()
+    assert Path("report.html").exists()
 
 
 def test_links_lead_somewhere():

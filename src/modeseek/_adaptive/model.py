@@ -11,6 +11,7 @@ from .._stages.clustering import Doubt
 from .._stages.dataset import labels_of_modes
 from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._stages.transform import Transform
+from .._support.arrays import writable
 from .._support.tallies import best_of_each
 from .._support.threads import thread_count
 from .._types import Array, State
@@ -161,6 +162,10 @@ class AdaptiveModel:
         neighbours = self.space.own_neighbours(self.n_neighbors, self.threads)
         return picture(self.space.coordinates(), neighbours, self.point_leaves, seed, self.threads)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Dask sends only the state, and each worker builds its own index."""
+        return _restored, (self.to_state(),)
+
     def with_jobs(self, n_jobs: int | None) -> Self:
         return replace(self, n_jobs=n_jobs)
 
@@ -196,6 +201,10 @@ class AdaptiveModel:
             state["noise"],
             state["n_jobs"],
         )
+
+
+def _restored(state: State) -> AdaptiveModel:
+    return AdaptiveModel.from_state(writable(state))
 
 
 def _too_few(found: int, wanted: int | None) -> tuple[Doubt, ...]:

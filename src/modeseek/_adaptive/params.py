@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from .._metrics import EUCLIDEAN, METRICS, Metric, metric_named
+from .._metrics import EUCLIDEAN, Metric, metric_named
 from .._support import checks
 from .._support.devices import OWN_LOOPS, check_device
 from .._support.threads import thread_count
@@ -42,7 +42,7 @@ class AdaptiveParams:
         random_state: object = 0,
     ) -> Self:
         """From the public parameters."""
-        precomputed = checks.choice("metric", metric, [*METRICS, "precomputed"]) == "precomputed"
+        precomputed = isinstance(metric, str) and metric == "precomputed"
         params = cls(
             None
             if checks.is_auto(n_neighbors)

@@ -86,7 +86,7 @@ def _table_flags(
     add("--skip-footer", type=int, metavar="N", help="lines below the table")
     add("--header-rows", type=int, metavar="N", help="rows of names and units; default: 1")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
-    add("--sheet", "--layer", metavar="NAME", help="in a workbook or GeoPackage with several")
+    add("--sheet", "--layer", metavar="NAME", help="in a workbook, GeoPackage or GPX file")
 
 
 def _density_flags(add: Any) -> None:
@@ -181,6 +181,7 @@ def _writing_flags(parser: argparse.ArgumentParser) -> Any:
         help="the rows with their cluster; default: CSV on standard output",
     )
     add("--centers", metavar="FILE", help="a table of the clusters")
+    add("--outlines", metavar="FILE", help="a polygon around each cluster: gpkg or geojson")
     add("--plot", metavar="FILE", help="a picture (png, jpg, svg or pdf), or a map (html)")
     return add
 
@@ -223,6 +224,7 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
     add("--srgb", action=argparse.BooleanOptionalAction, help="default: if the file says so")
     add("--value-range", type=_ranges, metavar="LOW,HIGH", help="or a pair for each band")
     add("--spacing", type=_numbers, metavar="Z,Y,X", help="default: from OME or ImageJ metadata")
+    add("--nodata", type=float, metavar="VALUE", help="hide the pixels that have it in every band")
     add("--series", type=int, metavar="N", help="in a TIFF of several images, counted from 1")
     add = parser.add_argument_group("for --method rfms").add_argument
     for flag in "--n-components", "--max-iter", "--random-state":

@@ -16,7 +16,7 @@ _NAMES = {
     "regions": "{}.regions.csv",
     "plot": "{}.plot.png",
 }
-_OF_THE_FILE = ("mask", "bands", "series", "tile_size")
+_OF_THE_FILE = ("mask", "bands", "series", "nodata", "tile_size")
 
 
 def segment_each(flags: dict[str, Any], console: Console) -> int:

@@ -18,6 +18,7 @@ from .._stages.dataset import Dataset, labels_of_modes
 from .._support import checks
 from .._types import Array, Progress
 from .base import Clusterer, validated, warn
+from .geo_frames import metric_in_use, plain_rows
 
 
 class AdaptiveMeanShift(Clusterer):
@@ -147,7 +148,7 @@ class AdaptiveMeanShift(Clusterer):
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         params = AdaptiveParams.checked(
             n_neighbors=self.n_neighbors,
-            metric=self.metric,
+            metric=metric_in_use(self),
             n_clusters=self.n_clusters,
             min_cluster_size=self.min_cluster_size,
             noise=self.noise,
@@ -201,6 +202,7 @@ class AdaptiveMeanShift(Clusterer):
                 X = cast(Any, X).toarray()  # They are as wide as the dense rows that were fitted.
         if not issparse(X):
             return validated(self, X, reset, keep_float32=True)
+        X = plain_rows(self, X, reset)
         return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
 
     def _level(self, n_clusters: int | None) -> int | None:

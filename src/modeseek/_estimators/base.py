@@ -19,6 +19,7 @@ from .._support import checks
 from .._support.devices import on_host
 from .._support.progress import progress_bar
 from .._types import Array, Progress
+from .geo_frames import plain_rows
 from .stored import Stored
 
 _WARNINGS: dict[str, type[Warning]] = {
@@ -52,7 +53,8 @@ def validated(
         check_is_fitted(estimator)
     if np.ma.is_masked(X):
         raise ValueError("X has masked values")
-    values = validate_data(estimator, on_host(X), reset=reset, ensure_all_finite=False)
+    X = plain_rows(estimator, on_host(X), reset)
+    values = validate_data(estimator, X, reset=reset, ensure_all_finite=False)
     if keep_float32 and values.dtype == np.float32:
         return np.require(values, requirements=["C", "A", "E"])
     return checks.table("X", values)

@@ -18,6 +18,7 @@ from .._stages.settings import Settings
 from .._support import checks
 from .._types import Array
 from .base import all_or_nothing, validated, warn
+from .geo_frames import metric_in_use
 from .stored import Stored
 
 _FINEST = 1e-10  # rtol; float64 sums over many points are no better
@@ -110,11 +111,14 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         -------
         self
         """
+        rows = validated(self, X, reset=True)
         settings = Settings.checked(
-            kernel=self.kernel, metric=self.metric, algorithm=self.algorithm, n_jobs=self.n_jobs
+            kernel=self.kernel,
+            metric=metric_in_use(self),
+            algorithm=self.algorithm,
+            n_jobs=self.n_jobs,
         )
         rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
-        rows = validated(self, X, reset=True)
         data = Dataset(rows, checks.weight_ratio(checks.weights(sample_weight, len(rows))))
         if self.bounds is not None and settings.metric.is_spherical:
             raise ValueError(f"bounds need metric='euclidean', not {settings.metric.name!r}")

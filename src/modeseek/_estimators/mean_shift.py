@@ -11,6 +11,7 @@ from .._stages.finders import mean_shift_finder
 from .._stages.settings import Settings
 from .._types import Array, Progress
 from .base import DensityClusterer, validated
+from .geo_frames import metric_in_use
 
 
 class MeanShift(DensityClusterer):
@@ -148,7 +149,7 @@ class MeanShift(DensityClusterer):
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
         settings = Settings.checked(
             kernel=self.kernel,
-            metric=self.metric,
+            metric=metric_in_use(self),
             algorithm=self.algorithm,
             accuracy=self.accuracy,
             blurring=self.blurring,

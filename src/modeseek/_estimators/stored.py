@@ -20,6 +20,7 @@ _ESTIMATORS = (
     "MeanShiftPP",
     "RandomFeatureMeanShift",
     "compat.MeanShift",
+    "distributed.AdaptiveMeanShift",
     "distributed.MeanShift",
 )
 # Left out of a model file, which states its format once and does not depend on scikit-learn's.

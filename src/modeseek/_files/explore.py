@@ -65,7 +65,7 @@ def explore_file(
         lines.append(f"Cluster {row['cluster']}: size {row['size']:,} ({row['share']:.1%})")
         lines += [f"  {row['description']}"] if row["description"] else []
     doubts = [str(w.message) for w in said if issubclass(w.category, ClusterWarning)]
-    return Summary(found.notes + lines, doubts)
+    return Summary(found.notes + lines, table.warnings + doubts)
 
 
 def predict_explored(
@@ -81,6 +81,7 @@ def predict_explored(
         "weights": selection.weights,
         "centers": targets.centers,
         "plot": targets.plot,
+        "outlines": targets.outlines,
     }
     if refused := [name for name, value in given.items() if value]:
         raise ValueError(f"`{refused[0]}` does not go with a model from explore")

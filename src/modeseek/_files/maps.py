@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from .._io import columns
 from .._io.frames import as_table
 from .._io.outputs import Outputs
+from .._io.vector_files import reprojected
 from .._metrics import HAVERSINE
 from .._support import checks
 from .._support.wording import counted
 from .._tables.degrees import named_degrees
 from .._types import Array
+from .outlines import outline_rings
 
 MOST_CIRCLES = 10_000
 
@@ -26,6 +28,7 @@ def save_map(
     centers: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     descriptions: Mapping[int, str] | None = None,
+    outlines: bool = False,
 ) -> None:
     """Write a zoomable map of clustered places, as one HTML page.
 
@@ -34,7 +37,8 @@ def save_map(
     Parameters
     ----------
     X : array-like of shape (n_samples, 2), or a table
-        Latitude and longitude, in degrees. In a table they are found by their names.
+        Latitude and longitude, in degrees. In a table they are found by their names. A
+        GeoDataFrame's points are reprojected.
     labels : array-like of shape (n_samples,)
         -1 is drawn grey.
     path : str or path
@@ -45,6 +49,8 @@ def save_map(
         The area of a circle follows its cluster's weight.
     descriptions : mapping from cluster to str, optional
         What a click on a circle shows; by default, the cluster's size and place.
+    outlines : bool, default=False
+        Draw a polygon around each cluster. It needs the extra ``geo``.
 
     Examples
     --------
@@ -76,14 +82,18 @@ def save_map(
     title = f"{counted(int(np.count_nonzero(sizes)), 'cluster')} in {counted(len(places), 'row')}"
     if len(shown) == MOST_CIRCLES:
         title += f"; the largest {MOST_CIRCLES:,} have a circle"
+    rings = outline_rings(places, labels, shown) if outlines else {}
     with Outputs() as outputs:
         draft = outputs.draft(os.fspath(path), (".html",))
-        page = web_map(places, labels, shown, centers[shown], sizes[shown], texts, title)
+        page = web_map(places, labels, shown, centers[shown], sizes[shown], texts, title, rings)
         draft.write_text(page, "utf-8")
 
 
 def _places(X: object) -> Array:
     table = as_table(X)
+    if table.places and table.places.crs:
+        xy = np.column_stack(columns.values(table, table.places.columns[:2]))
+        return reprojected(xy, table.places.crs)[:, ::-1]
     chosen = named_degrees(table) or list(range(len(table.names)))
     if len(chosen) != 2 or not len(table):
         raise ValueError("X must have rows of a latitude and a longitude, or columns named so")

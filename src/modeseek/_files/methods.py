@@ -1,7 +1,7 @@
 """The two ways of clustering a file, each with its checked parameters."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from .._adaptive.fit import fit_adaptive
 from .._adaptive.params import AdaptiveParams
@@ -27,6 +27,11 @@ class OneBandwidth:
     def fit(self, data: Dataset, progress: Progress) -> Clustering:
         return fit_with_bandwidth(self.bandwidth, data, self.settings, mean_shift_finder, progress)
 
+    def fit_partitions(self, parts: list[Any], progress: Progress) -> Clustering:
+        from .._dask.fit import fit_partitions
+
+        return fit_partitions(parts, self.bandwidth, self.settings, progress)
+
     def notes(self, found: Clustering) -> list[str]:
         return []
 
@@ -46,6 +51,11 @@ class Adaptive:
 
     def fit(self, data: Dataset, progress: Progress) -> Clustering:
         return fit_adaptive(data, self.settings, progress)
+
+    def fit_partitions(self, parts: list[Any], progress: Progress) -> Clustering:
+        from .._dask.adaptive import fit_partitions
+
+        return fit_partitions(parts, self.settings, progress)
 
     def notes(self, found: Clustering) -> list[str]:
         notes = []

@@ -49,17 +49,16 @@ def cluster_files(
     verbose: bool = False,
 ) -> Summary:
     dask = require("dask", "dask", "A folder of tables")
-    from .._dask.fit import fit_partitions
-
     files, others = find_files(source)
-    if not isinstance(method, OneBandwidth):
-        raise ValueError("`adaptive` takes a single table, not several files")
-    settings = method.settings
-    single = {
-        "plot": targets.plot,
-        "blurring": settings.blurring,
-        "min_density": settings.min_density,
-    }
+    settings, single = (
+        method.settings,
+        {"plot": bool(targets.plot), "outlines": bool(targets.outlines)},
+    )
+    if isinstance(method, OneBandwidth):
+        single |= {
+            "blurring": method.settings.blurring,
+            "min_density": method.settings.min_density > 0,
+        }
     if refused := [name for name, value in single.items() if value]:
         raise ValueError(f"`{refused[0]}` takes a single table, not several files")
     if targets.output is None:
@@ -81,7 +80,7 @@ def cluster_files(
         method = method.with_metric(first.metric)
         parts = [dask.delayed(functools.partial(_part, file, reader))() for file in files]
         with progress_bar("Clustering", verbose) as progress:
-            found = fit_partitions(parts, method.bandwidth, method.settings, progress)
+            found = method.fit_partitions(parts, progress)
         shared = dask.delayed(found.centers), dask.delayed(found.predictor.transform.scale)
         writes = []
         for i, (file, labels) in enumerate(zip(files, found.labels, strict=True)):
@@ -97,6 +96,7 @@ def cluster_files(
             estimator, unlabelled = f"distributed.{method.estimator}", replace(found, labels=None)
             save_clustering(model, estimator, method.parameters(), unlabelled, first.names)
     notes = [f"{counted(len(files), 'file')}.", *first.notes, *reading.skipped_note(skipped)]
+    notes += method.notes(found)
     clusters = [profiles.describe(found, extents, first.metric, c) for c in extents.largest()]
     summary = results.summary(notes, found, rows, noise, clusters)
     if others:

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
+from .._io.vector_files import WGS84, is_on_earth, reprojected
 from .._stages.clustering import Clustering
-from .._support.extras import require
 from .._support.wording import counted
 from .._types import Array
 from . import profiles
@@ -16,29 +14,27 @@ from .reading import Input
 _MOST_WITH_TRAITS = 200
 
 
-def _coordinates(given: Input) -> list[int]:
+def coordinates(given: Input) -> list[int]:
     """Where x and y are among the clustered columns, if they are."""
     placed = given.table.places.columns[:2] if given.table.places else []
     return [given.chosen.index(j) for j in placed] if set(placed) <= set(given.chosen) else []
 
 
 def check(path: Path, given: Input) -> None:
-    if path.suffix == ".html":
-        if not (given.table.places and given.table.places.crs and _coordinates(given)):
-            raise ValueError(
-                "an HTML map needs places: pass `metric='haversine'` for latitudes and longitudes, "
-                "or cluster the coordinates of a file that has a CRS"
-            )
-        require("pyproj", "geo", "An HTML map")
+    if path.suffix == ".html" and not (given.table.places and coordinates(given)):
+        raise ValueError(
+            "an HTML map needs places: pass `metric='haversine'` for latitudes and longitudes, "
+            "or cluster the coordinates of a file that has them"
+        )
 
 
-def draw(path: Path, given: Input, found: Clustering, extents: Extents) -> None:
+def draw(path: Path, given: Input, found: Clustering, extents: Extents, outlines: bool) -> None:
     from .. import plot
     from ..plot._figures import new_figure, save
 
-    title, xy = counted(len(found.centers), "cluster"), _coordinates(given)
+    title, xy = counted(len(found.centers), "cluster"), coordinates(given)
     if path.suffix == ".html":
-        return _draw_web_map(path, given, found, extents)
+        return _draw_web_map(path, given, found, extents, outlines)
     if given.metric.is_geographic:
         from ..plot._map import draw_map
 
@@ -55,15 +51,31 @@ def draw(path: Path, given: Input, found: Clustering, extents: Extents) -> None:
     return save(figure, path)
 
 
-def _draw_web_map(path: Path, given: Input, found: Clustering, extents: Extents) -> None:
-    import pyproj
+def _draw_plain_page(path: Path, given: Input, labels: Array, title: str) -> None:
+    """For coordinates that cannot be put on the Earth."""
+    from ..plot._tables import sample
+    from ..plot._web_rows import plain_page
 
-    assert given.table.places is not None
-    xy = _coordinates(given)
-    projection = pyproj.Transformer.from_crs(given.table.places.crs, 4326, always_xy=True)
+    shown = sample(labels)
+    texts = [f"cluster {label}" for label in labels[shown]]
+    path.write_text(
+        plain_page(given.rows[shown][:, coordinates(given)], labels[shown], texts, title), "utf-8"
+    )
+
+
+def _draw_web_map(
+    path: Path, given: Input, found: Clustering, extents: Extents, outlines: bool
+) -> None:
+    places, xy = given.table.places, coordinates(given)
+    assert places is not None
+    if places.crs != WGS84 and not is_on_earth(places.crs):
+        return _draw_plain_page(path, given, found.labels, counted(len(found.centers), "cluster"))
 
     def in_degrees(rows: Array) -> Array:
-        return np.column_stack(projection.transform(*rows[:, xy].T)[::-1])
+        assert places.crs is not None
+        return (rows[:, xy] if places.crs == WGS84 else reprojected(rows[:, xy], places.crs))[
+            :, ::-1
+        ]
 
     shown = extents.largest(MOST_CIRCLES)
     texts = {cluster: profiles.describe(found, extents, given.metric, cluster) for cluster in shown}
@@ -72,11 +84,12 @@ def _draw_web_map(path: Path, given: Input, found: Clustering, extents: Extents)
         described, profiles.traits(given, found.labels, described), strict=True
     ):
         texts[cluster] = "\n".join([texts[cluster], *traits])
-    save_map(
+    return save_map(
         in_degrees(given.rows),
         found.labels,
         path,
         centers=in_degrees(found.centers),
         sample_weight=given.weights,
         descriptions=texts,
+        outlines=outlines,
     )

@@ -13,6 +13,7 @@ from .._stages.clustering import Clustering
 from .._support.wording import counted, listed
 from .._types import Array
 from . import pictures, profiles
+from .outlines import write_outlines
 from .profiles import Extents
 from .reading import Input, skipped_note
 
@@ -27,6 +28,7 @@ class Targets:
     centers: str | None = None
     plot: str | None = None
     save_model: str | None = None
+    outlines: str | None = None
 
 
 class Summary(NamedTuple):
@@ -43,6 +45,7 @@ class Drafts(NamedTuple):
     centers: Path | None
     plot: Path | None
     model: Path | None
+    outlines: Path | None
 
     @classmethod
     def reserve(cls, outputs: Outputs, targets: Targets, *inputs: str) -> "Drafts":
@@ -53,12 +56,14 @@ class Drafts(NamedTuple):
             outputs.optional(targets.centers, CENTER_SUFFIXES),
             outputs.optional(targets.plot, (*PICTURES, ".html")),
             outputs.optional(targets.save_model, suffixes=None),
+            outputs.optional(targets.outlines, vector_files.DRIVERS),
         )
 
     def check(self, given: Input) -> None:
         """Refuse, before the work, an output that cannot be made."""
         write_tables.check_fits(given.table, self.output)
         check_centers(self.centers, given)
+        check_centers(self.outlines, given)
         if self.plot:
             pictures.check(self.plot, given)
 
@@ -76,7 +81,7 @@ def write(drafts: Drafts, given: Input, found: Clustering, quiet: bool) -> tuple
         table = with_result(table, "probability", strengths.round(4), given.kept, missing=0.0)
     write_tables.write(table, drafts.output)
     notes += _renamed(table, drafts.output)
-    if quiet and not (drafts.centers or drafts.plot):
+    if quiet and not (drafts.centers or drafts.plot or drafts.outlines):
         return notes, []
     scale, threads = found.predictor.transform.scale, found.predictor.threads
     extents = Extents.of(given, found.labels, found.centers, scale, threads)
@@ -86,7 +91,10 @@ def write(drafts: Drafts, given: Input, found: Clustering, quiet: bool) -> tuple
     if drafts.centers:
         write_centers(drafts.centers, given, found, extents)
     if drafts.plot:
-        pictures.draw(drafts.plot, given, found, extents)
+        pictures.draw(drafts.plot, given, found, extents, drafts.outlines is not None)
+    if drafts.outlines and given.table.places:
+        xy, table = given.rows[:, pictures.coordinates(given)], _center_table(given, found, extents)
+        write_outlines(drafts.outlines, table, xy, found.labels, given.table.places)
     described = extents.largest()
     traits = profiles.traits(given, found.labels, described)
     lines = []
@@ -129,6 +137,11 @@ def check_centers(path: Path | None, given: Input) -> None:
 
 
 def write_centers(path: Path, given: Input, found: Clustering, extents: Extents) -> None:
+    table = _center_table(given, found, extents)
+    write_tables.write(replace(table, places=_center_places(given)), path)
+
+
+def _center_table(given: Input, found: Clustering, extents: Extents) -> Table:
     more = {"size": found.sizes}
     if "cluster_stability_" in found.details:
         more["stability"] = found.details["cluster_stability_"].round(4)
@@ -138,7 +151,7 @@ def write_centers(path: Path, given: Input, found: Clustering, extents: Extents)
     table = from_columns(names, [np.arange(len(found.sizes)), *found.centers.T])
     for name, values in (more | extents.columns(given.metric)).items():
         table = table.with_column(name, values)
-    write_tables.write(replace(table, places=_center_places(given)), path)
+    return table
 
 
 def summary(

@@ -49,6 +49,7 @@ def segment_file(
     mask: FilePath | None = None,
     bands: Sequence[int] | None = None,
     series: int | None = None,
+    nodata: float | None = None,
     tile_size: int | None = None,
     verbose: bool = False,
     **options: Unpack[SegmentOptions],
@@ -61,7 +62,7 @@ def segment_file(
     Parameters
     ----------
     source : str or path
-        PNG, JPEG or TIFF.
+        PNG, JPEG, JPEG 2000 or TIFF.
     output : str or path
         For the labels: tif, png or npy.
     filtered : str or path, optional
@@ -76,6 +77,8 @@ def segment_file(
         Those to read, counted from 1.
     series : int, optional
         In a TIFF of several images, the one to read, counted from 1.
+    nodata : float, optional
+        Hide the pixels that have this value in every band, where the file does not declare it.
     tile_size : int, optional
         Work by tiles of this side. By default only a large image is tiled.
     verbose : bool, default=False
@@ -102,6 +105,13 @@ def segment_file(
         shown = stack.enter_context(images.open_image(os.fspath(mask))) if mask else None
         chosen = None if bands is None else list(bands)
         image = stack.enter_context(images.open_image(os.fspath(source), chosen, series))
+        if nodata is not None:
+            image = image.without(nodata)
+        elif mask is None and (value := image.undeclared_border()) is not None:
+            warning = (
+                f"its border is {value:g}, which spoils the range; if that means no data, pass"
+            )
+            image = replace(image, warnings=[*image.warnings, f"{warning} `nodata={value:.10g}`"])
         progress = stack.enter_context(progress_bar(Path(source).name, verbose))
         count = _segment_image(image, targets, shown, tile_size, options, progress)
         progress(1.0)

@@ -25,7 +25,7 @@ def check_polygons(path: Path, image: ImageFile) -> None:
         require(library, "geo", f"`regions` in a {path.suffix} file")
     if len(image.shape) > 2:
         raise ValueError("a volume's regions are no polygons; write a table")
-    if image.raster and "transform" in image.raster and image.raster["crs"]:
+    if image.raster and image.raster["crs"]:
         vector_files.check_crs(image.raster["crs"].to_wkt(), path)
 
 
@@ -81,7 +81,9 @@ class Segmented:
         if image.raster and path.suffix in images.TIFF_SUFFIXES:
             from .._io.rasters import write_raster
 
-            return write_raster(path, image.shape, whole, image.raster, image.alpha, image.srgb)
+            return write_raster(
+                path, image.shape, whole, image.raster, image.alpha, image.srgb, image.band_tags
+            )
         pixels = self._gathered(tile[:2] for tile in whole)
         return images.write_image(path, pixels, image.alpha, image.voxel)
 

@@ -46,7 +46,7 @@ def cluster_file(
             save_clustering(drafts.model, method.estimator, method.parameters(), found, given.names)
     noise = int(np.count_nonzero(found.labels < 0))
     summary = results.summary(notes + method.notes(found), found, len(given.rows), noise, clusters)
-    summary.warnings.extend(reading.unused_vectors(given, selection))
+    summary.warnings.extend(given.table.warnings + reading.unused_vectors(given, selection))
     return summary
 
 
@@ -97,7 +97,7 @@ def predict_file(
     )
     if unlabelled := len(labels) - len(in_clusters):
         notes.append(f"{counted(unlabelled, 'row')} in none: cluster -1.")
-    return Summary(notes + clusters, [doubt.message for doubt in fitted.doubts])
+    return Summary(notes + clusters, table.warnings + [doubt.message for doubt in fitted.doubts])
 
 
 def _at_level(fitted: Clustering, n_clusters: int) -> Clustering:
@@ -144,4 +144,6 @@ def sweep_file(
     clusters = counted(int(result.n_clusters[chosen][0]), "cluster")
     notes = [*given.notes, *reading.skipped_note(len(given.kept) - len(given.rows))]
     best = f"Most stable: {clusters} with `bandwidth` {results.in_full(result.best)}"
-    return Summary([*notes, best], [doubt.message for doubt in result.doubts])
+    return Summary(
+        [*notes, best], given.table.warnings + [doubt.message for doubt in result.doubts]
+    )

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from .cell_types import plain
 from .table import Column, Table, from_columns
+from .vector_files import with_points
 
 
 def from_array(array: np.ndarray) -> Table:
@@ -19,9 +20,17 @@ def from_array(array: np.ndarray) -> Table:
     raise ValueError(f"it holds {array.dtype} in shape {array.shape}, not rows of numbers")
 
 
+def is_geo_frame(data: object) -> bool:
+    return type(data).__module__.startswith("geopandas")
+
+
 def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
+    if is_geo_frame(data):
+        shapes = data.geometry
+        table = as_table(data.drop(columns=shapes.name)) if data.ndim == 2 else Table([], [])
+        return with_points(table, pa.array(shapes.to_wkb().to_numpy(), pa.binary()), data.crs)
     if hasattr(data, "iloc"):
         frame = data.to_frame() if data.ndim == 1 else data
         columns = [_from_pandas(frame.iloc[:, j]) for j in range(frame.shape[1])]

@@ -1,7 +1,7 @@
 """An image in a file, whichever library reads it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,39 @@ class ImageFile:
     voxel: Voxel | None = None
     raster: dict[str, Any] | None = None  # for rasterio: the CRS, the transform and no-data
     warnings: list[str] = field(default_factory=list)
+    band_tags: dict[str, list[Any]] = field(default_factory=dict)  # by rasterio's names for them
+
+    def without(self, nodata: float) -> "ImageFile":
+        """With the pixels hidden that have this value in every band."""
+
+        def read(window: tuple) -> tuple[Array, Array | None]:
+            pixels, present = self.read(window)
+            with np.errstate(over="ignore"):
+                has_data = (pixels[..., : self.n_channels - self.alpha] != nodata).any(axis=-1)
+            return pixels, both(present, np.asarray(has_data))
+
+        return replace(self, read=read)
+
+    def undeclared_border(self) -> float | None:
+        """A fill value that most of a flat image's edge has, and its middle lacks.
+
+        In a picture that is no map, a black edge is usual.
+        """
+        if len(self.shape) != 2 or self.alpha or min(self.shape) < 8:
+            return None
+        (rows, columns), (across, down) = self.shape, (slice(0, side) for side in self.shape[::-1])
+        windows = [(slice(i, i + 1), across) for i in (0, rows - 1)]
+        windows += [(down, slice(j, j + 1)) for j in (0, columns - 1)]
+        sides = [self.read(window) for window in windows]
+        if any(present is not None and not present.all() for _, present in sides):
+            return None
+        edge = np.concatenate([pixels.reshape(-1, self.n_channels) for pixels, _ in sides])
+        value, middle = float(edge.min()), self.read((slice(rows // 2, rows // 2 + 1), across))[0]
+        is_fill = value <= -999 or (value == 0 and self.raster is not None)
+        is_frame = (edge == value).all(axis=1).mean() > 0.5 and (middle != value).any(
+            axis=-1
+        ).mean() > 0.3
+        return value if is_fill and is_frame else None
 
     @classmethod
     def of(cls, pixels: Array, present: Array | None = None, **details: Any) -> "ImageFile":

@@ -35,7 +35,7 @@ def open_image(
         try:
             is_tiff = Path(name).suffix.lower() in TIFF_SUFFIXES
             stack.enter_context(warnings.catch_warnings(action="ignore"))
-            image = _tiff(name, bands, series, stack) if is_tiff else _pillow(name, bands)
+            image = _tiff(name, bands, series, stack) if is_tiff else _other(name, bands, stack)
         except (ValueError, MemoryError):
             raise
         except Exception as error:  # Decoders fail in ways of their own.
@@ -50,6 +50,17 @@ def _tiff(name: str, bands: list[int] | None, series: int | None, stack: ExitSta
 
         return open_raster(name, bands, stack)
     image = tiffs.read_tiff(name, bands, series)
+    return replace(image, warnings=[_WITHOUT_RASTERIO]) if is_map else image
+
+
+def _other(name: str, bands: list[int] | None, stack: ExitStack) -> ImageFile:
+    suffix = Path(name).suffix.lower()
+    is_map = suffix in (".png", ".jpg", ".jpeg") and tiffs.has_sidecar(name)
+    if (is_map or suffix in (".jp2", ".j2k")) and importlib.util.find_spec("rasterio"):
+        from .rasters import open_raster
+
+        return open_raster(name, bands, stack)
+    image = _pillow(name, bands)
     return replace(image, warnings=[_WITHOUT_RASTERIO]) if is_map else image
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import rasterio
 import rasterio.features
+import rasterio.transform
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
@@ -26,6 +27,9 @@ _LAYOUT = {
     "zlevel": 1,
     "bigtiff": "if_safer",
 }
+DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".jp2": "JP2OpenJPEG", ".j2k": "JP2OpenJPEG"}
+DRIVERS |= {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+_BAND_TAGS = "descriptions", "scales", "offsets", "units"
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 
 
@@ -42,7 +46,9 @@ def _gdal() -> Iterator[None]:
 def open_raster(name: str, wanted_bands: list[int] | None, stack: ExitStack) -> ImageFile:
     """It can be read, from any thread, until the stack is closed."""
     stack.enter_context(_gdal())
-    source = stack.enter_context(rasterio.open(Path(name).resolve(), driver="GTiff"))
+    source = stack.enter_context(
+        rasterio.open(Path(name).resolve(), driver=DRIVERS[Path(name).suffix.lower()])
+    )
     if source.dtypes[0].startswith("complex"):
         raise ValueError("it holds complex numbers; take their amplitude first")
     kinds, lock, palette = list(source.colorinterp), threading.Lock(), None
@@ -52,6 +58,7 @@ def open_raster(name: str, wanted_bands: list[int] | None, stack: ExitStack) -> 
         kinds = _RGB + kinds[1:]
     alphas = [band for band, kind in enumerate(kinds) if kind == ColorInterp.alpha]
     bands = chosen_bands(len(kinds), alphas, wanted_bands)
+    masked = [1] if palette is not None else [band + 1 for band in bands if band not in alphas]
     is_masked = any(MaskFlags.all_valid not in flags for flags in source.mask_flag_enums)
 
     def read(window: tuple) -> tuple[Array, Array | None]:
@@ -60,7 +67,8 @@ def open_raster(name: str, wanted_bands: list[int] | None, stack: ExitStack) -> 
             stored = source.read(
                 None if palette is not None else [b + 1 for b in bands], window=part
             )
-            present = source.dataset_mask(window=part) != 0 if is_masked else None
+            # The mask of the whole dataset hides a pixel only where every band lacks it.
+            present = source.read_masks(masked, window=part).all(axis=0) if is_masked else None
         pixels = np.moveaxis(stored, 0, -1)
         if palette is not None:
             pixels = np.concatenate([palette[pixels[..., 0]], pixels[..., 1:]], axis=-1)[..., bands]
@@ -71,7 +79,11 @@ def open_raster(name: str, wanted_bands: list[int] | None, stack: ExitStack) -> 
     nodata = source.nodata if palette is None else None
     raster = {"crs": source.crs, "rpcs": source.rpcs, **place, "nodata": nodata}
     is_rgb = [kinds[band] for band in bands[: len(bands) - bool(alphas)]] == _RGB
-    return ImageFile(source.shape, len(bands), read, bool(alphas), is_rgb, raster=raster)
+    tags = _BAND_TAGS if palette is None else ()
+    band_tags = {tag: [getattr(source, tag)[band] for band in bands] for tag in tags}
+    return ImageFile(
+        source.shape, len(bands), read, bool(alphas), is_rgb, raster=raster, band_tags=band_tags
+    )
 
 
 def write_raster(
@@ -81,6 +93,7 @@ def write_raster(
     raster: dict[str, Any],
     alpha: bool = False,
     srgb: bool = False,
+    band_tags: dict[str, list[Any]] | None = None,
 ) -> None:
     """From windows, their pixels, and those that hold data if no-data or opacity does not say."""
     with _gdal(), ExitStack() as stack:
@@ -97,6 +110,8 @@ def write_raster(
                 kind = "rgb" if srgb else "minisblack"
                 target = rasterio.open(path, "w", photometric=kind, **_LAYOUT, **size, **raster)
                 stack.enter_context(target)
+                for tag, values in (band_tags or {}).items():
+                    setattr(target, tag, values)
                 if alpha:
                     target.colorinterp = [*target.colorinterp[:-1], ColorInterp.alpha]
             target.write(np.moveaxis(pixels, -1, 0), window=part)
@@ -113,6 +128,7 @@ def write_polygons(path: Path, labels_path: Path, table: dict[str, Array]) -> No
     outlines: dict[int, list[Any]] = {}
     with _gdal(), rasterio.open(labels_path) as source:
         band, crs = rasterio.band(source, 1), source.crs and source.crs.to_wkt()
+        points, points_crs = source.gcps
         for outline, label in rasterio.features.shapes(band, connectivity=4):
             if label:
                 outer, *holes = outline["coordinates"]
@@ -120,6 +136,12 @@ def write_polygons(path: Path, labels_path: Path, table: dict[str, Array]) -> No
     is_multi = any(len(parts) > 1 for parts in outlines.values())
     parts = (outlines.pop(label) for label in table["label"].tolist())
     shapes = np.array([shapely.MultiPolygon(p) if is_multi else p[0] for p in parts], object)
+    if points:  # Without a transform, the outlines are in pixels so far.
+        with rasterio.transform.GCPTransformer(points) as placed:
+            shapes = shapely.transform(
+                shapes, lambda xy: np.column_stack(placed.xy(xy[:, 1], xy[:, 0], offset="ul"))
+            )
+        crs = points_crs and points_crs.to_wkt()
     wkb = from_columns(["wkb"], [shapely.to_wkb(shapes)]).columns[0]
     kind = "MultiPolygon" if is_multi else "Polygon"
     vector_files.write_features(from_columns(table, table.values()), wkb, kind, crs or None, path)

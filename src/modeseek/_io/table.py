@@ -42,6 +42,7 @@ class Places:
     crs: str | None
     geographic: bool
     geometry: Column = None  # as it was read; the columns were then taken from it
+    geometry_column: int | None = None  # if the table has it as a column too
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Table:
     point_cloud: Any = None  # laspy's, whose dimensions are the first columns
     # A sheet's column can mix numbers, dates and text. It is held as text, and its cells here.
     mixed: dict[int, list[Any]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     cofactors: dict[int, float] = field(
         default_factory=dict
     )  # for arcsinh, of a cytometer's stains

@@ -15,7 +15,7 @@ from .cytometry import read_fcs
 from .frames import from_array
 from .point_clouds import read_point_cloud
 from .table import Dialect, Table
-from .vector_files import read_points
+from .vector_files import READ_SUFFIXES, from_geoparquet, read_points
 from .workbooks import read_workbook
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -25,9 +25,7 @@ _UNREAD = {
     ".tgz": "an archive; unpack it",
     ".7z": "an archive; unpack it",
     ".npz": "an archive of arrays; save one as npy",
-    ".shp": "a shapefile; save it as a GeoPackage",
     ".kml": "KML; save it as a GeoPackage",
-    ".gpx": "GPX; save its points as a GeoPackage",
 }
 
 
@@ -111,7 +109,9 @@ def _parquet(name: str, dialect: Dialect) -> Table:
         data = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us").read(
             use_threads=pa.cpu_count() > 1
         )
-    return Table(data.column_names, data.columns, metadata=data.schema.metadata)
+    table = Table(data.column_names, data.columns, metadata=data.schema.metadata)
+    geo = (data.schema.metadata or {}).get(b"geo")
+    return from_geoparquet(table, geo) if geo else table
 
 
 def _json_lines(name: str, dialect: Dialect) -> Table:
@@ -131,11 +131,11 @@ def _npy(name: str, dialect: Dialect) -> Table:
 
 
 _READERS = {
-    **dict.fromkeys([".parquet", ".pq"], _parquet),
+    **dict.fromkeys([".parquet", ".pq", ".geoparquet"], _parquet),
     ".npy": _npy,
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
     ".fcs": read_fcs,
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
-    **dict.fromkeys([".geojson", ".gpkg"], read_points),
+    **dict.fromkeys(READ_SUFFIXES, read_points),
     **dict.fromkeys([".las", ".laz"], read_point_cloud),
 }

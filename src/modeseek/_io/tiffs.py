@@ -14,6 +14,9 @@ from .._types import Array
 from .image_file import ImageFile, Voxel, both, chosen_bands, numbers_only, upright
 
 _MICROMETRES = {"m": 1e6, "cm": 1e4, "mm": 1e3, "µm": 1.0, "um": 1.0, "nm": 1e-3, "Å": 1e-4}
+_MICROMETRES |= {"in": 25_400.0}
+# ImageJ spells units as its users type them.
+_SPELLINGS = {"micron": "µm", "microns": "µm", "\\u00B5m": "µm", "inch": "in", "inches": "in"}
 _COLOURED = (PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR)
 _LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
 
@@ -27,8 +30,15 @@ def is_map(name: str) -> bool:
         others = [other for other in (p.aspage() for p in file.pages[1:20]) if not other.is_reduced]
         has_mask = any(other.is_mask for other in others)
         is_stack = any(not other.is_mask for other in others)
-    beside = Path(f"{name}.aux.xml"), Path(f"{name}.msk"), Path(name).with_suffix(".tfw")
-    return (is_marked or has_mask or any(path.exists() for path in beside)) and not is_stack
+    return (is_marked or has_mask or has_sidecar(name)) and not is_stack
+
+
+def has_sidecar(name: str) -> bool:
+    """A world file, or one of GDAL's own, beside any kind of image."""
+    path, letters = Path(name), Path(name).suffix[1:].lower()
+    worlds = f".{letters[:1]}{letters[-1:]}w", f".{letters}w", ".wld"
+    beside = [path.with_suffix(spelt) for world in worlds for spelt in (world, world.upper())]
+    return any(other.exists() for other in (*beside, Path(f"{name}.aux.xml"), Path(f"{name}.msk")))
 
 
 def size_of(name: str) -> tuple[int, int]:
@@ -59,8 +69,9 @@ def read_tiff(name: str, wanted_bands: list[int] | None, wanted_series: int | No
         left_out = len(file.series) - len(series) if wanted_series is None else 0
         present = numbers_only(pixels)
         if (empty := page.tags.valueof("GDAL_NODATA")) is not None:  # in a stack, or without GDAL
+            stored = [b - 1 for b in wanted_bands or [] if 0 < b <= pixels.shape[-1]] or slice(None)
             with np.errstate(over="ignore"):
-                present = both(present, (pixels != float(empty)).any(axis=-1))
+                present = both(present, (pixels[..., stored] != float(empty)).all(axis=-1))
         pixels = _as_shown(pixels, page)
     first_extra = pixels.shape[-1] - len(page.extrasamples)
     alphas = [first_extra + i for i, kind in enumerate(page.extrasamples) if kind]
@@ -143,8 +154,16 @@ def _voxel(file: Any, page: Any, number: int, axes: str) -> Voxel | None:
     if axes not in ("YX", "ZYX") or not {"unit", "spacing"} & set(known):
         return None
     across, down = (1 / resolution for resolution in page.resolution)
-    sides = (abs(float(known.get("spacing", 1))), down, across)[-len(axes) :]
-    return Voxel(sides, known.get("unit", "pixel"), False)
+    unit = known.get("unit", "pixel")
+    depth = abs(float(known.get("spacing", 1))) * _ratio(known.get("zunit", unit), unit)
+    sides = (depth, down * _ratio(known.get("yunit", unit), unit), across)[-len(axes) :]
+    return Voxel(sides, unit, False)
+
+
+def _ratio(unit: str, other: str) -> float:
+    """1 if either is not known."""
+    first, second = (_MICROMETRES.get(_SPELLINGS.get(name, name)) for name in (unit, other))
+    return first / second if first and second else 1.0
 
 
 def write_tiff(path: Path, pixels: Array, alpha: bool, voxel: Voxel | None) -> None:
@@ -160,7 +179,8 @@ def write_tiff(path: Path, pixels: Array, alpha: bool, voxel: Voxel | None) -> N
         metadata: dict[str, Any] = {"axes": axes + "S" * (channels > 1)}
         # ImageJ's format takes few types, and no channels of this layout.
         if voxel.is_ome or plain.dtype.name not in ("uint8", "uint16", "float32") or channels > 1:
-            unit = voxel.unit if voxel.unit in (*_MICROMETRES, "pixel") else "µm"
+            unit = _SPELLINGS.get(voxel.unit, voxel.unit)
+            unit = unit if unit in (*_MICROMETRES, "pixel") else "µm"
             for axis, size in zip(axes, voxel.sizes, strict=True):
                 metadata[f"PhysicalSize{axis}"] = size
                 metadata[f"PhysicalSize{axis}Unit"] = unit.replace("um", "µm")

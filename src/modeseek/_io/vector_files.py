@@ -1,5 +1,6 @@
-"""Points and polygons in GeoJSON and GeoPackage files, through pyogrio."""
+"""Points and polygons in the files of a GIS, through pyogrio."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,17 +12,20 @@ import numpy as np
 import pyarrow as pa
 
 from .._support.extras import require
+from .._types import Array
 from . import columns, numbers
 from .cell_types import as_text, plain
 from .table import Column, Dialect, Places, Table, distinct_names, unused_name
 
 DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
+READ_SUFFIXES = (*DRIVERS, ".shp", ".gpx", ".fgb")
+_GPX_LAYERS = ("track_points", "waypoints", "route_points")  # The first that has points is read.
 WGS84 = "EPSG:4326"
 _MOST_FIELDS = 1_990  # in a GeoPackage, with room for those that are added
 
 
 def library(name: str) -> Any:
-    return require(name, "geo", "GeoJSON or GeoPackage")
+    return require(name, "geo", "Geodata")
 
 
 @contextmanager
@@ -36,32 +40,111 @@ def _gdal() -> Iterator[Any]:
 
 def read_points(name: str, dialect: Dialect) -> Table:
     """The attributes, and then the coordinates as columns."""
-    is_json = not name.lower().endswith(".gpkg")
+    suffix = Path(name).suffix.lower()
+    is_json = suffix == ".geojson"
     # The prefix keeps GDAL from taking the file for another of its formats.
     source = "GeoJSON:" * is_json + str(Path(name).resolve())
     with _gdal() as pyogrio:
-        layer = _layer([title for title, kind in pyogrio.list_layers(source) if kind], dialect)
+        titles = [title for title, kind in pyogrio.list_layers(source) if kind]
+        if suffix == ".gpx" and dialect.sheet is None:
+            filled = (
+                t
+                for t in _GPX_LAYERS
+                if pyogrio.read_info(source, layer=t, force_feature_count=True)["features"]
+            )
+            titles = [next(filled, _GPX_LAYERS[0])]
         options = {"DATE_AS_STRING": "YES"} if is_json else {}
         meta, data = pyogrio.read_arrow(
-            source, layer=layer, return_fids=True, datetime_as_string=False, **options
+            source,
+            layer=_layer(titles, dialect),
+            return_fids=True,
+            datetime_as_string=False,
+            **options,
         )
     ids, *attributes, geometry = data.columns
     id_name, *names, _ = data.column_names
+    if suffix == ".gpx":  # It has a field for whatever a device might record.
+        used = [j for j, cells in enumerate(attributes) if cells.null_count < len(cells)]
+        names, attributes = [names[j] for j in used], [attributes[j] for j in used]
     table = Table(names, attributes)
-    first_id = 0 if is_json else 1
+    first_id = 1 if suffix == ".gpkg" else 0
     if not np.array_equal(ids.to_numpy(), np.arange(len(ids)) + first_id):
         table = table.with_column("id" if is_json else id_name, ids)
-    crs = library("pyproj").CRS(meta["crs"]) if meta["crs"] else None
-    geographic = crs is not None and crs.is_geographic
-    if crs is not None and geographic and crs.axis_info[0].unit_name.lower().startswith("grad"):
+    return with_points(table, geometry, meta["crs"])
+
+
+def with_points(table: Table, wkb: Column, crs: object) -> Table:
+    """Add the coordinates of these geometries. Each point of a MultiPoint gets a row."""
+    shapely, wkb = library("shapely"), plain(wkb)
+    shapes = shapely.from_wkb(wkb.to_numpy(zero_copy_only=False))
+    counts = shapely.get_num_coordinates(shapes)
+    if (wrong := (counts > 0) & (shapely.get_dimensions(shapes) != 0)).any():
+        raise ValueError(
+            f"feature {wrong.argmax() + 1} is a {shapes[wrong.argmax()].geom_type}, and only "
+            "points can be clustered; take centroids or vertices first"
+        )
+    has_z = bool(shapely.has_z(shapes[counts > 0]).all() and counts.any())
+    features = np.repeat(np.arange(len(shapes)), np.maximum(counts, 1))
+    coordinates = np.full((len(features), 2 + has_z), np.nan)
+    coordinates[counts[features] > 0] = shapely.get_coordinates(shapes, include_z=has_z)
+    if len(features) > len(shapes):
+        note = f"Each point of a MultiPoint has a row of its own: {len(features):,} in all."
+        cells = [column.take(features) for column in table.columns]
+        table = replace(table, columns=cells, notes=[*table.notes, note], metadata=None)
+        wkb = _as_wkb(coordinates)
+    known = known_crs(crs)
+    geographic = known is not None and known.is_geographic
+    if geographic and known.axis_info[0].unit_name.lower().startswith("grad"):
         raise ValueError("its CRS is in grads; save it in one with degrees, such as EPSG:4326")
-    coordinates = _coordinates(geometry)
     first = len(table.names)
     axes = ["longitude", "latitude", "z"] if geographic else ["x", "y", "z"]
     for axis, values in zip(axes, coordinates.T, strict=False):
         table = table.with_column(axis, values)
-    placed = list(range(first, len(table.names)))
-    return replace(table, places=Places(placed, meta["crs"], geographic, geometry))
+    name = known and (crs if isinstance(crs, str) else known.to_wkt())
+    return replace(
+        table, places=Places(list(range(first, len(table.names))), name, geographic, wkb)
+    )
+
+
+def known_crs(crs: object) -> Any:
+    """As pyproj has it. A GeoPackage calls the lack of one "Undefined geographic SRS"."""
+    found = library("pyproj").CRS(crs) if crs else None
+    return None if found is None or found.name.lower().startswith("undefined") else found
+
+
+def is_on_earth(crs: str | None) -> bool:
+    """Not so for a local CRS, such as that of a building site."""
+    return crs is not None and library("pyproj").CRS(crs).geodetic_crs is not None
+
+
+def reprojected(coordinates: Array, source: str, target: str = WGS84) -> Array:
+    """x comes first, on either side, and any z is kept as it is."""
+    transformer = library("pyproj").Transformer.from_crs(source, target, always_xy=True)
+    x, y = transformer.transform(coordinates[:, 0].tolist(), coordinates[:, 1].tolist())
+    return np.column_stack([x, y, coordinates[:, 2:]])
+
+
+def from_geoparquet(table: Table, description: bytes) -> Table:
+    """Its geometry stays a column, so that it is GeoParquet again when it is written."""
+    try:
+        geo = json.loads(description)
+        j, about = table.names.index(geo["primary_column"]), geo["columns"][geo["primary_column"]]
+        wkb = plain(table.columns[j])
+        if about["encoding"] == "point":
+            wkb = _as_wkb(np.column_stack([axis.to_numpy() for axis in wkb.flatten()[:3]]))
+        elif about["encoding"].upper() != "WKB":
+            raise ValueError(f"its encoding is {about['encoding']}")
+        placed = with_points(table, wkb, about.get("crs", WGS84))
+    except (ValueError, KeyError, ImportError) as error:  # Its attributes can still be clustered.
+        return replace(table, warnings=[f"the geometry is not used, as {error}"])
+    assert placed.places is not None
+    return replace(placed, places=replace(placed.places, geometry_column=j))
+
+
+def _as_wkb(coordinates: Array) -> Column:
+    shapely = library("shapely")
+    points = np.where(np.isfinite(coordinates).all(axis=1), shapely.points(coordinates), None)
+    return pa.array(shapely.to_wkb(points, flavor="iso"), pa.binary())
 
 
 def _layer(titles: list[str], dialect: Dialect) -> str:
@@ -73,22 +156,6 @@ def _layer(titles: list[str], dialect: Dialect) -> str:
     if len(wanted) != 1:
         raise ValueError(f"it has the layers {', '.join(map(repr, titles))}; choose with `layer`")
     return wanted[0]
-
-
-def _coordinates(geometry: Column) -> Any:
-    shapely = library("shapely")
-    shapes = shapely.from_wkb(plain(geometry).to_numpy(zero_copy_only=False))
-    is_point = shapely.get_dimensions(shapes) == 0
-    counts = shapely.get_num_coordinates(shapes)
-    if (wrong := (counts > 1) | ((counts == 1) & ~is_point)).any():
-        raise ValueError(
-            f"feature {wrong.argmax() + 1} is a {shapes[wrong.argmax()].geom_type}, and only "
-            "single points can be clustered; take centroids or vertices first"
-        )
-    has_z = bool(shapely.has_z(shapes[counts == 1]).all() and counts.any())
-    coordinates = np.full((len(shapes), 2 + has_z), np.nan)
-    coordinates[counts == 1] = shapely.get_coordinates(shapes, include_z=has_z)
-    return coordinates
 
 
 def check_fits(table: Table, path: Path) -> None:
@@ -104,24 +171,25 @@ def check_fits(table: Table, path: Path) -> None:
 
 
 def check_crs(crs: str | None, path: Path) -> None:
-    """GeoJSON that names no CRS is taken for longitudes and latitudes."""
-    if path.suffix == ".geojson" and not (crs and library("pyproj").CRS(crs).to_authority()):
-        raise ValueError("GeoJSON cannot name this file's CRS, or it has none; write a .gpkg")
+    if path.suffix == ".geojson" and not is_on_earth(crs):
+        raise ValueError(
+            "GeoJSON is in WGS 84, and this file's CRS is local or missing; write a .gpkg"
+        )
 
 
 def write_points(table: Table, path: Path) -> None:
-    places, shapely = table.places, library("shapely")
+    places = table.places
     assert places is not None
     geometry = places.geometry
     if geometry is None:
         coordinates = np.column_stack(columns.values(table, places.columns))
         if places.geographic:  # Longitudes may run to 360.
             coordinates[coordinates[:, 0] > 180, 0] -= 360
-        known = np.isfinite(coordinates).all(axis=1)
-        points = np.where(known, shapely.points(coordinates), None)
-        geometry = pa.array(shapely.to_wkb(points, flavor="iso"), pa.binary())
+        geometry = _as_wkb(coordinates)
     else:
-        own = [j for j in range(len(table.names)) if j not in places.columns]
+        own = [
+            j for j in range(len(table.names)) if j not in (*places.columns, places.geometry_column)
+        ]
         table = Table([table.names[j] for j in own], [table.columns[j] for j in own])
     kind = "Point Z" if len(places.columns) == 3 else "Point"
     write_features(table, plain(geometry), kind, places.crs, path)
@@ -134,7 +202,7 @@ def write_features(table: Table, wkb: Column, kind: str, crs: str | None, path: 
     geometry_name = unused_name(names, "geom")
     fields = [_as_field(column, is_json) for column in table.columns]
     if is_json:
-        crs = crs and ":".join(library("pyproj").CRS(crs).to_authority())
+        wkb, crs = _in_wgs84(wkb, crs), crs and WGS84  # as RFC 7946 demands
         options = {"SIGNIFICANT_FIGURES": "17", "AUTODETECT_JSON_STRINGS": "NO"}
     else:
         options = {"FID": unused_name(names, "fid"), "GEOMETRY_NAME": geometry_name}
@@ -151,6 +219,17 @@ def write_features(table: Table, wkb: Column, kind: str, crs: str | None, path: 
             # Older programs warn of newer versions, which add nothing that points need.
             dataset_options={} if is_json else {"VERSION": "1.2"},
         )
+
+
+def _in_wgs84(wkb: Column, crs: str | None) -> Column:
+    """Without a CRS, as for the regions of a photo, they stay in pixels."""
+    if crs is None or library("pyproj").CRS(crs).equals(WGS84, ignore_axis_order=True):
+        return wkb
+    shapely = library("shapely")
+    shapes = shapely.from_wkb(wkb.to_numpy(zero_copy_only=False))
+    has_z = bool(shapely.has_z(shapes).any())
+    moved = shapely.transform(shapes, lambda places: reprojected(places, crs), include_z=has_z)
+    return pa.array(shapely.to_wkb(moved, flavor="iso"), pa.binary())
 
 
 def _as_field(column: Column, is_json: bool) -> Column:

@@ -29,8 +29,8 @@ def check_fits(table: Table, path: Path) -> None:
         workbooks.check_fits(table)
     if path.suffix in vector_files.DRIVERS:
         vector_files.check_fits(table, path)
-    if path.suffix in point_clouds.SUFFIXES and table.point_cloud is None:
-        raise ValueError("only the points of a LAS or LAZ file can be written as one")
+    if path.suffix in point_clouds.SUFFIXES:
+        point_clouds.check_fits(table, path)
 
 
 def _fits_float64(table: Table) -> bool:

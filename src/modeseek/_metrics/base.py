@@ -20,6 +20,7 @@ class Metric(ABC):
     radian: ClassVar[float] = 1.0  # the length of that arc, in the unit of the bandwidth
     takes_sparse_rows: ClassVar[bool] = False  # Its map at most scales a row.
     is_geographic: ClassVar[bool] = False  # Rows are latitudes and longitudes, in degrees.
+    latitude: ClassVar[int] = 0  # its column
 
     @abstractmethod
     def embed(self, rows: Array, name: str = "X") -> Array:

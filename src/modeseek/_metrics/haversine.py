@@ -36,3 +36,16 @@ class Haversine(Metric):
 
     def n_coordinates(self, n_columns: int) -> int:
         return 3
+
+
+class LongitudeFirst(Haversine):
+    """For a frame whose columns are named so. Users do not name it themselves."""
+
+    name = "haversine, longitude first"
+    latitude = 1
+
+    def embed(self, rows: Array, name: str = "X") -> Array:
+        return super().embed(rows[:, ::-1], name)
+
+    def restore(self, points: Array) -> Array:
+        return np.ascontiguousarray(super().restore(points)[:, ::-1])

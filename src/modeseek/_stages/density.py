@@ -110,9 +110,13 @@ class Density:
         margin = min(self.settings.kernel.support, _GRID_MARGIN) * transform.extent
         low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
         if transform.metric.is_geographic:  # Degrees of longitude are shorter.
-            widening = margin / max(math.cos(math.radians(np.abs(rows[:, 0]).max())), 1e-6) - margin
-            low, high = low - np.array([0, widening]), high + np.array([0, widening])
-            low, high = np.maximum(low, (-90, -180)), np.minimum(high, (90, 180))
+            is_latitude = np.arange(2) == transform.metric.latitude
+            parallel = max(math.cos(math.radians(np.abs(rows[:, is_latitude]).max())), 1e-6)
+            widening, limits = (
+                (margin / parallel - margin) * ~is_latitude,
+                np.where(is_latitude, 90, 180),
+            )
+            low, high = np.maximum(low - widening, -limits), np.minimum(high + widening, limits)
         if self.bounds:
             low, high = np.maximum(low, self.bounds.low), np.minimum(high, self.bounds.high)
         return [np.linspace(*ends) for ends in zip(low, high, shape, strict=True)]

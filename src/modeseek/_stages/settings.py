@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._kernels import GAUSSIAN, KERNELS, SHORTCUTS, Kernel, kernel_named
-from .._metrics import EUCLIDEAN, METRICS, Metric, metric_named
+from .._metrics import EUCLIDEAN, Metric, metric_named
 from .._support import checks
 from .._support.arrays import without_zero_weights
 from .._support.devices import OWN_LOOPS, check_device
@@ -119,5 +119,5 @@ class Settings:
     @classmethod
     def from_state(cls, state: State) -> "Settings":
         algorithm = state["algorithm"] and config_from_state(state["algorithm"])
-        kernel, metric = kernel_named(state["kernel"]), METRICS[state["metric"]]
+        kernel, metric = kernel_named(state["kernel"]), metric_named(state["metric"])
         return cls(**{**state, "kernel": kernel, "metric": metric, "algorithm": algorithm})

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._kernels import Kernel, RadialKernel, radial
 from .._loops.rows import rescale
-from .._metrics import METRICS, Metric
+from .._metrics import Metric, metric_named
 from .._metrics.earth import (
     EARTH_RADIUS,
     flatten,
@@ -66,7 +66,12 @@ class Transform:
             raise ValueError(f"bandwidth must be one number with metric={metric.name!r}")
         angle = float(bandwidth) / (metric.radian)
         widest = widest_flat_map(distortion, angle)
-        if metric.is_geographic and widest > 0 and (frame := local_frame(rows, widest)) is not None:
+        if (
+            metric.is_geographic
+            and widest > 0
+            and (frame := local_frame(rows[:, ::-1] if metric.latitude else rows, widest))
+            is not None
+        ):
             return cls(metric, np.zeros(2), np.full(2, bandwidth, float), None, frame)
         chord = radial(kernel).chord(angle)
         columns = metric.n_coordinates(rows.shape[1])
@@ -169,4 +174,4 @@ class Transform:
         origin, scale, radius, frame = (
             state[key] for key in ("origin", "scale", "radius", "frame")
         )
-        return cls(METRICS[state["metric"]], origin, scale, radius, frame, state.get("mixing"))
+        return cls(metric_named(state["metric"]), origin, scale, radius, frame, state.get("mixing"))

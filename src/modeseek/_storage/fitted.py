@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .._adaptive.model import AdaptiveModel
+from .._metrics import HAVERSINE, LONGITUDE_FIRST
 from .._stages.clustering import Clustering
 from .._stages.predictor import Predictor
 from .._types import State
@@ -19,7 +20,7 @@ def save_clustering(
     # The number of threads belongs to the machine, and not to the model.
     state = {name: value for name, value in parameters.items() if name != "n_jobs"}
     state |= found.attributes() | {"n_features_in_": len(names)}
-    if estimator == "distributed.MeanShift":
+    if estimator.startswith("distributed."):
         state["_columns"] = names
     else:
         state["feature_names_in_"] = np.array(names, object)
@@ -41,13 +42,24 @@ def load_clustering(path: str, n_jobs: int | None) -> tuple[Clustering, list[str
     if state["_fitted"].get("kind", "dense") != "dense":
         raise ValueError(f"{path} was fitted to sparse rows or a graph; label new ones in Python")
     with model_file.reading(path):
+        _put_latitude_first(state)
         found = Clustering.from_attributes(state, _predictor(estimator, state["_fitted"], n_jobs))
         names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
     return found, names or None
 
 
+def _put_latitude_first(state: State) -> None:
+    """As a table's coordinates are read, whatever the order of the frame that was fitted."""
+    if state.get("_frame_metric") == LONGITUDE_FIRST.name:
+        fitted = state["_fitted"]
+        for part in fitted.get("space", fitted)["transform"], fitted.get("settings", {}):
+            part["metric"] = HAVERSINE.name
+        state["cluster_centers_"] = state["cluster_centers_"][:, ::-1]
+        state["feature_names_in_"] = state.get("feature_names_in_", [])[::-1]
+
+
 def _predictor(estimator: str, state: State, n_jobs: int | None) -> Predictor | AdaptiveModel:
-    if estimator == "AdaptiveMeanShift":
+    if estimator.endswith("AdaptiveMeanShift"):
         return AdaptiveModel.from_state(state).with_jobs(n_jobs)
     # Each way of finding modes registers how its part of a model is read.
     partitioned = state["modes"]["kind"] == "partitions"

@@ -40,10 +40,16 @@ def torch_device(name: str) -> Any:
     except ImportError as error:
         raise ValueError(str(error)) from error
     device = torch.device("cpu" if name == TORCH_CPU else name)
-    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
+    # GPUs can be counted that the driver cannot run.
+    count = torch.cuda.device_count() if device.type == "cuda" and torch.cuda.is_available() else 0
+    if device.type == "cuda" and (device.index or 0) >= count:
         if count:
             raise ValueError(f"device={name!r} does not exist; the last GPU is 'cuda:{count - 1}'")
-        lack = "none was found" if torch.version.cuda else "this PyTorch is built without CUDA"
+        lack = (
+            "none that works was found"
+            if torch.version.cuda
+            else "this PyTorch is built without CUDA"
+        )
         raise ValueError(f"device={name!r} needs an NVIDIA GPU and its driver, and {lack}")
     return device
 

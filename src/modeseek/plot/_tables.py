@@ -173,7 +173,8 @@ def density(
     )
     margin = 0.05 * (high - low) + fitted.transform.extent
     if fitted.transform.metric.is_geographic:
-        margin = np.minimum(margin, np.minimum([90, 360] - high, low + np.array([90, 360])))
+        limits = np.roll([90, 360], fitted.transform.metric.latitude)
+        margin = np.minimum(margin, np.minimum(limits - high, low + limits))
     grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
     logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     # The square root shows small clusters beside large ones.

@@ -10,7 +10,7 @@ from ._map import main_view, unwrapped, western_edge
 from ._tables import sample
 
 # OpenStreetMap's own server asks for a Referer, which a page opened from disk does not send.
-TILES = "CartoDB Positron"
+TILES = "OpenTopoMap"
 _MOST_ROWS = 150_000  # They take about 5 MB.
 _MERCATOR_RADIUS = 6_378_137
 _LARGEST_CIRCLE = 44  # pixels across
@@ -39,6 +39,7 @@ def web_map(
     sizes: Array,
     profiles: list[str],
     title: str,
+    rings: dict[int, Array],
 ) -> str:
     """Places are latitudes and longitudes. ``clusters``, largest first, each get a circle."""
     west = western_edge(rows[:, 1])
@@ -62,6 +63,13 @@ def web_map(
     figure.grid.visible = False
     figure.select_one(models.WheelZoomTool).zoom_on_axis = False
     figure.add_tile(TILES, alpha=0.7)
+
+    if rings:
+        # Each ring moves as a whole to the side of the date line that the rows are on.
+        whole = (ring + unwrapped(ring[:1], west) - ring[:1] for ring in rings.values())
+        xs, ys = zip(*map(mercator, whole), strict=True)
+        shades = list(map(colors.to_hex, colours(np.array(list(rings)))))
+        figure.patches(list(xs), list(ys), color=shades, fill_alpha=0.15, name="outlines")
 
     x, y = mercator(rows[shown])
     dots = models.ColumnDataSource({"x": x, "y": y, "colour": packed_colours(labels[shown])})

@@ -1,7 +1,7 @@
 """Rows in their clusters' colours, as a Bokeh figure that shows a row under the pointer."""
 
 import numpy as np
-from bokeh import models, plotting
+from bokeh import embed, models, plotting, resources
 
 from .._types import Array
 from ._map import main_view, unwrapped, western_edge
@@ -47,3 +47,11 @@ def rows_figure(places: Array, labels: Array, texts: list[str], on_earth: bool) 
         text_color="black",
     )
     return figure
+
+
+def plain_page(places: Array, labels: Array, texts: list[str], title: str) -> str:
+    """In true proportions, with x and y on the axes."""
+    figure = rows_figure(places, labels, texts, on_earth=False)
+    figure.update(title=title, match_aspect=True, height=700)
+    figure.axis.visible = True
+    return embed.file_html(figure, resources.INLINE, "modeseek")

@@ -36,7 +36,9 @@ class TorchExactEngine(Engine):
         with computing(self.device):
             self._points = send(problem.points, self.device)
             self._log_weights = send(weights, self.device).log() - self._log_heaviest
-            self._centre = self._points[:: 1 + len(weights) // 1024].median(dim=0).values
+            # On the host, as PyTorch's median is not deterministic.
+            sample = np.sort(problem.points[:: 1 + len(weights) // 1024], axis=0)
+            self._centre = send(sample[(len(sample) - 1) // 2], self.device)
             self._offsets = self._points - self._centre
             self._squares = self._offsets.square().sum(dim=1)
 
