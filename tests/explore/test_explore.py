@@ -158,3 +158,22 @@ def test_the_penguins(data_folder):
     labels = explore(table.drop(columns="species")).labels
     assert ari(table["species"], labels) >= 0.6
     assert_array_equal(labels < 0, table["body_mass_g"].isna())
+
+
+def test_a_row_of_totals_is_pointed_out(rng):
+    values = rng.normal(10, 1, (60, 2))
+    values[5, 0] = np.nan
+    with pytest.warns(ClusterWarning) as said:
+        found = explore(np.vstack([values, np.nansum(values, axis=0)]))
+    assert "if it is a total" in str(said[0].message)
+    assert any("if it is a total" in note for note in found.notes)
+    assert not any("total" in note for note in explore(values).notes)
+
+
+@pytest.mark.parametrize("unit", [" mm", "kg", " °C", " km/h", " µm"])
+def test_numbers_with_units_are_pointed_out(rng, unit):
+    table = {"a": rng.normal(size=60), "b": [f"{v:.1f}{unit}" for v in rng.normal(40, 5, 60)]}
+    with pytest.warns(ClusterWarning) as said:
+        explore(table)
+    assert "the cells hold units: b" in str(said[0].message)
+    assert not any("units" in note for note in explore(table, ignore="b").notes)

@@ -1,6 +1,7 @@
 """``explore``, and what it returns."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -12,13 +13,14 @@ from .._io import tables
 from .._io.frames import as_table
 from .._io.outputs import Outputs
 from .._io.table import Dialect, Table
+from .._stages.clustering import ClusterWarning
 from .._storage import model_file
 from .._support import checks
 from .._support.wording import counted, listed
 from .._tables.describe import describe_clusters
 from .._types import Array, State
 from .preparation import Preparation, Prepared
-from .roles import CATEGORY, Roles, assign_roles
+from .roles import CATEGORY, Roles, assign_roles, doubts
 
 
 class Exploration:
@@ -139,7 +141,7 @@ def explore(
     Warns
     -----
     ClusterWarning
-        If no structure is found.
+        If no structure is found, the last row holds totals, or numbers are written with units.
 
     Examples
     --------
@@ -150,6 +152,9 @@ def explore(
     table = _table_of(data)
     named = [columns] if isinstance(columns, str) else columns
     roles = assign_roles(table, named, [ignore] if isinstance(ignore, str) else ignore)
+    doubtful = doubts(table, roles)
+    for doubt in doubtful:
+        warnings.warn(doubt, ClusterWarning, stacklevel=2)
     preparation = Preparation.of(table, roles, checks.flag("prepare", prepare))
     prepared = preparation.apply(table)
     if not prepared.kept.any():
@@ -169,6 +174,7 @@ def explore(
     found.clusters = describe_clusters(_described(table, roles), found.labels)
     found.notes = [
         _result(model, len(table)),
+        *doubtful,
         *table.notes,
         *_notes_on_columns(table, roles),
         *preparation.notes(prepared),

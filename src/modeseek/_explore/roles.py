@@ -18,7 +18,9 @@ from .._tables.traits import as_category
 
 _RESULT = re.compile(r"(cluster|probability)(_\d+)?", re.IGNORECASE)
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?"
+_WITH_A_UNIT = r"[-+]?\d[\d.,]* ?[\pL°%][\pL°%/²³]{0,5}"
 CATEGORY, TEXT = "a category", "free text or an identifier"
+WITH_UNITS = "numbers with units"
 
 
 @dataclass
@@ -80,6 +82,17 @@ def assign_roles(table: Table, named: Sequence[str] | None, ignore: Sequence[str
     return roles
 
 
+def doubts(table: Table, roles: Roles) -> list[str]:
+    """What may spoil the clusters, and only the user can mend."""
+    found = measurements.notes_on_totals(columns.values(table, roles.measurements))
+    if names := [table.names[j] for j, kind in roles.set_aside.items() if kind == WITH_UNITS]:
+        found.append(
+            f"Not clustered, as the cells hold units: {listed(names)}. Leave only the numbers in "
+            "them, or name the column in `ignore`."
+        )
+    return found
+
+
 def _coordinates(table: Table, candidates: list[int], numeric: set[int]) -> list[int]:
     if table.places:
         found = table.places.columns[1::-1] if table.places.geographic else []
@@ -109,6 +122,9 @@ def _kind(table: Table, j: int, is_numeric: bool) -> str | None:
             return "empty"
         if numbers.matches(cells, _DATE).to_numpy(zero_copy_only=False).mean() > 0.9:
             return "a date or a time"
+        has_units = numbers.matches(cells, _WITH_A_UNIT).to_numpy(zero_copy_only=False).mean() > 0.9
+        if has_units and len(cells.unique()) > 10:  # Fewer are classes, such as 1st or 64GB.
+            return WITH_UNITS
         category = as_category(name, column)
         return TEXT if category is None else CATEGORY if len(category.values) > 1 else "constant"
     [values] = columns.values(table, [j])

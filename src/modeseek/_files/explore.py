@@ -65,7 +65,8 @@ def explore_file(
         lines.append(f"Cluster {row['cluster']}: size {row['size']:,} ({row['share']:.1%})")
         lines += [f"  {row['description']}"] if row["description"] else []
     doubts = [str(w.message) for w in said if issubclass(w.category, ClusterWarning)]
-    return Summary(found.notes + lines, table.warnings + doubts)
+    notes = [note for note in found.notes if note not in doubts]
+    return Summary(notes + lines, table.warnings + doubts)
 
 
 def predict_explored(

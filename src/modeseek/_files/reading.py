@@ -205,9 +205,7 @@ def _notes(given: Input, selection: Selection, row_numbers: list[int]) -> list[s
         notes += _notes_on_degrees(given)
     if len(given.chosen) <= 100:
         notes += _notes_on_grouping(given)
-    if _ends_in_totals(given.rows):
-        notes.append("The last row is the sum of the others; if it is a total, remove it.")
-    return notes
+    return notes + measurements.notes_on_totals(given.rows.T)
 
 
 def _notes_on_degrees(given: Input) -> list[str]:
@@ -231,9 +229,3 @@ def _notes_on_grouping(given: Input) -> list[str]:
                     notes.append(f"In {name}, digits are read as grouped: {cell} is {digits}.")
                     break
     return notes
-
-
-def _ends_in_totals(values: Array) -> bool:
-    with np.errstate(all="ignore"):
-        sums = (np.isclose(c[:-1].sum(), c[-1], rtol=1e-4, atol=0) for c in values.T)
-        return len(values) > 3 and bool(values[-1].any()) and all(sums)

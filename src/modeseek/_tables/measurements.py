@@ -1,6 +1,7 @@
-"""Columns of numbers that measure nothing: row numbers, ids, years and serial dates."""
+"""Numbers that measure nothing: row numbers, ids, years, serial dates and totals."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -64,6 +65,18 @@ def resemblance(name: str, values: Array) -> str | None:
         return "a serial date"
     counts_up = len(values) >= 20 and np.all(np.diff(values) > 0)
     return "an id" if whole and (_ID.search(name) or counts_up) else None
+
+
+def notes_on_totals(columns: Iterable[Array]) -> list[str]:
+    """A note, if the last row holds the sums of the others."""
+    holds_a_sum = False
+    for column in (column for column in columns if not np.isnan(column[-1:]).all()):
+        with np.errstate(all="ignore"):
+            is_sum = np.isclose(np.nansum(column[:-1]), column[-1], rtol=1e-4, atol=0)
+        if len(column) <= 3 or not is_sum:
+            return []
+        holds_a_sum |= bool(column[-1])
+    return ["The last row is the sum of the others; if it is a total, remove it."] * holds_a_sum
 
 
 def identifier(name: str, values: Array) -> str | None:
