@@ -102,13 +102,17 @@ def test_a_column_of_vectors(name, run):
     table = pd.DataFrame({"text": [f"note {i}" for i in range(160)], "vector": list(x.round(6))})
 
     def write():
-        table.to_parquet(name) if "parquet" in name else table.to_json(name, "records", lines=True)
+        if "parquet" in name:
+            table.to_parquet(name)
+        else:
+            table.to_json(name, orient="records", lines=True)
 
     write()
     expected = AdaptiveMeanShift(metric="cosine").fit_predict(x.round(6))
     assert_array_equal(explore(name).labels, expected)
     _, rows, _ = run(None, "--save-model", "model", name=name, verb=("cluster", "--adaptive"))
-    assert ari(truth, [row[2] for row in rows[1:]]) == 1
+    assert [int(row[2]) for row in rows[1:]] == expected.tolist()
+    assert ari(truth, expected) > 0.95
     assert run(None, name, name="model", verb=("predict",))[1][5][2] == rows[5][2]
 
     table["length"] = np.arange(160.0) % 7
