@@ -14,7 +14,7 @@ autodoc_default_options = {
     "members": True,
     # scikit-learn adds these to every estimator.
     "exclude-members": "get_metadata_routing, set_fit_request, set_partial_fit_request, "
-    "set_predict_request",
+    "set_predict_request, set_predict_proba_request",
 }
 napoleon_use_ivar = True
 strip_signature_backslash = True  # Without it, "labels_" loses its underscore.
