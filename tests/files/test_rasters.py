@@ -188,7 +188,8 @@ def test_polygons_give_the_labels_back(rng, name, flags):
 )
 def test_public_rasters(data_folder, name):
     path = data_folder / f"{name}.tif"
-    assert_array_equal(labels_of(name=path) == 0, rasterio.open(path).dataset_mask() == 0)
+    lacks_a_band = (rasterio.open(path).read_masks() == 0).any(axis=0)
+    assert_array_equal(labels_of(name=path) == 0, lacks_a_band)
 
 
 def test_landsat_by_tiles(data_folder):
