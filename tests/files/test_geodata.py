@@ -172,6 +172,8 @@ def test_the_web_map_is_whole_and_keeps_text_as_text(run, geo):
     assert hostile not in page
     assert "Cluster 0: size 6 (60.0%)" in page
     assert not re.search("<script[^>]* src=", page)
+    # OpenStreetMap's tiles need a Referer, and CARTO's a key.
+    assert re.findall(r'"url":"https://([^/]*)/', page) == ["a.tile.opentopomap.org"]
 
 
 def drawn(rows):

@@ -99,6 +99,33 @@ def test_outputs_lie_where_the_input_lay(seed):
     assert regions.union_all().hausdorff_distance(whole) < 0.01
     with rasterio.open("labels.tif") as labels:
         assert labels.transform.almost_equals(turn)
+        assert frame.crs.equals(labels.crs.to_wkt())
+
+    source = cloud(version="1.4", point_format=6)
+    source.header.add_crs(frame.crs)
+    source.change_scaling(10.0 ** rng.integers(-3, 0, 3), rng.uniform(0, 1e5, 3))
+    source.write("in.las")
+    flags = ["--bandwidth", "50", "-o", "out.laz", "--centers", "centers.gpkg"]
+    assert main(["cluster", "in.las", *flags]) == 0
+    written, centers = laspy.read("out.laz"), geopandas.read_file("centers.gpkg")
+    assert_array_equal(written.xyz, source.xyz)
+    assert frame.crs.equals(written.header.parse_crs()) and frame.crs.equals(centers.crs)
+    offsets = centers.get_coordinates().to_numpy()[written["cluster"]] - written.xyz[:, :2]
+    assert np.abs(offsets).max() < 60
+
+
+@pytest.mark.parametrize("verb", ["cluster", "explore"])
+@pytest.mark.parametrize("output", ["out.laz", "out.gpkg", "out.geojson", "out.npy"])
+def test_what_cannot_be_written_is_refused_before_the_fit(verb, output, monkeypatch, capsys):
+    def fit(*arguments, **options):
+        pytest.fail("the fit began")
+
+    monkeypatch.setattr("modeseek._files.explore.explore", fit)
+    monkeypatch.setattr("modeseek._stages.finders.standard.StandardMeanShift.find_modes", fit)
+    pd.DataFrame(METRES, columns=["a", "b"]).assign(name="text").to_csv("in.csv", index=False)
+    assert main([verb, "in.csv", "-o", output]) == 1
+    assert "modeseek: error" in capsys.readouterr().err
+    assert not Path(output).exists()
 
 
 def test_outlines_across_the_date_line_and_of_a_single_row():

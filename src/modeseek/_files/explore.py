@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._estimators.stored import load, save
-from .._explore.exploration import Exploration, explore
+from .._explore.exploration import explore
+from .._explore.roles import assign_roles
 from .._io import columns, tables, write_tables
 from .._io.outputs import Outputs, keep_input
 from .._io.table import Dialect, Places, Table
@@ -46,6 +47,9 @@ def explore_file(
             outputs.optional(report, (".html",)),
         )
         table = tables.read_table(source, dialect)
+        roles = assign_roles(table, selection.columns, ignore)
+        measured = roles.coordinates + roles.measurements
+        table_out = _writable(table, measured, bool(roles.coordinates), drafts)
         found = explore(
             table,
             selection.columns,
@@ -55,7 +59,7 @@ def explore_file(
             n_jobs=n_jobs,
             verbose=verbose,
         )
-        _write_rows(found, table.with_column("cluster", found.labels), drafts)
+        write_tables.write(table_out.with_column("cluster", found.labels), drafts.output)
         if page:
             page.write_text(found._page(reworded), "utf-8")
         if drafts.model:
@@ -95,8 +99,13 @@ def predict_explored(
             Drafts.reserve(outputs, targets, source, model),
             tables.read_table(source, dialect),
         )
+        preparation = found._preparation
+        names = [] if preparation.is_vector else preparation.names
+        measured = [columns.find(table, name) for name in names]
+        is_geographic = found.model._fitted.transform.metric.is_geographic
+        table_out = _writable(table, measured, is_geographic, drafts)
         labels = found.predict(table, n_clusters)
-        _write_rows(found, table.with_column("cluster", labels), drafts)
+        write_tables.write(table_out.with_column("cluster", labels), drafts.output)
     members = labels[labels >= 0]
     lines = [f"{counted(len(members), 'row')} in {counted(len(np.unique(members)), 'cluster')}."]
     if unlabelled := len(labels) - len(members):
@@ -104,11 +113,10 @@ def predict_explored(
     return Summary(table.notes + lines, [str(warning.message) for warning in said])
 
 
-def _write_rows(found: Exploration, table: Table, drafts: Drafts) -> None:
-    preparation = found._preparation
-    measured = [] if preparation.is_vector else [columns.find(table, n) for n in preparation.names]
+def _writable(table: Table, measured: list[int], is_geographic: bool, drafts: Drafts) -> Table:
+    """The table as it will be written. A format that cannot hold it is refused before the work."""
     table = replace(table, measured=measured)
-    if found.model._fitted.transform.metric.is_geographic and table.places is None:
+    if is_geographic and table.places is None:
         table = replace(table, places=Places(measured[::-1], WGS84, geographic=True))
     write_tables.check_fits(table, drafts.output)
-    write_tables.write(table, drafts.output)
+    return table
