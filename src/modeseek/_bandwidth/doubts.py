@@ -32,6 +32,20 @@ def no_stable_partition(adaptive_clusters: int) -> tuple[Doubt, ...]:
     return doubt(f"No bandwidth gives stable clusters, so all rows are put in one. {advice}")
 
 
+def only_nearest(adaptive_clusters: int) -> tuple[Doubt, ...]:
+    return doubt(
+        "No bandwidth gives stable clusters. These only come nearest to the "
+        f"{adaptive_clusters} that AdaptiveMeanShift finds in a sample; try it."
+    )
+
+
+def barely_stable(stability: float) -> tuple[Doubt, ...]:
+    return doubt(
+        f"The best bandwidth's clusters are barely stable ({stability:.2f}), and only in a "
+        "sample. Try AdaptiveMeanShift."
+    )
+
+
 def of_result(data: Dataset, found: Clustering, automatic: bool) -> tuple[Doubt, ...]:
     """Diagnostics on the final fit, which can show what the sweep's sample did not."""
     modes = found.predictor.modes

@@ -1,23 +1,28 @@
 """A sample's partitions at a geometric series of bandwidths, from one cluster down to fragments."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._kernels import GAUSSIAN, radial
 from .._stages.dataset import Dataset
 from .._stages.finders import mean_shift_finder
 from .._stages.fit import fit
 from .._stages.settings import Settings
-from .._support.threads import run
+from .._stages.transform import Transform
+from .._support.tallies import best_of_each, renumbered
 from .._types import Array, Progress
-from .samples import Sample
+from .samples import Sample, neighbour_distances
+from .scale_space import follow_modes
 from .stability import PER_OCTAVE, dust_limit, stabilities
 
 _MOST_OCTAVES = 50
-_MOST_SIDE_BY_SIDE = 8  # levels fitted in parallel; any beyond the last needed are slow and wasted
 _FEW_ROWS = 16  # These are swept until each is alone.
-_LASTING_SHARE = 0.2  # of the rows, in clusters that have changed little over the last octave
+_DENSEST_SHARE = 0.2  # of the rows. Tight clusters that hold this many are swept to their end.
+# In any dimension, a row that is this many Gaussian bandwidths from the others is a mode.
+_OUT_OF_REACH = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,7 @@ class Levels:
     top: float | Array  # the first bandwidth, in the user's units
     partitions: list[Array]
     stability: Array
+    _fits: dict[float, Array] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -42,25 +48,24 @@ class Levels:
     ) -> "Levels":
         """``lowest`` is the smallest bandwidth to try, as a fraction of ``top``, or 0."""
         partitions = _partitions(sample, top, lowest, dimensions, settings, progress)
-        scores = stabilities(partitions, sample.weights, sample.evidence, dimensions)
+        scores = stabilities(partitions, sample.fractions, sample.evidence, dimensions)
         return cls(sample, settings, top, partitions, scores)
 
     @property
     def counts(self) -> Array:
         return np.array([labels.max() + 1 for labels in self.partitions])
 
-    @property
-    def best(self) -> int:
-        """The middle of the most stable levels, among those of them with the fewest clusters."""
-        return self.middle_of(self.stability >= 0.97 * self.stability.max())
-
     def middle_of(self, allowed: Array) -> int:
+        """The middle one of these levels, among those of them with the fewest clusters."""
         levels, counts = np.flatnonzero(allowed), self.counts
         cleanest = levels[counts[levels] == counts[levels].min()]
         return int(cleanest[(len(cleanest) - 1) // 2])
 
-    def labels_at(self, level: float) -> Array:
-        return _labels_at(self.sample, self.top, level, self.settings)
+    def fitted(self, level: float) -> Array:
+        """The labels of a whole fit of the sample."""
+        if level not in self._fits:
+            self._fits[level] = _labels_at(self.sample, self.top, level, self.settings)
+        return self._fits[level]
 
 
 def bandwidth_at(top: float | Array, level: float) -> float | Array:
@@ -72,21 +77,15 @@ def _labels_at(sample: Sample, top: float | Array, level: float, settings: Setti
     return fit(Dataset(sample.rows, sample.weights), finder).labels
 
 
-def _crumbled(partitions: list[Array], dimensions: float) -> bool:
-    """Whether the last partition is so fragmented that the sweep can stop."""
-    labels, n_rows = partitions[-1], len(partitions[-1])
-    counts = np.bincount(labels)
-    if n_rows <= _FEW_ROWS or len(counts) == n_rows:
-        return len(counts) == n_rows
-    solid = counts >= dust_limit(n_rows)
-    # In few dimensions, this many clusters are sampling noise, and further levels would be slow.
-    too_many = dimensions < 4 and len(counts) > 20 + n_rows / 8
-    if 2 * counts[~solid].sum() <= n_rows and not too_many:
-        return False
-    # Background noise fragments long before the tight clusters in it do, so go on while they last.
-    before = partitions[max(len(partitions) - 1 - PER_OCTAVE, 0)]
-    lasting = solid[labels] & (counts[labels] >= 0.8 * np.bincount(before)[before])
-    return bool(lasting.mean() < _LASTING_SHARE)
+def _narrowest(points: Array, dimensions: float, settings: Settings) -> float:
+    """The bandwidth at which even the densest rows fall into fragments: that whose kernel, by its
+    root mean square radius, only just reaches enough neighbours to make a cluster."""
+    if len(points) <= _FEW_ROWS:  # An octave more gives rows that are alone a lifetime.
+        reach = neighbour_distances(points, 1).min() / (2 * _OUT_OF_REACH)
+    else:
+        distances = neighbour_distances(points, dust_limit(len(points)) - 1)
+        reach = np.quantile(distances, _DENSEST_SHARE) / min(math.sqrt(dimensions), _OUT_OF_REACH)
+    return float(reach * radial(settings.kernel).width_for_unit_variance(dimensions))
 
 
 def _partitions(
@@ -97,32 +96,31 @@ def _partitions(
     settings: Settings,
     progress: Progress,
 ) -> list[Array]:
-    last = PER_OCTAVE * min(_MOST_OCTAVES, -math.log2(lowest) if lowest else math.inf)
-    n_rows = len(sample.rows)
-    known: dict[int, Array] = {}
-    side_by_side = min(settings.threads, _MOST_SIDE_BY_SIDE)
+    transform = Transform.around(Dataset(sample.rows), top, settings.metric, GAUSSIAN)
+    points = transform.transform(sample.rows)
+    lowest = max(lowest, _narrowest(points, dimensions, settings), 2.0**-_MOST_OCTAVES)
+    levels = np.arange(max(math.ceil(-PER_OCTAVE * math.log2(lowest)), 0), -1, -1)
+    if settings.kernel is GAUSSIAN and not settings.blurring:
+        widths = 2.0 ** (-levels / PER_OCTAVE)
+        found = follow_modes(points, sample.weights, widths, transform.radius, settings.threads)
+    else:  # Their modes at one bandwidth do not lead to those at the next.
+        found = _fitted_anew(sample, top, levels, settings)
+    partitions = []
+    for labels in found:
+        partitions.append(labels)
+        progress(len(partitions) / len(levels))
+    return partitions[::-1]
 
-    def labels_at(level: int) -> Array:
-        """Other threads work out the levels that will probably be asked for next."""
-        if level not in known:
-            ahead = range(level + 1, int(min(level + side_by_side, last + 1)))
-            wanted = [level, *(step for step in ahead if step not in known)]
-            found = run(lambda step: _labels_at(sample, top, step, settings), wanted, side_by_side)
-            known.update(zip(wanted, found, strict=True))
-        return known[level]
 
-    partitions, same = [labels_at(0)], 0
-    while not _crumbled(partitions, dimensions) and len(partitions) <= last:
-        progress(min(math.log(partitions[-1].max() + 1.5) / math.log(2 + n_rows / 4), 1))
-        # Where nothing is changing, see whether a whole octave can be passed over.
-        if same >= 2 and len(partitions) + PER_OCTAVE <= last:
-            same, ahead = 0, labels_at(len(partitions) + PER_OCTAVE - 1)
-            if np.array_equal(ahead, partitions[-1]):
-                partitions, same = partitions + partitions[-1:] * PER_OCTAVE, 2
-                continue
-        partitions.append(labels_at(len(partitions)))
-        same = same + 1 if np.array_equal(partitions[-1], partitions[-2]) else 0
-    # Singletons stay so at every smaller bandwidth.
-    if n_rows <= _FEW_ROWS and _crumbled(partitions, dimensions):
-        partitions += partitions[-1:] * PER_OCTAVE
-    return partitions
+def _fitted_anew(
+    sample: Sample, top: float | Array, levels: Array, settings: Settings
+) -> Iterator[Array]:
+    """A whole fit at each level, in which a cluster of the last goes where most of its rows do."""
+    labels = np.arange(len(sample.rows))
+    for level in levels:
+        fitted = _labels_at(sample, top, level, settings)
+        pairs, which = np.unique(labels * len(labels) + fitted, return_inverse=True)
+        before, now = np.divmod(pairs, len(labels))
+        joined = now[best_of_each(before, np.bincount(which, sample.weights))]
+        labels = renumbered(joined).astype(np.intp)[labels]
+        yield labels

@@ -16,6 +16,7 @@ from .._types import Array
 _LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 400
 _CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs less.
 _LOCAL_ROWS = 2000
+_PROBES = 200
 # A row is a "pile", which may be a cluster by itself, if it has this many times the median
 # weight...
 _PILE_RATIO = 10
@@ -29,6 +30,10 @@ class Sample(NamedTuple):
     rows: Array
     weights: Array
     whole: bool  # whether these are all the distinct rows
+
+    @property
+    def fractions(self) -> Array:
+        return np.maximum(self.weights / self.weights.sum(), 1e-300)
 
     @property
     def evidence(self) -> Array:
@@ -91,16 +96,17 @@ def local_sample(
     return _sorted(rows[chosen], None if weights is None else weights[chosen], False)
 
 
+def neighbour_distances(points: Array, rank: int) -> Array:
+    """For some 200 of the points, the distance to the other point of this rank, from 1."""
+    shuffled = np.random.default_rng(0).permutation(points - points[len(points) // 2])
+    shuffled = np.clip(shuffled, -FARTHEST, FARTHEST)
+    found = build_index(shuffled).query(shuffled[:_PROBES], min(rank + 1, len(points)))
+    return found.distances[:, -1]
+
+
 def spacing(sample: Sample, units: Array | float, metric: Metric) -> float:
     """The median distance from a row to its third nearest neighbour."""
-    places = metric.embed(sample.rows)
-    points = np.clip((places - places[len(places) // 2]) / units, -FARTHEST, FARTHEST)
-    index = build_index(np.random.default_rng(0).permutation(points))
-    return float(
-        np.median(
-            index.query(points[:: 1 + len(points) // 200], min(4, len(points))).distances[:, -1]
-        )
-    )
+    return float(np.median(neighbour_distances(metric.embed(sample.rows) / units, 3)))
 
 
 def inliers(points: Array) -> Array:

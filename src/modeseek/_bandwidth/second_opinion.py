@@ -11,7 +11,7 @@ from .._stages.dataset import Dataset
 from .._types import Array
 from .doubts import doubt
 from .levels import Levels
-from .stability import agreement
+from .stability import agreement, dust_limit
 
 # These were tuned on the public labelled sets.
 _DISAGREEMENT = 0.4  # an adjusted Rand index
@@ -48,27 +48,42 @@ class SecondOpinion(NamedTuple):
         return ()
 
     def _fault(self, labels: Array, long_lived: bool) -> str | None:
-        shares, count = self.weights / self.weights.sum(), labels.max() + 1
-        if self.agreement(labels) < _DISAGREEMENT and len(labels) >= _FEWEST_ROWS:
-            in_largest = np.bincount(self.labels, shares * (labels == 0))
-            if in_largest.sum() > 0.5 and self.n_clusters > 1:
-                parts = np.sort(in_largest[self.stable])
-                if long_lived and parts[:-1].sum() < _LOST_SHARE * 2:
-                    return None
-                return (
-                    f"The best gives one giant cluster, with {in_largest.sum():.0%} of the rows, "
-                    "in which neighbours show smaller ones."
-                )
-            if count > self.n_clusters:
+        """Long-lived clusters stand against the adaptive ones, apart from a giant and fragments."""
+        disagrees = self.agreement(labels) < _DISAGREEMENT and len(labels) >= _FEWEST_ROWS
+        if disagrees and (giant := self._giant(labels, long_lived)):
+            return giant
+        if disagrees and not long_lived:
+            if (count := labels.max() + 1) > self.n_clusters:
                 return (
                     f"The best gives {count} clusters where neighbours show {self.n_clusters}, so "
                     "a ridge, such as a ring or a band, has probably been cut into arcs."
                 )
             return f"The best gives {count} clusters, and neighbours show {self.n_clusters} others."
+        if long_lived:  # Any cluster that counts is a rightful part of an adaptive one.
+            counts = np.bincount(labels)[labels] >= dust_limit(len(labels))
+            labels = np.where(counts, labels.max() + 1, labels)
+        if (lost := self._broken_share(labels)) > _LOST_SHARE:
+            return f"The best breaks up sparse or long clusters that hold {lost:.0%} of the rows."
+        return None
+
+    def _giant(self, labels: Array, long_lived: bool) -> str | None:
+        shares = self.weights / self.weights.sum()
+        largest = np.bincount(labels, shares).argmax()
+        in_largest = np.bincount(self.labels, shares * (labels == largest))
+        smaller_parts = np.sort(in_largest[self.stable])[:-1].sum()
+        is_divided = self.n_clusters > 1 and not (long_lived and smaller_parts < 2 * _LOST_SHARE)
+        if in_largest.sum() <= 0.5 or not is_divided:
+            return None
+        return (
+            f"The best gives one giant cluster, with {in_largest.sum():.0%} of the rows, "
+            "in which neighbours show smaller ones."
+        )
+
+    def _broken_share(self, labels: Array) -> float:
+        """Of the rows, in stable adaptive clusters of which no third stays together."""
+        shares, count = self.weights / self.weights.sum(), labels.max() + 1
         pairs, which = np.unique(self.labels * count + labels, return_inverse=True)
         largest_piece = np.zeros(self.n_clusters)
         np.maximum.at(largest_piece, pairs // count, np.bincount(which, shares))
         sizes = np.bincount(self.labels, shares)
-        if (lost := sizes[self.stable & (largest_piece < sizes / 3)].sum()) > _LOST_SHARE:
-            return f"The best breaks up sparse or long clusters that hold {lost:.0%} of the rows."
-        return None
+        return float(sizes[self.stable & (largest_piece < sizes / 3)].sum())

@@ -12,11 +12,13 @@ from .._types import Array
 
 PER_OCTAVE = 5  # bandwidths
 MIN_COUNTED_SIZE = 4  # A cluster needs this many distinct rows to count.
-# These were fitted on the public tables, on seeds 0 to 69 of benchmarks/mixtures.py and on single
-# Gaussians. Changing any by a third moves the mean adjusted Rand index by about 0.01.
+# A cluster of pure noise lasts about 1.4/d octaves in d dimensions, as the number of modes goes as
+# h^-d. Real clusters' lifetimes shrink too, about as 1/√d, and are scaled back.
+_NOISE_LIFE, _MOST_DIMENSIONS = 1.4, 16
+# The rest were fitted on the public tables, on seeds 0 to 69 of benchmarks/mixtures.py and on
+# single Gaussians.
+_SMALL_LIFE = 0.4  # Over the root of a cluster's rows, this is a margin for chance.
 _SAME = 0.75  # the Jaccard index below which two clusters are different ones
-_NOISE_LIFE, _SMALL_LIFE = 0.75, 2.0  # lifetime of noise in octaves: the first + the second / √rows
-_QUICKER = 0.75  # Lifetimes shrink as d^-0.75 in d dimensions, and are scaled back.
 # Octaves of mean excess from which the penalty for dust falls. It is zero at twice this.
 _LASTING = 0.6
 STRUCTURE = 0.35  # a stability that few samples of a single Gaussian reach
@@ -27,57 +29,43 @@ def dust_limit(rows: int) -> int:
     return min(MIN_COUNTED_SIZE, max(2, rows // 4))
 
 
-def _best_overlaps(
-    a: Array, b: Array, sizes_a: Array, sizes_b: Array, weights: Array
-) -> list[Array]:
-    """For each cluster of either partition, its best Jaccard index with one of the other."""
-    pairs = a * len(sizes_b) + b
-    if len(sizes_a) * len(sizes_b) <= 4 * len(a):
-        shared = np.bincount(pairs, weights)
-        shared = shared[pairs := np.flatnonzero(shared)]
-    else:
-        pairs, which = np.unique(pairs, return_inverse=True)
-        shared = np.bincount(which, weights)
-    in_a, in_b = np.divmod(pairs, len(sizes_b))
-    jaccard = shared / (sizes_a[in_a] + sizes_b[in_b] - shared)
-    best = [np.zeros(len(sizes_a)), np.zeros(len(sizes_b))]
-    np.maximum.at(best[0], in_a, jaccard)
-    np.maximum.at(best[1], in_b, jaccard)
-    return best
+def _lifetimes(partitions: list[Array], shares: list[Array]) -> list[Array]:
+    """Of each level's clusters, in levels. One that has changed somewhat counts in part.
+
+    A cluster lies within its ancestors, so its Jaccard index with one is the ratio of their shares.
+    """
+    starts = np.cumsum([0, *map(len, shares)])
+    share, parents = np.concatenate(shares), np.full(starts[-1], -1)
+    for level in range(1, len(partitions)):
+        parents[starts[level] + partitions[level]] = starts[level - 1] + partitions[level - 1]
+    lives, clusters = np.ones(len(share)), np.arange(starts[1], len(share))
+    ancestors = parents[clusters]
+    while len(clusters):
+        likeness = np.maximum(share[clusters] / share[ancestors] - _SAME, 0) / (1 - _SAME)
+        lives[clusters] += likeness
+        lives += np.bincount(ancestors, likeness, len(lives))
+        goes_on = (likeness > 0) & (parents[ancestors] >= 0)
+        clusters, ancestors = clusters[goes_on], parents[ancestors[goes_on]]
+    return np.split(lives, starts[1:-1])
 
 
 def stabilities(
-    partitions: list[Array], weights: Array, evidence: Array, dimensions: float
+    partitions: list[Array], fractions: Array, evidence: Array, dimensions: float
 ) -> Array:
-    """One score for each partition of the same distinct rows. Clusters are numbered largest first.
+    """One score for each partition of the same distinct rows. Each divides the one before it.
 
     ``evidence`` is the number of observations that each row counts as.
     """
-    # A run of equal partitions is worked out once.
-    starts = [
-        t for t, now in enumerate(partitions) if not t or not np.array_equal(now, partitions[t - 1])
-    ]
-    runs, levels = np.diff([*starts, len(partitions)]), [partitions[t] for t in starts]
-    shares = [np.bincount(labels, weights) / weights.sum() for labels in levels]
-    counts = [np.bincount(labels, evidence) for labels in levels]
-    solid = [count >= dust_limit(len(weights)) for count in counts]
-    lives = [np.full(len(share), float(run)) for share, run in zip(shares, runs, strict=True)]
-    for t, labels in enumerate(levels):
-        for s in range(t + 1, len(levels)):
-            overlaps = _best_overlaps(
-                labels, levels[s], shares[t], shares[s], weights / weights.sum()
-            )
-            here, there = (np.maximum(overlap - _SAME, 0) / (1 - _SAME) for overlap in overlaps)
-            lives[t] += here * runs[s]
-            lives[s] += there * runs[t]
-            if not here[solid[t]].any():
-                break
-    scores = []
-    for life, share, count, counted in zip(lives, shares, counts, solid, strict=True):
-        octaves = life / PER_OCTAVE * min(dimensions, 16) ** _QUICKER
-        excess = octaves - _NOISE_LIFE - _SMALL_LIFE / np.sqrt(count)
+    shares = [np.bincount(labels, fractions) for labels in partitions]
+    counts = [np.bincount(labels, evidence) for labels in partitions]
+    scores, dimensions = [], min(dimensions, _MOST_DIMENSIONS)
+    for life, share, count in zip(_lifetimes(partitions, shares), shares, counts, strict=True):
+        counted = count >= dust_limit(len(fractions))
+        beyond_noise = life / PER_OCTAVE - _NOISE_LIFE / dimensions
+        excess = beyond_noise * np.sqrt(dimensions) - _SMALL_LIFE / np.sqrt(count)
         # The largest cluster survives shedding small ones, so cap its excess at the best other's.
-        excess[0] = min(excess[0], excess[1:][counted[1:]].max(initial=0))
+        others = counted & (np.arange(len(share)) != (largest := share.argmax()))
+        excess[largest] = min(excess[largest], excess[others].max(initial=0))
         entropy = -share * np.log(share)
         score = max((entropy * excess)[counted].sum(), 0.0)
         # Dust counts against short-lived clusters, but beside long-lived ones it is background.
@@ -85,7 +73,7 @@ def stabilities(
         scores.append(
             score * share[counted].sum() ** (2 * min(max(2 - mean_excess / _LASTING, 0), 1))
         )
-    return np.repeat(scores, runs)
+    return np.array(scores)
 
 
 def agreement(a: Array, b: Array, weights: Array) -> float:

@@ -28,7 +28,7 @@ class BandwidthSweep:
     bandwidths : ndarray of shape (n_bandwidths,) or (n_bandwidths, n_features)
         Ascending, five to an octave. There is one for each column if their units differ.
     n_clusters : ndarray of shape (n_bandwidths,)
-        In the sample.
+        In the sample, by following its modes from the narrowest bandwidth up.
     stability : ndarray of shape (n_bandwidths,)
         Higher is better. Below 0.35 a partition is taken for noise.
     best : float or ndarray of shape (n_features,)

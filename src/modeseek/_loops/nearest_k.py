@@ -19,7 +19,7 @@ from .jit import inline, loop
 from .neighbours import distances
 from .products import multiply
 from .simd import LANES, aligned, item, lane, load, store, total, zeros
-from .tree import Nodes
+from .tree import Nodes, square_to_box
 
 STEP = 8  # A row holds a multiple of this many keys.
 BLOCK = 128  # points that are multiplied together
@@ -47,15 +47,6 @@ def _insert(best: Array, query: int, square: float, point: int) -> None:
         store(best, at + 1, minimum(load(best, at + 1, STEP), maximum(load(best, at, STEP), key)))
 
 
-@inline
-def _box_square(nodes: Nodes, node: int, queries: Array, query: int) -> float:
-    square, columns = 0.0, queries.shape[1]
-    for j in range(columns):
-        x, at = item(queries, query * columns + j), node * columns + j
-        square += max(item(nodes.low, at) - x, x - item(nodes.high, at), 0.0) ** 2
-    return square
-
-
 @loop
 def search_tree(
     queries: Array,
@@ -75,8 +66,8 @@ def search_tree(
             node, square = stack[depth], stack_squares[depth]
             while square < best[q, k] and nodes.child[node]:
                 left = nodes.child[node]
-                to_left = _box_square(nodes, left, queries, q)
-                to_right = _box_square(nodes, left + 1, queries, q)
+                to_left = square_to_box(nodes, left, queries, q)
+                to_right = square_to_box(nodes, left + 1, queries, q)
                 node, square = left + (to_right < to_left), min(to_left, to_right)
                 stack[depth], stack_squares[depth] = 2 * left + 1 - node, max(to_left, to_right)
                 depth += 1

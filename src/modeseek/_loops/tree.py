@@ -206,6 +206,15 @@ def summarise(
 
 
 @inline
+def square_to_box(nodes: Nodes, node: int, queries: Array, query: int) -> float:
+    square, columns = 0.0, queries.shape[1]
+    for j in range(columns):
+        x, at = item(queries, query * columns + j), node * columns + j
+        square += max(item(nodes.low, at) - x, x - item(nodes.high, at), 0.0) ** 2
+    return square
+
+
+@inline
 def box_distances(nodes: Nodes, node: int, low: Array, high: Array) -> tuple[float, float]:
     """The least and the greatest squared distance between a node and a box."""
     columns = len(low)
