@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 import modeseek
 from modeseek import AdaptiveMeanShift, MeanShift, engines, mean_shift_step
+from modeseek._support.devices import device_name
 
 torch = pytest.importorskip("torch")
 from modeseek.engines._torch import attention, exact, memory, neighbours  # noqa: E402
@@ -189,15 +190,72 @@ def test_running_out_of_memory(monkeypatch, rng, most):
         check_step(points, points, accuracy=1e-8)
 
 
-def test_float64_goes_in_blocks(monkeypatch, rng):
-    plain, blocks = exact.TorchExactEngine._in_float64, []
-    monkeypatch.setattr(exact, "pairs_at_a_time", lambda device: 3000)
-    monkeypatch.setattr(
-        exact.TorchExactEngine, "_in_float64", lambda s, q: blocks.append(len(q)) or plain(s, q)
-    )
-    points = rng.normal(size=(300, 3))
-    check_step(points, points, accuracy=1e-8)
-    assert blocks == [10] * 30
+def peak_bytes(job):
+    """Of the tensors that PyTorch holds at once."""
+    with torch.profiler.profile(profile_memory=True) as profile:
+        job()
+    events = profile.profiler.kineto_results.events()
+    changes = sorted((e.start_ns(), e.nbytes()) for e in events if e.name() == "[memory]")
+    return np.cumsum([change for _, change in changes]).max()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"accuracy": 1e-8},
+        {"kernel": "epanechnikov"},
+        {"kernel": "epanechnikov", "bandwidth": 1e-3},
+        {"algorithm": engines.Fourier(2000)},
+        None,
+    ],
+)
+def test_memory_stays_within_the_budget(monkeypatch, rng, options):
+    monkeypatch.setattr(memory, "budget", lambda device: 1 << 23)
+    points = rng.normal(size=(3000, 3))
+
+    def job():
+        if options:
+            return mean_shift_step(points, points, device=DEVICE, **{"bandwidth": 1.0} | options)
+        points[::2] += 3000  # So that the search needs float64 too.
+        return neighbours.nearest_others(points, 10, device_name(DEVICE), float)
+
+    assert 0.3 < peak_bytes(job) / (1 << 23) < 1.15  # The rest is copies of the rows.
+
+
+@pytest.mark.parametrize(("kernel", "extent"), [("epanechnikov", 1e5), ("gaussian", 1e6)])
+def test_widely_spread_rows_use_products(monkeypatch, rng, kernel, extent):
+    monkeypatch.delattr(torch, "cdist")
+    points = (rng.uniform(0, extent, (40, 1, 3)) + rng.normal(0, 0.6, (40, 15, 3))).reshape(-1, 3)
+    check_step(points + 0.1, points, accuracy=1e-7, kernel=kernel)
+
+
+def test_long_sums_go_in_blocks(monkeypatch, rng, answered):
+    monkeypatch.setattr(attention, "_KEYS_PER_CALL", 70)
+    points = np.sort(rng.normal(size=(300, 2)), axis=0)
+    check_step(points, points, accuracy=0.02)
+    assert answered[torch.float16] >= 270
+
+
+def test_half_precision_serves_twelve_million_points(rng, answered):
+    points = rng.normal(0, 0.3, (12_000_000, 1))
+    check_step(points[:2], points, np.ones(len(points)))
+    assert answered[torch.float16] == 2
+
+
+def test_deterministic_mode():
+    x, truth = blobs(300, 6)
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert ari(truth, MeanShift(2.0, device=DEVICE).fit_predict(x)) == 1
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+def test_a_gpu_that_is_counted_but_cannot_run(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(ValueError, match="needs an NVIDIA GPU"):
+        MeanShift(1.0, device="cuda").fit([[0.0]])
 
 
 def test_the_callers_autocast_changes_nothing(rng):
@@ -212,7 +270,7 @@ def test_the_callers_autocast_changes_nothing(rng):
 def test_neighbours_are_exact(rng, offset):
     points = rng.normal(size=(700, 12)).astype(np.float32)
     points[::2] += offset
-    found = neighbours.nearest_others(points, 10, str(DEVICE).replace("cpu", "torch:cpu"), float)
+    found = neighbours.nearest_others(points, 10, device_name(DEVICE), float)
     distances, indices = KDTree(points).query(points, 11)
     assert_allclose(found.distances, distances[:, 1:], rtol=1e-5)
     assert np.mean(found.indices == indices[:, 1:]) > 0.999

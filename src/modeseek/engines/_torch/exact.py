@@ -13,13 +13,11 @@ from ..._support.devices import torch_device
 from ..._types import Array
 from .._contract import Engine, Problem, Sums
 from .attention import HALF, SINGLE, Attention, NoFusedKernelError
-from .memory import computing, in_chunks, pairs_at_a_time, send
+from .distances import Distances
+from .memory import computing, in_chunks, rows_at_a_time, send
 
 # A local centre costs a pass over the points, which this many queries are worth.
 _FEWEST_LOCAL_QUERIES, _MOST_MISSES = 256, 8
-# Within these distances of the centre, float64 dot products give distances well enough: for a
-# Gaussian's weights, and for telling the side of a flat window's edge.
-_PRODUCT_RADIUS = {True: 1e3, False: 30.0}
 
 
 class TorchExactEngine(Engine):
@@ -40,7 +38,7 @@ class TorchExactEngine(Engine):
             sample = np.sort(problem.points[:: 1 + len(weights) // 1024], axis=0)
             self._centre = send(sample[(len(sample) - 1) // 2], self.device)
             self._offsets = self._points - self._centre
-            self._squares = self._offsets.square().sum(dim=1)
+            self._distances = Distances(self._offsets, problem.kernel.separable)
 
     def precise(self) -> Engine:
         refiner = copy.copy(self)
@@ -65,10 +63,13 @@ class TorchExactEngine(Engine):
                 continue
             result[rows] = torch.column_stack([steps, logs, logs])
             is_open[rows] = ~accurate
-        rows = is_open.nonzero()[:, 0]
-        if len(rows):
-            size = pairs_at_a_time(self.device) // len(self._points)
-            result[rows] = in_chunks(self._in_float64, queries[rows], size)
+        # A pair takes a square and, in a flat window, a kernel value.
+        size = rows_at_a_time(self.device, 16 * len(self._points))
+        radii = torch.linalg.vector_norm(queries - self._centre, dim=1)
+        is_near = radii <= self._distances.product_radius
+        for group in is_near, ~is_near:  # A far query would slow its whole chunk.
+            if len(rows := (is_open & group).nonzero()[:, 0]):
+                result[rows] = in_chunks(self._in_float64, queries[rows], size)
         return result
 
     def _fused_passes(self, queries: Any, is_open: Any) -> Iterator[tuple[Attention, Any]]:
@@ -102,15 +103,7 @@ class TorchExactEngine(Engine):
 
     def _in_float64(self, queries: Any) -> Any:
         is_gaussian, offsets = self._problem.kernel.separable, queries - self._centre
-        own_squares = offsets.square().sum(dim=1, keepdim=True)
-        if own_squares.max() <= _PRODUCT_RADIUS[is_gaussian] ** 2:
-            squares = torch.addmm(self._squares, offsets, self._offsets.T, alpha=-2)
-            squares += own_squares
-        else:
-            squares = torch.cdist(
-                queries, self._points, compute_mode="donot_use_mm_for_euclid_dist"
-            )
-            squares.square_()
+        squares = self._distances.squares(offsets)
         if is_gaussian:
             logits = squares.mul_(-0.5).add_(self._log_weights)
             top = logits.amax(dim=1)
@@ -118,7 +111,7 @@ class TorchExactEngine(Engine):
             mass = kernel.sum(dim=1)
             log_weight = log_density = top + mass.log()
         else:
-            kernel = (squares <= WINDOW) * self._log_weights.exp()
+            kernel = squares.clone().le_(WINDOW).mul_(self._log_weights.exp())
             mass, spread = kernel.sum(dim=1), squares.clamp_(max=1).mul_(kernel).sum(dim=1)
             log_weight, log_density = mass.log(), (mass - spread).clamp_(min=0).log()
         means = kernel @ self._offsets / mass[:, None]

@@ -10,7 +10,7 @@ from ..._support.devices import torch_device
 from ..._types import Array
 from .._sketched import FourierEngine
 from .exact import TorchExactEngine
-from .memory import computing, in_chunks, pairs_at_a_time, send
+from .memory import computing, in_chunks, rows_at_a_time, send
 
 
 class TorchFourierEngine(FourierEngine):
@@ -31,7 +31,7 @@ class TorchFourierEngine(FourierEngine):
             points = send(problem.points, device)
             ones = np.ones(len(points))
             weights = send(ones if problem.weights is None else problem.weights, device)
-            size = pairs_at_a_time(device) // len(points)
+            size = rows_at_a_time(device, 16 * len(points))  # A phase and its sine.
             real, imaginary = in_chunks(encode, send(frequencies, device), size).cpu().numpy().T
         return real + 1j * imaginary
 
@@ -43,12 +43,12 @@ class TorchFourierEngine(FourierEngine):
 
     def _sketch(self, queries: Array) -> tuple[Array, Array]:
         def evaluate(some: Any) -> Any:
-            angles = some @ frequencies.T - phases
-            gradients = (angles.sin() * -amplitudes) @ frequencies
+            angles = (some @ frequencies.T).sub_(phases)
+            gradients = angles.sin().mul_(-amplitudes) @ frequencies
             return torch.column_stack([gradients, angles.cos() @ amplitudes])
 
         with computing(self._device):
             frequencies, phases, amplitudes = self._waves_on_device
-            size = pairs_at_a_time(self._device) // len(phases)
+            size = rows_at_a_time(self._device, 16 * len(phases))
             sums = in_chunks(evaluate, send(queries, self._device), size).cpu().numpy()
         return sums[:, -1], sums[:, :-1]

@@ -25,9 +25,13 @@ def send(values: Array, device: Any) -> Any:
     return torch.tensor(values, device=device)
 
 
-def pairs_at_a_time(device: Any) -> int:
-    """A block of their float64 values takes 512 MB on a GPU, and stays in a processor's cache."""
-    return 1 << 26 if device.type == "cuda" else 1 << 20
+def budget(device: Any) -> int:
+    """Bytes for a chunk's work, besides copies of the rows. On a processor they fit the cache."""
+    return 1 << 29 if device.type == "cuda" else 1 << 23
+
+
+def rows_at_a_time(device: Any, bytes_per_row: int) -> int:
+    return max(1, budget(device) // bytes_per_row)
 
 
 def in_chunks(function: Callable[[Any], Any], rows: Any, size: int) -> Any:

@@ -8,7 +8,7 @@ import torch
 from ..._spatial.neighbour_search import Neighbours
 from ..._support.devices import torch_device
 from ..._types import Array, Progress
-from .memory import computing, in_chunks, pairs_at_a_time, send
+from .memory import computing, in_chunks, rows_at_a_time, send
 
 _SPARE = 12  # candidates beyond those wanted, whose distances are worked out again exactly
 
@@ -47,6 +47,7 @@ def nearest_others(points: Array, k: int, device_name: str, progress: Progress) 
     with computing(device):
         x = send(points, device).float()
         squares = x.square().sum(dim=1)
-        size = 8 * pairs_at_a_time(device) // max(count, n_candidates * x.shape[1])
+        # A row's float64 products, and its candidates' coordinates and differences.
+        size = rows_at_a_time(device, 8 * count + 8 * n_candidates * (x.shape[1] + 8))
         both = in_chunks(neighbours_of, torch.arange(count, device=device), size).cpu().numpy()
     return Neighbours(both[:, :k].copy(), both[:, k:].copy().view("float32"))
