@@ -89,6 +89,15 @@ def _table_flags(
     add("--sheet", "--layer", metavar="NAME", help="in a workbook, GeoPackage or GPX file")
 
 
+def _threads_flag(add: Any) -> None:
+    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+
+
+def _output_flag(add: Any) -> None:
+    about = "the rows with their cluster; default: CSV on standard output"
+    add("-o", "--output", metavar="FILE", help=about)
+
+
 def _density_flags(add: Any) -> None:
     add("--kernel", type=str.lower, help="gaussian (the default) or epanechnikov")
     add(
@@ -97,7 +106,7 @@ def _density_flags(add: Any) -> None:
         help="euclidean (the default), cosine, or haversine for latitude and longitude",
     )
     add("--random-state", type=int, metavar="SEED", help="default: 0")
-    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    _threads_flag(add)
 
 
 def _cluster_flags(parser: argparse.ArgumentParser) -> None:
@@ -152,14 +161,9 @@ def _explore_flags(parser: argparse.ArgumentParser) -> None:
         "--prepare", action=argparse.BooleanOptionalAction, help="transform and scale; default: yes"
     )
     add("--n-clusters", type=int, metavar="N", help="default: chosen")
-    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    _threads_flag(add)
     add = parser.add_argument_group("writing").add_argument
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="the rows with their cluster; default: standard output",
-    )
+    _output_flag(add)
     add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 
@@ -168,18 +172,13 @@ def _predict_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="from --save-model, or modeseek.save")
     _table_flags(parser, default_columns="those of the model, by name")
     parser.add_argument("--n-clusters", type=int, metavar="N", help="a level of an adaptive model")
-    parser.add_argument("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    _threads_flag(parser.add_argument)
     _writing_flags(parser)
 
 
 def _writing_flags(parser: argparse.ArgumentParser) -> Any:
     add = parser.add_argument_group("writing").add_argument
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="the rows with their cluster; default: CSV on standard output",
-    )
+    _output_flag(add)
     add("--centers", metavar="FILE", help="a table of the clusters")
     add("--outlines", metavar="FILE", help="a polygon around each cluster: gpkg or geojson")
     add("--plot", metavar="FILE", help="a picture (png, jpg, svg or pdf), or a map (html)")
@@ -217,7 +216,7 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
     add("--min-size", type=int, metavar="PIXELS", help="smaller regions join a neighbour")
     add("--merging", type=float, metavar="FACTOR", help="above 1 gives fewer regions, below 1 more")
     add("--mask", metavar="FILE", help="an image that is black where nothing is to be segmented")
-    add("--n-jobs", type=int, metavar="N", help="threads; default: every core")
+    _threads_flag(add)
     add("--tile-size", type=int, metavar="PIXELS", help="work by tiles; default: only if too large")
     add = parser.add_argument_group("reading").add_argument
     add("--bands", type=_band_numbers, metavar="4,3,2", help="counted from 1; default: all")

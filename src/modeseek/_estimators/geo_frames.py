@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._metrics import HAVERSINE, LONGITUDE_FIRST
+from .._support.geo import WGS84, is_geo_frame
 from .._types import Array
 
 
@@ -20,7 +21,7 @@ def plain_rows(estimator: Any, X: Any, reset: bool) -> Any:
     if reset:
         vars(estimator).pop("_frame_metric", None)
         vars(estimator).pop("_crs", None)
-    if type(X).__module__.startswith("geopandas") and hasattr(X, "crs"):
+    if is_geo_frame(X) and hasattr(X, "crs"):
         return _coordinates(estimator, X.geometry, wanted, reset)
     if reset and wanted == HAVERSINE.name and hasattr(X, "columns"):
         from .._io.table import Table
@@ -40,12 +41,12 @@ def _coordinates(estimator: Any, points: Any, wanted: str | None, reset: bool) -
         if in_degrees or wanted == HAVERSINE.name:
             if wanted not in (HAVERSINE.name, "euclidean"):
                 raise ValueError("the points of X are in degrees; project them with to_crs first")
-            estimator._frame_metric, estimator._crs = LONGITUDE_FIRST.name, "EPSG:4326"
+            estimator._frame_metric, estimator._crs = LONGITUDE_FIRST.name, WGS84
         elif points.crs is not None:
             estimator._crs = points.crs.to_wkt()
     fitted = getattr(getattr(estimator, "_fitted", None), "transform", None)
     on_earth = not reset and fitted is not None and fitted.metric.is_geographic
-    if points.crs is not None and (crs := "EPSG:4326" if on_earth else vars(estimator).get("_crs")):
+    if points.crs is not None and (crs := WGS84 if on_earth else vars(estimator).get("_crs")):
         points = points.to_crs(crs)
     is_latitude_first = on_earth and fitted is not None and fitted.metric.latitude == 0
     return np.column_stack([points.y, points.x] if is_latitude_first else [points.x, points.y])

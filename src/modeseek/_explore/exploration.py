@@ -152,9 +152,20 @@ def explore(
     table = _table_of(data)
     named = [columns] if isinstance(columns, str) else columns
     roles = assign_roles(table, named, [ignore] if isinstance(ignore, str) else ignore)
+    return explore_table(table, roles, prepare, n_clusters, n_jobs, verbose)
+
+
+def explore_table(
+    table: Table,
+    roles: Roles,
+    prepare: bool,
+    n_clusters: int | None,
+    n_jobs: int | None,
+    verbose: bool,
+) -> Exploration:
     doubtful = doubts(table, roles)
     for doubt in doubtful:
-        warnings.warn(doubt, ClusterWarning, stacklevel=2)
+        warnings.warn(doubt, ClusterWarning, stacklevel=3)
     preparation = Preparation.of(table, roles, checks.flag("prepare", prepare))
     prepared = preparation.apply(table)
     if not prepared.kept.any():

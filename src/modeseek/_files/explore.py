@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from .._estimators.stored import load, save
-from .._explore.exploration import explore
+from .._explore.exploration import explore_table
 from .._explore.roles import assign_roles
 from .._io import columns, tables, write_tables
 from .._io.outputs import Outputs, keep_input
 from .._io.table import Dialect, Places, Table
-from .._io.vector_files import WGS84
 from .._stages.clustering import ClusterWarning
+from .._support.geo import WGS84
 from .._support.wording import counted
 from .reading import Selection
 from .results import Drafts, Summary, Targets
@@ -50,15 +50,7 @@ def explore_file(
         roles = assign_roles(table, selection.columns, ignore)
         measured = roles.coordinates + roles.measurements
         table_out = _writable(table, measured, bool(roles.coordinates), drafts)
-        found = explore(
-            table,
-            selection.columns,
-            ignore=ignore,
-            prepare=prepare,
-            n_clusters=n_clusters,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
+        found = explore_table(table, roles, prepare, n_clusters, n_jobs, verbose)
         write_tables.write(table_out.with_column("cluster", found.labels), drafts.output)
         if page:
             page.write_text(found._page(reworded), "utf-8")
@@ -110,7 +102,7 @@ def predict_explored(
     lines = [f"{counted(len(members), 'row')} in {counted(len(np.unique(members)), 'cluster')}."]
     if unlabelled := len(labels) - len(members):
         lines.append(f"{counted(unlabelled, 'row')} in none: cluster -1.")
-    return Summary(table.notes + lines, [str(warning.message) for warning in said])
+    return Summary(table.notes + lines, table.warnings + [str(w.message) for w in said])
 
 
 def _writable(table: Table, measured: list[int], is_geographic: bool, drafts: Drafts) -> Table:

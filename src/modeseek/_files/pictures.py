@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from .._io.vector_files import WGS84, is_on_earth, reprojected
+from .._io.vector_files import is_on_earth, reprojected
 from .._stages.clustering import Clustering
+from .._support.geo import WGS84
 from .._support.wording import counted
 from .._types import Array
 from . import profiles

@@ -8,10 +8,10 @@ import numpy as np
 
 from .._io import columns, numbers
 from .._io.table import Places, Table
-from .._io.vector_files import WGS84
 from .._io.vectors import holds_vectors, read_vectors
 from .._metrics import COSINE, EUCLIDEAN, HAVERSINE, Metric
 from .._support import checks
+from .._support.geo import WGS84
 from .._support.wording import counted, listed
 from .._tables import measurements
 from .._tables.degrees import named_degrees

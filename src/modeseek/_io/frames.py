@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .._support.geo import is_geo_frame
 from .cell_types import plain
 from .table import Column, Table, from_columns
 from .vector_files import with_points
@@ -18,10 +19,6 @@ def from_array(array: np.ndarray) -> Table:
         columns = array.reshape(len(array), -1).T
         return from_columns((f"column{j + 1}" for j in range(len(columns))), columns)
     raise ValueError(f"it holds {array.dtype} in shape {array.shape}, not rows of numbers")
-
-
-def is_geo_frame(data: object) -> bool:
-    return type(data).__module__.startswith("geopandas")
 
 
 def as_table(data: Any) -> Table:

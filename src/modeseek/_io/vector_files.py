@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._support.extras import require
+from .._support.geo import WGS84
 from .._types import Array
 from . import columns, numbers
 from .cell_types import as_text, plain
@@ -20,7 +21,6 @@ from .table import Column, Dialect, Places, Table, distinct_names, unused_name
 DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
 READ_SUFFIXES = (*DRIVERS, ".shp", ".gpx", ".fgb")
 _GPX_LAYERS = ("track_points", "waypoints", "route_points")  # The first that has points is read.
-WGS84 = "EPSG:4326"
 _MOST_FIELDS = 1_990  # in a GeoPackage, with room for those that are added
 
 
