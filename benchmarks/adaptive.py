@@ -23,7 +23,7 @@ import pandas as pd
 from common import Data, duration, main, peak_memory, ratio, show, timed
 from defaults import LABELLED
 from faults import hump
-from mixtures import mixture
+from mixtures import embeddings, mixture
 from samples import sparse_topics
 from scipy.stats import mode
 from sklearn.datasets import make_blobs
@@ -288,6 +288,20 @@ def speed(data: Data) -> None:
     show(RACE_HEADER, itertools.starmap(race_row, cases))
 
 
+def embedded(data: Data) -> None:
+    """EVoC takes some minutes here."""
+
+    def row(rows: int) -> list[str]:
+        parts = [part for _, part in embeddings(rows)]
+        order = np.random.default_rng(0).permutation(rows)
+        truth = np.repeat(np.arange(len(parts)), list(map(len, parts)))[order]
+        s = Set("text", f"{rows:,} × 384", np.concatenate(parts)[order], truth)
+        memory = peak_memory(partial(s.model().fit, s.x)) / s.x.nbytes
+        return [*race_row(s, "EVoC", by_evoc), ratio(memory)]
+
+    show([*RACE_HEADER, "Our extra memory, over the input's"], map(row, (200_000, 1_000_000)))
+
+
 def scaling(data: Data) -> None:
     def cost(rows: int, columns: int) -> tuple[float, float]:
         x = make_blobs(rows, columns, centers=20, random_state=0)[0]
@@ -435,6 +449,7 @@ if __name__ == "__main__":
         exploring,
         noise,
         speed,
+        embedded,
         scaling,
         constants,
     )

@@ -1,6 +1,21 @@
 """Generated mixtures of unequal sizes, spreads and shapes."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
+from sklearn.preprocessing import normalize
+
+
+def embeddings(rows: int, columns: int = 384, seed: int = 0) -> Iterator[tuple[int, np.ndarray]]:
+    """Each of a hundred unequal topics, with its unit vectors. They vary in 24 hidden columns, and
+    a ninth of their variance is noise in all."""
+    rng = np.random.default_rng(seed)
+    normal = partial(rng.standard_normal, dtype=np.float32)
+    mixing, popularity = normal((24, columns)), 1 / (5 + np.arange(100))
+    for topic, size in enumerate(rng.multinomial(rows, popularity / popularity.sum())):
+        hidden = normal(24) + 0.55 * normal((size, 24))
+        yield topic, normalize(hidden @ mixing + 2 * normal((size, columns)))
 
 
 def mixture(seed: int, touching: bool = False) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@
 import pickle
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ PLACES = (60, 25) + ROWS / 1000
 UNITS = WIDE[:, [0, 3]] * (1, 1000)
 _WAVES = np.sin(np.arange(300.0)[:, None] ** 2 * np.sqrt(np.arange(2, 14) + 0.5))
 MANY = _WAVES + 2.0 * np.eye(12)[np.arange(300) % 5]  # Five clusters that touch.
+EMBEDDED = MANY @ np.sin(np.arange(12 * 64.0) ** 2).reshape(12, 64)
 
 
 def _dask(model, rows):
@@ -32,6 +34,12 @@ def _dask(model, rows):
     model.fit(dask.array.from_array(rows, chunks=(50, -1)))
     model.labels_ = model.labels_.compute()  # A pickled Dask graph ties a fixture to one Dask.
     return model
+
+
+def _compact(rows):
+    """As if they were many."""
+    with mock.patch("modeseek._adaptive.spaces.compaction.FEWEST_POINTS", 0):
+        return modeseek.AdaptiveMeanShift().fit(rows)
 
 
 # Each gives a fitted estimator, and is paired with the rows near which it is asked.
@@ -62,6 +70,7 @@ MODELS = {
         lambda: modeseek.AdaptiveMeanShift(8, metric="cosine", n_clusters=4, noise=True).fit(MANY),
         MANY,
     ),
+    "adaptive_compact": (lambda: _compact(EMBEDDED), EMBEDDED),
     "adaptive_places": (lambda: modeseek.AdaptiveMeanShift(metric="haversine").fit(PLACES), PLACES),
     "adaptive_sparse": (
         lambda: modeseek.AdaptiveMeanShift(metric="cosine").fit(csr_array(MANY.clip(0))),

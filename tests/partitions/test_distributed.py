@@ -140,8 +140,11 @@ def test_no_rows():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process")
-@pytest.mark.parametrize("columns", [2, 5])
-def test_a_killed_worker_changes_nothing(client, columns, tmp_path):
+@pytest.mark.parametrize(("columns", "bandwidth"), [(2, 1.0), (5, 1.0), (5, None)])
+def test_a_killed_worker_changes_nothing(client, columns, bandwidth, tmp_path):
+    def model():
+        return MeanShift(bandwidth) if bandwidth else modeseek.distributed.AdaptiveMeanShift()
+
     def die_once(block, block_id=None):
         if block_id[0] == 4:
             calls = len(list(tmp_path.iterdir()))
@@ -151,7 +154,7 @@ def test_a_killed_worker_changes_nothing(client, columns, tmp_path):
         return block
 
     x = uneven(blobs(6000, columns, apart=6)[0])
-    calm, shaken = (MeanShift(1.0).fit(rows) for rows in (x, x.map_blocks(die_once, meta=x._meta)))
+    calm, shaken = (model().fit(rows) for rows in (x, x.map_blocks(die_once, meta=x._meta)))
     assert (tmp_path / "2").exists()
     assert_array_equal(shaken.cluster_centers_, calm.cluster_centers_)
     assert_array_equal(shaken.labels_.compute(), calm.labels_.compute())

@@ -21,7 +21,10 @@ def symmetric_network(indices: Array, links: Array) -> Network:
     directed = csr_array((links.ravel(), indices.ravel(), edges), (n_rows, n_rows))
     both = directed + directed.T  # The sum leaves out links of weight 0.
     volumes = np.maximum(both.sum(axis=1, dtype=float), 1e-30)
-    return Network(both.indptr.astype(np.int64), both.indices.astype(np.int32), both.data, volumes)
+    del directed, links  # The copies below give back the room that the sum did not use.
+    return Network(
+        both.indptr.astype(np.int64), both.indices.astype(np.int32), both.data.copy(), volumes
+    )
 
 
 def _room(n_labels: int) -> tuple[Array, Array]:
@@ -46,7 +49,9 @@ def merged(network: Network, parts: Array) -> Network:
     room = Network(edges, np.empty(most, np.int32), np.empty(most, np.float32), volumes)
     by_part = np.argsort(parts.astype(np.min_scalar_type(len(volumes))), kind="stable")
     leiden.aggregate(network, parts, by_part, *_room(len(volumes)), room)
-    return room._replace(targets=room.targets[: edges[-1]], links=room.links[: edges[-1]])
+    for array in room.targets, room.links:
+        array.resize(edges[-1], refcheck=False)
+    return room
 
 
 def improved(network: Network, labels: Array, resolution: float) -> Array:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from .._spatial.compact_points import Points
 from .._spatial.neighbour_search import MOST_TREE_COLUMNS, NeighbourIndex, build_index
 from .._support.devices import OWN_LOOPS
 from .._support.progress import silent
@@ -87,7 +88,7 @@ def close_count(n_points: int, n_columns: int) -> int:
 
 
 def find_neighbours(
-    points: Array, weights: Array | None, params: AdaptiveParams, progress: Progress = silent
+    points: Points, weights: Array | None, params: AdaptiveParams, progress: Progress = silent
 ) -> Graph:
     """The points must be distinct, and in random order."""
     n_points, n_columns = points.shape
@@ -101,7 +102,7 @@ def find_neighbours(
     else:  # In few columns a tree does so little work that no device gains on it.
         from ..engines._torch.neighbours import nearest_others
 
-        found = nearest_others(index.points[index.order], k, params.device, progress)
+        found = nearest_others(index.points.take(index.order, axis=0), k, params.device, progress)
     n_close = max(1, k if params.n_neighbors else min(k, close_count(n_points, n_columns)))
     ordered = None if weights is None else weights[index.order]
     return Graph(index, *found, ordered, n_close, threads)

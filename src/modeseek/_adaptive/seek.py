@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._spatial.compact_points import Points
 from .._support.progress import portion
 from .._support.tallies import renumbered
 from .._types import Array, Progress
@@ -29,7 +30,7 @@ class Found(NamedTuple):
 
 
 def seek_clusters(
-    points: Array, weights: Array | None, params: AdaptiveParams, progress: Progress
+    points: Points, weights: Array | None, params: AdaptiveParams, progress: Progress
 ) -> Found:
     """The points must be distinct, and in random order."""
     graph = find_neighbours(points, weights, params, portion(progress, 0, 0.6))
@@ -91,7 +92,9 @@ def _partition(graph: Graph, params: AdaptiveParams) -> Partition:
     few = points.shape[1] <= FEW_DIMENSIONS or graph.dimension < FEW_DIMENSIONS
     if not (few or is_histogram(graph)):
         return with_clumps(by_modularity(graph, params))
-    restored = unclipped(points, graph.indices.shape[1]) if graph.has_values else None
+    restored = None
+    if graph.has_values and isinstance(points, np.ndarray):
+        restored = unclipped(points, graph.indices.shape[1])
     if restored is None:
         return with_clumps(by_watershed(graph))
     weights = None if graph.weights is None else graph.weights[graph.nodes]

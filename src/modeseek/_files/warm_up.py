@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from .._adaptive.params import AdaptiveParams
+from .._adaptive.spaces.compaction import FEWEST_COLUMNS, FEWEST_POINTS
 from .._image.options import SegmentOptions
 from .._io import images
 from .._io.table import Dialect
@@ -102,6 +103,7 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
         yield from fit(_blobs(12_000, columns, 60, 0.3), OneBandwidth(dual_tree, 1.0))
     yield from fit(_blobs(12_000, 2), OneBandwidth(dual_tree, 2.0))
     yield from fit(_blobs(8000, 20), adaptive, COSINE)
+    yield from fit(np.tile(_blobs(FEWEST_POINTS, 8), FEWEST_COLUMNS // 8), adaptive)
     yield from fit(_blobs(6000, 2, spread=0.01), OneBandwidth(Settings()), HAVERSINE)
     yield from fit(
         _blobs(300, 20, 30), OneBandwidth(Settings(), 5.0), plot=str(folder / "plot.png")

@@ -36,6 +36,17 @@ def _tally(
     return count
 
 
+@inline
+def _stays_inside(network: Network, node: int, labels: Array, cost: float) -> bool:
+    """Whether all of a node's links are in its own community, and outweigh this cost of it."""
+    own, links = item(labels, node), np.float32(0)
+    for e in range(network.edges[node], network.edges[node + 1]):
+        if item(labels, item(network.targets, e)) != own:
+            return False
+        links += item(network.links, e)
+    return bool(links > cost)
+
+
 @loop
 def move_nodes(
     network: Network,
@@ -58,6 +69,8 @@ def move_nodes(
         node = queue[head]
         head, waiting, queued[node] = (head + 1) % n_nodes, waiting - 1, False
         own, volume = labels[node], network.volumes[node]
+        if _stays_inside(network, node, labels, penalty * volume * volumes[own]):
+            continue  # This is far quicker than the tally.
         count = _tally(network, node, labels, tallies, seen, 0)
         volumes[own] -= volume
         best, best_gain = own, tallies[own] - penalty * volume * volumes[own]

@@ -38,7 +38,7 @@ def _negative_lanes(_: Any, vector: Any) -> Any:
 
 
 @inline
-def _insert(best: Array, query: int, square: float, point: int) -> None:
+def insert(best: Array, query: int, square: float, point: int) -> None:
     bits = np.float64(max(square, _SMALLEST)).view(np.int64)
     key = np.int64(bits >> 32 << 32 | point).view(np.float64)
     start = query * best.shape[1]
@@ -79,7 +79,7 @@ def search_tree(
                     i = trailing_zeros(closer)
                     closer &= closer - 1
                     if first + i != own[q]:
-                        _insert(best, q, lane(squares, i), first + i)
+                        insert(best, q, lane(squares, i), first + i)
 
 
 class Workspace(NamedTuple):
@@ -179,7 +179,7 @@ def search_cells(
                         i = trailing_zeros(closer)
                         closer &= closer - 1
                         if first + block + p != own[rows[i]]:
-                            _insert(best, rows[i], lane(squares, i), first + block + p)
+                            insert(best, rows[i], lane(squares, i), first + block + p)
                             work.limits[i] = best[rows[i], k]
 
 

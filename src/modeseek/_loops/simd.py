@@ -65,6 +65,8 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Vector
         return _shuffle(builder, first, [0] * target.lanes)
     if source.dtype == target.dtype:
         return value
+    if isinstance(source.dtype, types.Integer):
+        return builder.sitofp(value, kind)
     return (builder.fpext if target.dtype == types.float64 else builder.fptrunc)(value, kind)
 
 

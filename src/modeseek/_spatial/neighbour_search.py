@@ -1,15 +1,17 @@
 """The k nearest neighbours of many points, behind one small interface."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
-from .._loops import nearest_k
+from .._loops import nearest_k, quantised
 from .._loops.neighbours import WIDE
 from .._support.progress import silent
 from .._support.threads import chunks, run_with_progress
 from .._types import Array, Progress
+from .compact_points import CompactPoints, Points
 from .kd_tree import build_tree
 from .nearest import padded_by_column
 
@@ -20,6 +22,7 @@ MOST_TREE_COLUMNS = 4
 _CELL_SIZE, _PROBES = 256, 12  # So a query meets about 3,000 points.
 _CENTROID_CELL_SIZE = 32  # for the index of the centroids
 _TRAINING_ROWS_PER_CELL, _TRAINING_ROUNDS = 24, 3
+_CANDIDATES = 1.6  # for each neighbour
 
 
 class Neighbours(NamedTuple):
@@ -30,7 +33,7 @@ class Neighbours(NamedTuple):
 
 
 class NeighbourIndex(ABC):
-    points: Array
+    points: Points
     order: Array  # of the points, in which neighbours tend to be close together
     _batch: int  # queries for one task
 
@@ -46,14 +49,14 @@ class NeighbourIndex(ABC):
         return self._neighbours(self.points, self.order, k, threads, progress)
 
     def _neighbours(
-        self, queries: Array, order: Array | None, k: int, threads: int, progress: Progress
+        self, queries: Points, order: Array | None, k: int, threads: int, progress: Progress
     ) -> Neighbours:
         shape = len(queries), k
         found = Neighbours(np.empty(shape, np.int32), np.empty(shape, np.float32))
 
         def fill(rows: slice) -> None:
             places = np.arange(rows.start, rows.stop)
-            some = queries[rows] if order is None else queries.take(order[rows], axis=0)
+            some = queries.take(places if order is None else order[rows], axis=0)
             best = np.full((len(places), 1 + -(-k // nearest_k.STEP) * nearest_k.STEP), np.inf)
             best[:, 0] = -1
             self._search(some, np.full(len(places), -1) if order is None else places, k, best)
@@ -68,8 +71,10 @@ class NeighbourIndex(ABC):
         return found
 
 
-def build_index(points: Array, threads: int = 1) -> NeighbourIndex:
+def build_index(points: Points, threads: int = 1) -> NeighbourIndex:
     """The points must be in random order, and their distances must suit float32."""
+    if isinstance(points, CompactPoints):
+        return TwoPasses(points, threads)
     if points.shape[1] <= MOST_TREE_COLUMNS:
         return KDTree(points, threads)
     return InvertedFile(points, _CELL_SIZE, threads)
@@ -108,6 +113,7 @@ class InvertedFile(NeighbourIndex):
     which keeps the cost of a query nearly constant.
     """
 
+    points: Array
     _batch = 4096
 
     def __init__(self, points: Array, cell_size: int, threads: int) -> None:
@@ -164,6 +170,25 @@ class InvertedFile(NeighbourIndex):
             self._origins,
             work,
             best,
+        )
+
+
+class TwoPasses(NeighbourIndex):
+    """For wide points: candidates from their principal coordinates, checked in all columns."""
+
+    points: CompactPoints
+    _batch = InvertedFile._batch
+
+    def __init__(self, points: CompactPoints, threads: int) -> None:
+        self.points, self._first_pass = points, build_index(points.coordinates(threads), threads)
+        self.order = self._first_pass.order
+
+    def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
+        points, count = self.points, min(math.ceil(_CANDIDATES * k), len(self.points))
+        offsets = np.subtract(queries, points.mean, dtype=np.float32)
+        candidates = self._first_pass.query(points.project(offsets), count).indices
+        quantised.check_candidates(
+            offsets, own, k, candidates, self.order, points.codes, points.steps, best
         )
 
 

@@ -22,8 +22,9 @@ from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
 
 # Version 2 only added keys, and a state without them gets their defaults. Versions 3 and 4
-# changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates.
-VERSION = 4
+# changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates. Version 5 lets
+# its points be compact.
+VERSION = 5
 _BIT_GENERATORS = {
     kind.__name__: kind
     for kind in (

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..._spatial.cell_index import fingerprints
+from ..._spatial.compact_points import CompactPoints, Points
 from ..._spatial.neighbour_search import FARTHEST, NeighbourIndex, Neighbours, build_index
 from ..._stages.clustering import largest_first
 from ..._stages.dataset import Dataset
@@ -23,7 +24,7 @@ from .rows import as_points, distinct_rows
 class DenseRows(Space):
     transform: Transform
     rescaled: bool  # whether each column has a unit of its own
-    points: Array
+    points: Points
     built: NeighbourIndex | None = None  # Without one, the first query builds the index.
     own_graph: Array | None = None  # the fit's neighbours, in the index's order
     kind = "dense"
@@ -35,7 +36,7 @@ class DenseRows(Space):
         distinct = distinct_rows(Dataset(rows, weights), params.metric, params.threads)
         sample = np.asarray(rows[distinct.rows[: units.SAMPLE]], np.float64)
         transform, rescaled = units.choose_transform(sample, params.metric, params.rescale)
-        points, keys = as_points(rows, distinct.rows, transform, params.threads)
+        points, keys = as_points(rows, distinct.rows, transform, params)
         graph, nodes, partition = seek_clusters(points, distinct.weights, params, progress)
         kept = graph.index.order[nodes]  # Near copies have become one point.
         first_rows = np.empty(len(graph), np.intp)
@@ -63,7 +64,7 @@ class DenseRows(Space):
         return order[places][np.argsort(order)].astype(np.int32)
 
     def coordinates(self) -> Array:
-        return self.points
+        return self.points.coordinates() if isinstance(self.points, CompactPoints) else self.points
 
     def keys(self, rows: Array, threads: int) -> Array:
         return fingerprints(self._as_points(rows, threads))
@@ -78,9 +79,11 @@ class DenseRows(Space):
         return self.transform.scale.copy() if self.rescaled else np.ones(n_columns)
 
     def to_state(self) -> State:
-        transform = self.transform.to_state()
-        return {"transform": transform, "rescaled": self.rescaled, "points": self.points}
+        points = self.points.to_state() if isinstance(self.points, CompactPoints) else self.points
+        return {"transform": self.transform.to_state(), "rescaled": self.rescaled, "points": points}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Transform.from_state(state["transform"]), state["rescaled"], state["points"])
+        stored = state["points"]
+        points = CompactPoints(**stored) if isinstance(stored, dict) else stored
+        return cls(Transform.from_state(state["transform"]), state["rescaled"], points)

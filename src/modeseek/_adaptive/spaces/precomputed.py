@@ -8,7 +8,7 @@ import numpy as np
 from ..._spatial.neighbour_search import Neighbours
 from ..._support.threads import chunks
 from ..._types import Array, Progress, State
-from ..graph import N_NEIGHBORS
+from ..graph import N_NEIGHBORS, Places
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
 from .listed import ListedSpace, cluster_lists, filled, restricted
@@ -34,6 +34,7 @@ class Precomputed(ListedSpace):
         graph, partition, first_rows = cluster_lists(lists, weights, params)
         points = np.full(n_rows, -1)
         points[first_rows] = np.arange(len(first_rows))
+        assert isinstance(graph.index, Places)
         space = cls(graph.indices, graph.index.points, points)
         return Fitted(space, graph, partition, points, first_rows, np.empty(0, "u8"), points[:0])
 

@@ -6,14 +6,18 @@ import numpy as np
 
 from ..._metrics import Metric
 from ..._spatial.cell_index import fingerprints
+from ..._spatial.compact_points import Points
 from ..._spatial.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
 from ..._stages.dataset import Dataset
 from ..._stages.transform import Transform
 from ..._support import checks
 from ..._support.arrays import lengths
+from ..._support.devices import OWN_LOOPS
 from ..._support.tallies import tally
 from ..._support.threads import chunks, run
 from ..._types import Array
+from ..params import AdaptiveParams
+from . import compaction
 
 
 class DistinctRows(NamedTuple):
@@ -77,11 +81,24 @@ def _invariant_order(rows: Array, chosen: Array, metric: Metric, threads: int) -
 
 
 def as_points(
-    rows: Array, chosen: Array, transform: Transform, threads: int
-) -> tuple[Array, Array]:
-    """Some rows as points, in float32 if they have many columns, and each point's hash."""
-    columns = len(transform.scale)
-    points = np.empty((len(chosen), columns), np.float32 if columns > MOST_TREE_COLUMNS else float)
+    rows: Array, chosen: Array, transform: Transform, params: AdaptiveParams
+) -> tuple[Points, Array]:
+    """Some rows as points, in as few bits as serve, and each point's hash."""
+    n_points, columns, threads = len(chosen), len(transform.scale), params.threads
+    points: Points | None = None
+    is_large = n_points >= compaction.FEWEST_POINTS and columns >= compaction.FEWEST_COLUMNS
+    if is_large and params.device == OWN_LOOPS:
+        first = chosen[: compaction.SAMPLE]
+        sample = np.empty((len(first), columns), np.float32)
+        _fill(sample, rows, first, transform, threads)
+        points = compaction.empty_compact_points(sample, n_points, threads)
+    if points is None:
+        points = np.empty((n_points, columns), np.float32 if columns > MOST_TREE_COLUMNS else float)
+    return points, _fill(points, rows, chosen, transform, threads)
+
+
+def _fill(points: Points, rows: Array, chosen: Array, transform: Transform, threads: int) -> Array:
+    """Return the points' hashes."""
 
     def fill(some: slice) -> Array:
         exact = transform.transform(np.asarray(rows.take(chosen[some], axis=0), np.float64))
@@ -89,7 +106,7 @@ def as_points(
         return fingerprints(exact)
 
     try:
-        return points, np.concatenate(run(fill, _batches(len(chosen), columns), threads))
+        return np.concatenate(run(fill, _batches(*points.shape), threads))
     except ValueError:
         if transform.metric.is_spherical:  # Its message counts from the first row.
             transform.metric.embed(np.asarray(rows, np.float64))

@@ -1,0 +1,81 @@
+"""Wide points in a quarter of the room, with the principal axes along which to search them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .._loops import quantised
+from .._loops.simd import LANES, aligned
+from .._support.arrays import enlarged
+from .._support.threads import chunks, run
+from .._types import Array, State
+
+_ROWS_PER_TASK = 256  # They stay in the cache.
+
+
+@dataclass(frozen=True, eq=False)
+class CompactPoints:
+    """A point is ``mean + step * codes``. It is read like a float32 array, by ``take``."""
+
+    codes: Array  # int8
+    steps: Array
+    mean: Array
+    axes: Array  # [axis, column], orthonormal
+    dtype = np.dtype(np.float32)
+
+    @classmethod
+    def empty(cls, n_points: int, mean: Array, axes: Array) -> Self:
+        codes = np.empty((n_points, len(mean)), np.int8)
+        return cls(codes, np.empty(n_points, np.float32), mean, axes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def __getitem__(self, rows: Array) -> Self:
+        return replace(self, codes=self.codes[rows], steps=self.steps[rows])
+
+    def __setitem__(self, rows: slice, points: Array) -> None:
+        values = np.ascontiguousarray(points, np.float32)
+        quantised.encode(values, self.mean, self.codes[rows], self.steps[rows])
+
+    def take(self, rows: Array, axis: int = 0) -> Array:
+        points = self.codes.take(rows, axis).astype(np.float32)
+        points *= self.steps.take(rows)[..., None]
+        points += self.mean
+        return points
+
+    def coordinates(self, threads: int = 1) -> Array:
+        """Of the points, along the axes."""
+
+        def of_rows(rows: slice) -> Array:
+            return self.project(self.codes[rows].astype(np.float32)) * self.steps[rows, None]
+
+        return np.concatenate(run(of_rows, chunks(len(self), _ROWS_PER_TASK), threads))
+
+    def project(self, offsets: Array) -> Array:
+        """The coordinates of these float32 offsets from the mean."""
+        padded = enlarged(offsets, len(offsets) + 4 - len(offsets) % 4)
+        out = np.empty((len(self._blocks), len(padded), LANES), np.float32)
+        quantised.project(padded, self._blocks, out)
+        return np.hstack(list(out))[: len(offsets), : len(self.axes)]
+
+    @cached_property
+    def _blocks(self) -> Array:
+        n_blocks = -(-len(self.axes) // LANES)
+        blocks = aligned((n_blocks, len(self.mean), LANES), np.float32)
+        blocks[:] = (
+            enlarged(self.axes, n_blocks * LANES).reshape(n_blocks, LANES, -1).swapaxes(1, 2)
+        )
+        return blocks
+
+    def to_state(self) -> State:
+        return {"codes": self.codes, "steps": self.steps, "mean": self.mean, "axes": self.axes}
+
+
+Points = Array | CompactPoints
