@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 from unittest import mock
 
+import numba
 import numpy as np
 from common import Data, blobs, duration, main, race, ratio, show
 from skimage import io
@@ -39,12 +40,27 @@ def serial_share(job: Callable[[int], Any]) -> float:
         return 1 - in_tasks / (time.perf_counter() - start)
 
 
+@numba.njit(nogil=True)
+def _spin(n_steps: int) -> float:
+    x = np.full(64, 0.5)
+    for _ in range(n_steps):
+        for j in range(len(x)):
+            x[j] = 0.999 * x[j] * x[j] + 0.1
+    return x.sum()
+
+
+def pure_loop(n_jobs: int) -> list[float]:
+    """Arithmetic alone, in 32 equal tasks: the most that threads can gain on this machine."""
+    return threads.run(_spin, [500_000] * 32, n_jobs)
+
+
 def jobs(data: Data) -> dict[str, Callable[[int], Any]]:
     def fit(x: np.ndarray, h: Any, n_jobs: int) -> np.ndarray:
         return MeanShift(h, n_jobs=n_jobs).fit_predict(x)
 
     digits, photo = np.load(data.folder / "labelled/mnist70k.npz")["X"], io.imread(data.photos()[0])
     return {
+        "A pure compiled loop": pure_loop,
         "1,000,000 × 3": partial(fit, blobs(10**6, 3), 0.13),
         "1,000,000 × 8": partial(fit, blobs(10**6, 8), 0.3),
         "100,000 × 2, all defaults": partial(fit, blobs(10**5, 2), "auto"),

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._metrics import Metric
 from .._spatial.duplicates import collapse, has_many_copies
-from .._spatial.neighbour_search import FARTHEST, build_index
 from .._stages.settings import Settings
 from .._support.arrays import lengths, without_zero_weights
 from .._types import Array
@@ -16,7 +15,7 @@ from .._types import Array
 _LATTICE_ROWS, _PAIRWISE_ROWS, _FEWEST_ROWS = 12_000, 3000, 400
 _CHEAP_COLUMNS = 16  # With more, the sample shrinks so that a step costs less.
 _LOCAL_ROWS = 2000
-_PROBES = 200
+_PROBES = 100
 # A row is a "pile", which may be a cluster by itself, if it has this many times the median
 # weight...
 _PILE_RATIO = 10
@@ -97,11 +96,15 @@ def local_sample(
 
 
 def neighbour_distances(points: Array, rank: int) -> Array:
-    """For some 200 of the points, the distance to the other point of this rank, from 1."""
-    shuffled = np.random.default_rng(0).permutation(points - points[len(points) // 2])
-    shuffled = np.clip(shuffled, -FARTHEST, FARTHEST)
-    found = build_index(shuffled).query(shuffled[:_PROBES], min(rank + 1, len(points)))
-    return found.distances[:, -1]
+    """For some of the points, the distance to the other point of this rank, from 1."""
+    probes = points[np.random.default_rng(0).permutation(len(points))[:_PROBES]]
+    rank, by_column = min(rank, len(points) - 1), np.ascontiguousarray(points.T)
+
+    def distance(probe: Array) -> float:
+        offsets = by_column - probe[:, None]
+        return np.partition(np.einsum("jn,jn->n", offsets, offsets), rank)[rank] ** 0.5
+
+    return np.array([distance(probe) for probe in probes])
 
 
 def spacing(sample: Sample, units: Array | float, metric: Metric) -> float:

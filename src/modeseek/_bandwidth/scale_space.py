@@ -10,7 +10,7 @@ import numpy as np
 
 from .._loops import scale_space
 from .._loops.neighbours import WIDE
-from .._spatial.kd_tree import build_tree
+from .._spatial.kd_tree import build_tree, single_leaf
 from .._spatial.nearest import padded_by_column
 from .._stages.merge import join_nearby
 from .._support.tallies import best_of_each
@@ -19,13 +19,15 @@ from .._types import Array
 
 _LIGHTEST = 1e-12  # share of the weight; float32 would lose the density of a lighter row
 _PATHS_PER_TASK = 256
+_MOST_WITHOUT_A_TREE = 1000  # points. It would save a millisecond, and takes a second to compile.
 
 
 def follow_modes(
     points: Array, weights: Array, bandwidths: Array, radius: float | None, threads: int
 ) -> Iterator[Array]:
     """The points' labels at each of these rising bandwidths. They may lie on a sphere."""
-    tree = build_tree(points, WIDE, split_at_gaps=False)
+    is_small = len(points) <= _MOST_WITHOUT_A_TREE
+    tree = single_leaf(points) if is_small else build_tree(points, WIDE, split_at_gaps=False)
     shares = np.maximum(weights[tree.order] / weights.sum(), _LIGHTEST)
     padded_shares = np.pad(shares, (0, 2 * WIDE)).astype(np.float32)
     sources = scale_space.Points(tree.nodes, padded_by_column(tree.rows), padded_shares)
@@ -35,7 +37,8 @@ def follow_modes(
             work = scale_space.window(sources)
             scale_space.climb(sources, bandwidth, radius or 0.0, work, starts[some], density[some])
 
-        run(task, chunks(len(starts), _PATHS_PER_TASK), threads)
+        size = min(-(-len(starts) // threads), _PATHS_PER_TASK)
+        run(task, chunks(len(starts), size), threads)
 
     # A row's own weight, or a mode's density at a narrower bandwidth, bounds its density below.
     modes, density, labels = tree.rows, shares, np.argsort(tree.order)

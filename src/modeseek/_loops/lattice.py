@@ -18,6 +18,7 @@ from .simd import Vec, aligned, if_less, item, lane, like, load, prefetch, store
 TAPS = 6
 NODES = 16
 CELLS = NODES - TAPS + 1
+_NEAR = 8  # nodes that interpolation reads at once: the taps, and two more that count for nothing
 _AHEAD = 16  # points; they are read in sorted order, which the processor cannot foresee
 RUN = 64  # points added up in float32 before they go into float64
 
@@ -49,16 +50,14 @@ def _cell(x: float) -> tuple[int, float]:
 
 
 @inline
-def _taps(spline: Array, first: int, fraction: float) -> tuple[Vec, Vec]:
-    """The taps' weights and their derivatives, in the lanes from ``first`` on."""
+def _taps(spline: Array, first: int, fraction: float) -> Vec:
+    """The taps' weights, in the lanes of a row of nodes from ``first`` on."""
     at = NODES - first
     weights = load(spline, 2 * NODES * (TAPS - 1) + at, NODES)
-    x, slopes = like(weights, fraction), weights
-    weights = weights * x + load(spline, 2 * NODES * (TAPS - 2) + at, NODES)
-    for power in range(TAPS - 3, -1, -1):
-        slopes = slopes * x + weights
+    x = like(weights, fraction)
+    for power in range(TAPS - 2, -1, -1):
         weights = weights * x + load(spline, 2 * NODES * power + at, NODES)
-    return weights, slopes
+    return weights
 
 
 @inline
@@ -123,7 +122,7 @@ def spread(
                 prefetch(points, item(order, min(done + k + _AHEAD, len(points) - 1)) * columns)
                 for j in range(columns):
                     cell, fraction = _cell(item(points, i * columns + j) * scale)
-                    row = _taps(spline, cell if j == columns - 1 else 0, fraction)[0]
+                    row = _taps(spline, cell if j == columns - 1 else 0, fraction)
                     if j == 0 and len(weights):
                         row *= item(weights, i)
                     store(taps, (k * columns + j) * NODES, row)
@@ -209,10 +208,23 @@ def convolve(
 
 
 @inline
+def _near_taps(spline: Array, x: float) -> tuple[int, Vec, Vec]:
+    """A coordinate's cell, and from there on the taps' weights and their derivatives."""
+    cell, fraction = _cell(x)
+    weights = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)
+    t, slopes = like(weights, fraction), weights
+    weights = weights * t + load(spline, 2 * NODES * (TAPS - 2) + NODES, _NEAR)
+    for power in range(TAPS - 3, -1, -1):
+        slopes = slopes * t + weights
+        weights = weights * t + load(spline, 2 * NODES * power + NODES, _NEAR)
+    return cell, weights, slopes
+
+
+@inline
 def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec, Vec]:
     value = slope = bulk = like(weights, 0.0)
     for b in range(TAPS):
-        row = load(fields, at + b * NODES, NODES)
+        row = load(fields, at + b * NODES, _NEAR)
         value, slope = value + row * lane(weights, b), slope + row * lane(slopes, b)
         bulk += row
     return value, slope, bulk
@@ -234,25 +246,23 @@ def interpolate(
 
     The limits are the least density that the lattice gets right, and the most that the nodes around
     a query may add up to, over its density: they tower over it in the kernel's tail.
+    ``fields`` needs a spare tile at its end.
     """
     columns, doubtful = len(static_n_features), 0
     for i in range(len(queries)):
         tile = table[0][probe(table[0], table[1], row_key(queries, i, static_n_features, scale))]
-        cell, fraction = _cell(item(queries, (i + 1) * columns - 1) * scale)
-        last, last_slopes = _taps(spline, cell, fraction)
-        at = (tile if tile > 0 else 0) * fields.shape[1]
+        cell, last, last_slopes = _near_taps(spline, item(queries, (i + 1) * columns - 1) * scale)
+        at = (tile if tile > 0 else 0) * fields.shape[1] + cell
         along_middle = along_outer = like(last, 0.0)
         if columns == 1:
-            value = bulk = load(fields, at, NODES)
+            value = bulk = load(fields, at, _NEAR)
         else:
-            row, fraction = _cell(item(queries, (i + 1) * columns - 2) * scale)
-            middle, slopes = _taps(spline, 0, fraction)
+            row, middle, slopes = _near_taps(spline, item(queries, (i + 1) * columns - 2) * scale)
             at += row * NODES
             if columns == 2:
                 value, along_middle, bulk = _plane(fields, at, middle, slopes)
             else:
-                layer, fraction = _cell(item(queries, i * columns) * scale)
-                outer, outer_slopes = _taps(spline, 0, fraction)
+                layer, outer, outer_slopes = _near_taps(spline, item(queries, i * columns) * scale)
                 value = bulk = along_outer
                 for a in range(TAPS):
                     level, slope, more = _plane(fields, at + (layer + a) * NODES**2, middle, slopes)
@@ -267,7 +277,7 @@ def interpolate(
             steps[i, columns - 2] = total(along_middle * last) * factor
         if columns > 2:
             steps[i, 0] = total(along_outer * last) * factor
-        leading = load(spline, 2 * NODES * (TAPS - 1) + NODES - cell, NODES)  # 0 beyond the taps
+        leading = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)  # 0 beyond the taps
         around = total(if_less(0.0, leading * leading, bulk, 0.0))
         sound = tile >= 0 and f >= limits[0] and around <= limits[1] * f
         density[i] = f if sound else 0.0

@@ -27,7 +27,7 @@ _FAR = 1e15  # Squares stay finite in float32.
 
 
 class Points(NamedTuple):
-    """In a tree's order, with ``WIDE`` more for padding. Leaves hold at most that many."""
+    """In a tree's order, with ``WIDE`` more for padding."""
 
     nodes: Nodes
     by_column: Array
@@ -77,16 +77,17 @@ def _copy_nearby(
             work.stack[depth], work.stack[depth + 1] = child, child + 1
             depth += 2
             continue
-        first = item(nodes.ranges, 2 * node)
-        squares = zeros(work.points, WIDE)
-        for j in range(columns):
-            exact = load(points.by_column, j * slots + first, WIDE) - item(work.origin, j)
-            offsets = like(squares, maximum(minimum(exact * (UNIT / bandwidth), _FAR), -_FAR))
-            store(work.points, j * slots + count, offsets)
-            squares += offsets * offsets
-        if any_less(squares, (reach * UNIT) ** 2):
-            store(work.shares, count, load(points.shares, first, WIDE))
-            count += item(nodes.ranges, 2 * node + 1) - first
+        last = item(nodes.ranges, 2 * node + 1)
+        for first in range(item(nodes.ranges, 2 * node), last, WIDE):
+            squares = zeros(work.points, WIDE)
+            for j in range(columns):
+                exact = load(points.by_column, j * slots + first, WIDE) - item(work.origin, j)
+                offsets = like(squares, maximum(minimum(exact * (UNIT / bandwidth), _FAR), -_FAR))
+                store(work.points, j * slots + count, offsets)
+                squares += offsets * offsets
+            if any_less(squares, (reach * UNIT) ** 2):
+                store(work.shares, count, load(points.shares, first, WIDE))
+                count += min(last - first, WIDE)
     store(work.shares, count, zeros(work.shares, WIDE))
     for j in range(columns):
         store(work.points, j * slots + count, zeros(work.points, WIDE))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops.tree import Nodes, grow
-from .._support.arrays import enlarged, lengths
+from .._support.arrays import bounding_box, enlarged, lengths
 from .._support.threads import run
 from .._types import Array
 
@@ -26,6 +26,12 @@ class Tree(NamedTuple):
         is_highest[below] = is_highest[below + 1] = False
         nodes = np.flatnonzero(is_highest)
         return nodes[np.argsort(ranges[nodes, 0])]
+
+
+def single_leaf(rows: Array) -> Tree:
+    low, high = bounding_box(rows)[:, None]
+    nodes = Nodes(np.array([[0, len(rows)]], np.intp), np.zeros(1, np.intp), low, high)
+    return Tree(rows.copy(), np.arange(len(rows)), nodes)
 
 
 def build_tree(

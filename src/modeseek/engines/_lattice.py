@@ -126,6 +126,14 @@ def _steepest(tail: float, spacing: float, columns: int) -> float:
     return along * across ** (columns - 1) * math.exp(0.5 * tail**2) / variance ** (columns / 2)
 
 
+def _balanced(tiles: Cells, count: int) -> list[slice]:
+    """Up to this many ranges of tiles, with about as many points in each."""
+    sample = np.sort(tiles.ids[:: 1 + len(tiles.ids) // 1024])
+    cuts = sample[np.arange(1, count) * len(sample) // count].tolist()
+    edges = sorted({0, *cuts, len(tiles.first)})
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
 def _spread(problem: Problem, tiles: Cells) -> Array:
     """Spread the points onto each tile's nodes. An extra row of zeros serves for a missing tile.
     With weights, the nodes add up to 1."""
@@ -138,7 +146,7 @@ def _spread(problem: Problem, tiles: Cells) -> Array:
     parts = slabs(len(tiles.ids), n_tiles * size)
     # If there is no room for a lattice on each thread, the threads share out the tiles of one.
     n_ranges = 2 * problem.threads if len(parts) == 1 and problem.threads > 1 else 1
-    tile_ranges = chunks(n_tiles, -(-n_tiles // (n_ranges if len(tiles.ids) > ROWS else 1)))
+    tile_ranges = _balanced(tiles, n_ranges if len(tiles.ids) > ROWS else 1)
 
     def spread_slab(slab: slice) -> Array:
         masses, points, ids = aligned((n_tiles + 1, size)), problem.points[slab], tiles.ids[slab]
@@ -199,7 +207,7 @@ class LatticeEngine(Engine):
             (self._floor, _steepest(tail, _spacing(problem.accuracy), problem.columns))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
-        self._ready = CellIndex(self._scale), np.zeros((1, self._size), np.float32)
+        self._ready = CellIndex(self._scale), np.zeros((2, self._size), np.float32)
         self._convolve(problem.points[first])
 
     @functools.cached_property
