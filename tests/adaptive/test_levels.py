@@ -10,6 +10,10 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import blobs, topics
 from scipy.cluster.hierarchy import dendrogram, fcluster, is_monotonic, is_valid_linkage
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from scipy.stats import spearmanr
+from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.neighbors import NearestNeighbors
 from stored import MANY
@@ -50,6 +54,32 @@ def test_shares_are_even_on_a_border(rng):
     largest = AdaptiveMeanShift().fit(x).predict_proba(np.linspace(0, 5, 200)[:, None]).max(axis=1)
     assert largest[0] == largest[-1] == 1
     assert largest[80:120].min() < 0.65
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_shares_in_many_dimensions_follow_the_true_posterior(metric, rng):
+    centres = 0.55 * rng.normal(size=(4, 50))
+    truth = np.arange(3000) % 4
+    x = centres[truth] + rng.normal(size=(3000, 50))
+    model = AdaptiveMeanShift(metric=metric).fit(x[:2400])
+    shares, posterior = model.predict_proba(x[2400:]), -cdist(x[2400:], centres, "sqeuclidean") / 2
+    assert_allclose(shares.sum(axis=1), 1)
+    assert_array_equal(shares.argmax(axis=1), model.predict(x[2400:]))
+    assert spearmanr(shares.max(axis=1), softmax(posterior, axis=1).max(axis=1))[0] > 0.8
+
+
+def test_an_outlier_leaves_the_shares_alone(rng):
+    x = rng.normal(size=(900, 10)) + 8 * np.eye(10)[np.arange(900) % 3]
+    model = AdaptiveMeanShift().fit(np.vstack([x, x[:1] + 1e12]))
+    assert np.median(model.predict_proba(x).max(axis=1)) > 0.99
+
+
+def test_rings_in_many_columns_keep_their_whole_shares(rng):
+    x = (
+        make_circles(1500, noise=0.02, factor=0.4, random_state=0)[0]
+        @ np.linalg.qr(rng.normal(size=(9, 2)))[0].T
+    )
+    assert AdaptiveMeanShift(rescale=False).fit(x).predict_proba(x * 1.001).max(axis=1).min() > 0.99
 
 
 def test_too_many_clusters_warn(nested):

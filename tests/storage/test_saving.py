@@ -51,6 +51,8 @@ def test_stored_fixtures_open_whole(path, tmp_path):
         expected = {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
     rows = MODELS[path.stem][1]
     assert expected or rows is None
+    if "levels_" in expected:  # They are advice, worked out anew from the stored tree.
+        assert_allclose(model.levels_, expected.pop("levels_"), rtol=0.1)
     # Other processors round float32 sums differently.
     assert_same_answers(answers(model, rows), expected, 1e-3)
     assert clone(model).get_params().keys() == model.get_params().keys()

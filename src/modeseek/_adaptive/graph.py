@@ -61,17 +61,19 @@ class Graph:
 
     @cached_property
     def dimension(self) -> float:
-        """The intrinsic dimension, by Levina and Bickel's maximum likelihood, from a sample."""
-        sample = self.distances[self.nodes[:5000]].astype(float)
-        sample = sample[sample[:, 0] > 0]
-        if sample.shape[1] < 2 or not len(sample):
-            return 1.0
-        estimate = 1 / max(np.log(sample[:, -1:] / sample[:, :-1]).mean(), 1e-2)
-        # The ties of a grid inflate it.
-        return float(np.clip(estimate, 1, self.index.points.shape[1]))
+        return intrinsic_dimension(self.distances[self.nodes[:5000]], self.index.points.shape[1])
 
     def by_tasks(self, function: Callable[[slice], Result]) -> list[Result]:
         return by_tasks(function, len(self), self.threads)
+
+
+def intrinsic_dimension(distances: Array, n_columns: int) -> float:
+    """By Levina and Bickel's maximum likelihood, from some points' distances to their nearest."""
+    sample = distances[distances[:, 0] > 0].astype(float)
+    if sample.shape[1] < 2 or not len(sample):
+        return 1.0
+    estimate = 1 / max(np.log(sample[:, -1:] / sample[:, :-1]).mean(), 1e-2)
+    return float(np.clip(estimate, 1, n_columns))  # The ties of a grid inflate it.
 
 
 def by_tasks(function: Callable[[slice], Result], n_rows: int, threads: int) -> list[Result]:

@@ -26,7 +26,7 @@ def notable_levels(tree: Hierarchy, leaf_weights: Array, places: Array, chosen: 
     lives = -np.diff(heights, prepend=heights[0], append=0)[counts - 1]
     spacing = (np.gradient(np.log(counts)) if len(counts) > 1 else np.ones(1)) * (counts > 1)
     weights = lives / max(lives.sum(), 1e-300) + spacing / spacing.sum()
-    weights *= agreement[own] + 0.2
+    weights *= agreement[own] + 1e-9  # A single cluster agrees with no other level.
     weights /= weights.sum()
 
     def best_addition(others: list[int]) -> tuple[int, float]:

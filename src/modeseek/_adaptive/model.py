@@ -13,17 +13,23 @@ from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._stages.transform import Transform
 from .._support.arrays import writable
 from .._support.tallies import best_of_each
-from .._support.threads import thread_count
+from .._support.threads import chunks, thread_count
 from .._types import Array, State
+from .affinity import SAMPLE as AFFINITY_SAMPLE
+from .affinity import Affinity
 from .density import log_bandwidths
 from .embedding import picture
+from .graph import intrinsic_dimension
 from .hierarchy import Hierarchy
 from .levels import notable_levels
 from .membership import Typical, Voters
+from .seek import has_many_dimensions
 from .spaces import SPACES
 from .spaces.base import Rows, Space
 from .spaces.dense import DenseRows
 from .stored import up_to_date
+
+_ROWS_AT_A_TIME = 4096
 
 
 class Modes(NamedTuple):
@@ -110,25 +116,52 @@ class AdaptiveModel:
         return labels_of_modes(self.leaves(rows, n_clusters), labels, self.threads)
 
     def shares(self, rows: Rows, n_clusters: int | None = None) -> Array:
-        """Each cluster's share of each row's votes. The row's own goes to its predicted cluster."""
+        """Each row's share in each cluster, which is largest in the predicted one."""
         level, labels = self.level(n_clusters), self.predict(rows, n_clusters)
-        indices, distances = self.space.nearest(rows, self.n_neighbors, self.threads)
-        votes, every_row = (
-            self.voters.votes(indices) * np.isfinite(distances),
-            np.arange(len(labels)),
-        )
-        tallies = np.zeros((len(labels), len(level.sizes) + 1))  # The last is for background.
-        np.add.at(
-            tallies, (every_row[:, None], level.leaf_labels[self.point_leaves[indices]]), votes
-        )
-        with_own = tallies[every_row, labels] + votes.max(axis=1)
-        # The fit labelled a row by the whole graph, which on a border its neighbours may outvote.
-        tallies[every_row, labels] = np.maximum(
-            with_own, 1.001 * tallies[:, :-1].max(axis=1, initial=0)
-        )
-        tallies = tallies[:, :-1]
+        neighbours = self.space.nearest(rows, self.n_neighbors, self.threads)
+        tallies, every_row = self._tallies(neighbours, level), np.arange(len(labels))
+        own_votes = self.voters.votes(neighbours.indices) * np.isfinite(neighbours.distances)
+        members = every_row[labels >= 0], labels[labels >= 0]
+        tallies[members] += own_votes.max(axis=1)[labels >= 0]
         tallies[~tallies.any(axis=1)] = 1
-        return tallies / tallies.sum(axis=1, keepdims=True)
+        shares = _normalised(tallies)
+        space = self.space
+        if isinstance(space, DenseRows) and (affinity := self._affinity(space, n_clusters)):
+            for some in chunks(len(shares), _ROWS_AT_A_TIME):
+                shares[some] += affinity.shares(space.as_points(rows[some]))
+        # The fit labelled a row by the whole graph, which on a border its neighbours may outvote.
+        own, shares[members] = shares[members], 0
+        shares[members] = np.maximum(own, 1.001 * shares[members[0]].max(axis=1, initial=0))
+        return _normalised(shares)
+
+    def _tallies(self, neighbours: Neighbours, level: Level) -> Array:
+        """[row, cluster]: the neighbours' votes."""
+        indices, distances = neighbours
+        votes = self.voters.votes(indices) * np.isfinite(distances)
+        tallies = np.zeros((len(votes), len(level.sizes) + 1))  # The last is for background.
+        voted_for = level.leaf_labels[self.point_leaves[indices]]
+        np.add.at(tallies, (np.arange(len(votes))[:, None], voted_for), votes)
+        return tallies[:, :-1]
+
+    @cached_property
+    def _affinities(self) -> dict[int | None, Affinity | None]:
+        return {}
+
+    def _affinity(self, space: DenseRows, n_clusters: int | None) -> Affinity | None:
+        if n_clusters not in self._affinities:
+            self._affinities[n_clusters] = self._fit_affinity(space, self.level(n_clusters))
+        return self._affinities[n_clusters]
+
+    def _fit_affinity(self, space: DenseRows, level: Level) -> Affinity | None:
+        """None in few dimensions, where a cluster may have any shape and its mean says little."""
+        if len(level.sizes) < 2:
+            return None
+        neighbours = space.first_neighbours(AFFINITY_SAMPLE, self.n_neighbors, self.threads)
+        n_columns = space.points.shape[1]
+        if not has_many_dimensions(n_columns, intrinsic_dimension(neighbours.distances, n_columns)):
+            return None
+        labels, votes = level.leaf_labels[self.point_leaves], self._tallies(neighbours, level)
+        return Affinity.fit(space.points, labels, votes, space.transform.metric.is_spherical)
 
     def strengths(self, rows: Rows, labels: Array, n_clusters: int | None = None) -> Array:
         """Of membership, for rows that ``predict`` gave these labels."""
@@ -201,6 +234,10 @@ class AdaptiveModel:
             state["noise"],
             state["n_jobs"],
         )
+
+
+def _normalised(rows: Array) -> Array:
+    return rows / rows.sum(axis=1, keepdims=True)
 
 
 def _restored(state: State) -> AdaptiveModel:

@@ -87,10 +87,13 @@ def _is_a_few_piles(graph: Graph) -> bool:
     return len(graph) <= N_NEIGHBORS and _is_piles(graph)
 
 
+def has_many_dimensions(n_columns: int, dimension: float) -> bool:
+    return n_columns > FEW_DIMENSIONS and dimension >= FEW_DIMENSIONS
+
+
 def _partition(graph: Graph, params: AdaptiveParams) -> Partition:
     points = graph.index.points
-    few = points.shape[1] <= FEW_DIMENSIONS or graph.dimension < FEW_DIMENSIONS
-    if not (few or is_histogram(graph)):
+    if has_many_dimensions(points.shape[1], graph.dimension) and not is_histogram(graph):
         return with_clumps(by_modularity(graph, params))
     restored = None
     if graph.has_values and isinstance(points, np.ndarray):

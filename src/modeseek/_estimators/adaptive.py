@@ -230,7 +230,10 @@ class AdaptiveMeanShift(Clusterer):
         return self._fitted.predict(rows, self._level(n_clusters))
 
     def predict_proba(self, X: ArrayLike, n_clusters: int | None = None) -> Array:
-        """Each cluster's share of the votes of each row's neighbours.
+        """Each row's share in each cluster.
+
+        It is the cluster's share of the neighbours' votes. For dense rows in many dimensions, half
+        of it comes from the mean squared distance to each cluster's rows.
 
         Parameters
         ----------

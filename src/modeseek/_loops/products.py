@@ -1,7 +1,7 @@
 """A small matrix times a stack of vectors, with the sums held in registers."""
 
 from .._types import Array
-from .jit import inline
+from .jit import inline, loop
 from .simd import AVX512, LANES, Vec, item, load, store, zeros
 
 Four = tuple[Vec, Vec, Vec, Vec]
@@ -46,3 +46,10 @@ def multiply(
                 sums, load(vectors, k * LANES, LANES), matrix, first * down + k * across, down
             )
         store_four(out, first, sums)
+
+
+@loop
+def by_blocks(rows: Array, blocks: Array, out: Array) -> None:
+    """``blocks`` is [block, column, lane] and ``out`` [block, row, lane]. Rows come in fours."""
+    for block in range(len(blocks)):
+        multiply(out[block], len(rows), rows, rows.shape[1], 1, blocks[block], rows.shape[1])

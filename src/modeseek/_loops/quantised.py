@@ -6,7 +6,6 @@ from .._types import Array
 from .elementary import maximum
 from .jit import loop
 from .nearest_k import insert
-from .products import multiply
 from .simd import LANES, item, lane, like, load, prefetch, total, zeros
 
 _LARGEST_CODE = 127
@@ -30,13 +29,6 @@ def encode(points: Array, mean: Array, codes: Array, steps: Array) -> None:
         per_step, row, row_codes = np.float32(1) / steps[i], points[i], codes[i]
         for j in range(columns):
             row_codes[j] = np.int32(np.rint((row[j] - mean[j]) * per_step))
-
-
-@loop
-def project(rows: Array, axes: Array, out: Array) -> None:
-    """``axes`` is [block, column, lane] and ``out`` [block, row, lane]. Rows come in fours."""
-    for block in range(len(axes)):
-        multiply(out[block], len(rows), rows, rows.shape[1], 1, axes[block], rows.shape[1])
 
 
 @loop

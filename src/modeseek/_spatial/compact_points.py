@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 
 from .._loops import quantised
-from .._loops.simd import LANES, aligned
-from .._support.arrays import enlarged
 from .._support.threads import chunks, run
 from .._types import Array, State
+from .products import Products
 
 _ROWS_PER_TASK = 256  # They stay in the cache.
 
@@ -54,25 +53,13 @@ class CompactPoints:
         """Of the points, along the axes."""
 
         def of_rows(rows: slice) -> Array:
-            return self.project(self.codes[rows].astype(np.float32)) * self.steps[rows, None]
+            return self.along_axes.of(self.codes[rows]) * self.steps[rows, None]
 
         return np.concatenate(run(of_rows, chunks(len(self), _ROWS_PER_TASK), threads))
 
-    def project(self, offsets: Array) -> Array:
-        """The coordinates of these float32 offsets from the mean."""
-        padded = enlarged(offsets, len(offsets) + 4 - len(offsets) % 4)
-        out = np.empty((len(self._blocks), len(padded), LANES), np.float32)
-        quantised.project(padded, self._blocks, out)
-        return np.hstack(list(out))[: len(offsets), : len(self.axes)]
-
     @cached_property
-    def _blocks(self) -> Array:
-        n_blocks = -(-len(self.axes) // LANES)
-        blocks = aligned((n_blocks, len(self.mean), LANES), np.float32)
-        blocks[:] = (
-            enlarged(self.axes, n_blocks * LANES).reshape(n_blocks, LANES, -1).swapaxes(1, 2)
-        )
-        return blocks
+    def along_axes(self) -> Products:
+        return Products(self.axes)
 
     def to_state(self) -> State:
         return {"codes": self.codes, "steps": self.steps, "mean": self.mean, "axes": self.axes}

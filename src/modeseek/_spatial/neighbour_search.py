@@ -186,7 +186,7 @@ class TwoPasses(NeighbourIndex):
     def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
         points, count = self.points, min(math.ceil(_CANDIDATES * k), len(self.points))
         offsets = np.subtract(queries, points.mean, dtype=np.float32)
-        candidates = self._first_pass.query(points.project(offsets), count).indices
+        candidates = self._first_pass.query(points.along_axes.of(offsets), count).indices
         quantised.check_candidates(
             offsets, own, k, candidates, self.order, points.codes, points.steps, best
         )

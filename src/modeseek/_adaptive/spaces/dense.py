@@ -50,13 +50,22 @@ class DenseRows(Space):
     def _index(self) -> NeighbourIndex:
         return self.built or build_index(self.points)
 
-    def _as_points(self, rows: Array, threads: int) -> Array:
-        return self.transform.transform(np.asarray(rows, np.float64), threads)
+    def as_points(self, rows: Array, threads: int = 1) -> Array:
+        points = self.transform.transform(np.asarray(rows, np.float64), threads)
+        return np.clip(points, -FARTHEST, FARTHEST, out=points)
 
     def nearest(self, rows: Array, k: int, threads: int) -> Neighbours:
-        points = np.clip(self._as_points(rows, threads), -FARTHEST, FARTHEST)
+        return self._nearest_points(self.as_points(rows, threads), k, threads)
+
+    def _nearest_points(self, points: Array, k: int, threads: int) -> Neighbours:
         places, distances = self._index.query(points, k, threads)
         return Neighbours(self._index.order[places].astype(np.int32), distances)
+
+    def first_neighbours(self, count: int, k: int, threads: int) -> Neighbours:
+        """The nearest others of the first points, which are a sample."""
+        first = self.points.take(np.arange(min(count, len(self.points))), axis=0)
+        indices, distances = self._nearest_points(first, min(k + 1, len(self.points)), threads)
+        return Neighbours(indices[:, 1:], distances[:, 1:])
 
     def own_neighbours(self, k: int, threads: int) -> Array:
         order, known = self._index.order, self.own_graph
@@ -67,7 +76,7 @@ class DenseRows(Space):
         return self.points.coordinates() if isinstance(self.points, CompactPoints) else self.points
 
     def keys(self, rows: Array, threads: int) -> Array:
-        return fingerprints(self._as_points(rows, threads))
+        return fingerprints(self.transform.transform(np.asarray(rows, np.float64), threads))
 
     def centers(self, positions: Array, members: Array, shares: Array) -> Array:
         return self.transform.inverse_transform(positions)
