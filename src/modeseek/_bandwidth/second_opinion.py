@@ -59,7 +59,7 @@ class SecondOpinion(NamedTuple):
                     "a ridge, such as a ring or a band, has probably been cut into arcs."
                 )
             return f"The best gives {count} clusters, and neighbours show {self.n_clusters} others."
-        if long_lived:  # Any cluster that counts is a rightful part of an adaptive one.
+        if disagrees:  # Then any cluster that counts is a rightful part of an adaptive one.
             counts = np.bincount(labels)[labels] >= dust_limit(len(labels))
             labels = np.where(counts, labels.max() + 1, labels)
         if (lost := self._broken_share(labels)) > _LOST_SHARE:
