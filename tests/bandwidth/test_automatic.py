@@ -49,6 +49,12 @@ def test_few_embeddings(seed):
     assert sizes(topics([5, 4, 4], seed=seed)[0], metric="cosine") == [5, 4, 4]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_that_differ_only_in_length(seed):
+    direction = np.random.default_rng(seed).normal(size=20)
+    assert sizes(np.outer([1, 3, 7, -2, -5], direction), metric="cosine") == [3, 2]
+
+
 def with_background(centres, size, spread, share, rng):
     truth = np.repeat(np.arange(len(centres)), size)
     members = centres[truth] + spread * rng.normal(size=(len(truth), centres.shape[1]))

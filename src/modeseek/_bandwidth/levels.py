@@ -19,6 +19,7 @@ from .scale_space import follow_modes
 from .stability import PER_OCTAVE, dust_limit, stabilities
 
 _MOST_OCTAVES = 50
+_SPHERE_ROUNDING = 1e-12
 _FEW_ROWS = 16  # These are swept until each is alone.
 _DENSEST_SHARE = 0.2  # of the rows. Tight clusters that hold this many are swept to their end.
 # In any dimension, a row that is this many Gaussian bandwidths from the others is a mode.
@@ -98,9 +99,11 @@ def _partitions(
 ) -> list[Array]:
     transform = Transform.around(Dataset(sample.rows), top, settings.metric, GAUSSIAN)
     points = transform.transform(sample.rows)
-    lowest = max(lowest, _narrowest(points, dimensions, settings), 2.0**-_MOST_OCTAVES)
+    # On a sphere, each step is rounded in proportion to the radius.
+    resolution = max(2.0**-_MOST_OCTAVES, _SPHERE_ROUNDING * (transform.radius or 0))
+    lowest = max(lowest, _narrowest(points, dimensions, settings), resolution)
     levels = np.arange(max(math.ceil(-PER_OCTAVE * math.log2(lowest)), 0), -1, -1)
-    if settings.kernel is GAUSSIAN and not settings.blurring:
+    if settings.kernel.separable and not settings.blurring:
         widths = 2.0 ** (-levels / PER_OCTAVE)
         found = follow_modes(points, sample.weights, widths, transform.radius, settings.threads)
     else:  # Their modes at one bandwidth do not lead to those at the next.

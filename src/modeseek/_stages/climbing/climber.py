@@ -74,7 +74,8 @@ class Climber:
             count = rows.stop - rows.start
             # An even number of tasks keeps two threads equally busy.
             pairs_of_tasks = -(-count // (2 * _PATHS_PER_THREAD))
-            is_small = count * 4 ** (starts.shape[1] - 2) < _PATHS_PER_THREAD  # as a step costs
+            # A step costs about four times as much with each further column.
+            is_small = count * 4 ** (starts.shape[1] - 2) < _PATHS_PER_THREAD
             n_tasks = 1 if is_small else 2 * pairs_of_tasks
             batches = run(
                 lambda some: self._advance_paths(some, known, silent),
