@@ -273,7 +273,8 @@ def race_row(s: Set, name: str, peer: Callable) -> list[str]:
         method(x[:5000])
         seconds, labels = timed(partial(method, x))
         times.append(seconds)
-        cells += [duration(seconds), f"{s.score(without_noise(x, labels)):.3f}"]
+        some = slice(None, None, 1 + len(x) * x.shape[1] // 10**7)  # Filling in noise is quadratic.
+        cells += [duration(seconds), f"{s.score(without_noise(x[some], labels[some]), some):.3f}"]
     return [*cells, ratio(times[1] / times[0])]
 
 
