@@ -120,7 +120,7 @@ def test_what_cannot_be_written_is_refused_before_the_fit(verb, output, monkeypa
     def fit(*arguments, **options):
         pytest.fail("the fit began")
 
-    monkeypatch.setattr("modeseek._files.explore.explore", fit)
+    monkeypatch.setattr("modeseek._files.explore.explore_table", fit)
     monkeypatch.setattr("modeseek._stages.finders.standard.StandardMeanShift.find_modes", fit)
     pd.DataFrame(METRES, columns=["a", "b"]).assign(name="text").to_csv("in.csv", index=False)
     assert main([verb, "in.csv", "-o", output]) == 1
