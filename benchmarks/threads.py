@@ -26,15 +26,15 @@ def serial_share(job: Callable[[int], Any]) -> float:
     """
     in_tasks, depth = 0.0, 0
 
-    def one_by_one(function: Callable, tasks: list, n_threads: int) -> Any:
+    def one_by_one(function: Callable, tasks: list, *options: Any) -> list:
         nonlocal in_tasks, depth
-        counts = n_threads > 1 and len(tasks) > 1 and not depth
+        counts = not depth
         start, depth = time.perf_counter(), depth + counts
         results = list(map(function, tasks))
         in_tasks, depth = in_tasks + counts * (time.perf_counter() - start), depth - counts
-        return iter(results)
+        return results
 
-    with mock.patch.object(threads, "_in_order", one_by_one):
+    with mock.patch.object(threads, "_shared", one_by_one):
         start = time.perf_counter()
         job(PLANNED_THREADS)
         return 1 - in_tasks / (time.perf_counter() - start)

@@ -9,7 +9,7 @@ import numpy as np
 from .._loops import nearest_k, quantised
 from .._loops.neighbours import WIDE
 from .._support.progress import silent
-from .._support.threads import chunks, run_with_progress
+from .._support.threads import chunks, run
 from .._types import Array, Progress
 from .compact_points import CompactPoints, Points
 from .kd_tree import build_tree
@@ -67,7 +67,7 @@ class NeighbourIndex(ABC):
 
         # At least two tasks. No answer depends on the task that its query falls in.
         batch = min(self._batch, max(-(-len(queries) // (2 * threads)), 512))
-        run_with_progress(fill, chunks(len(queries), batch), threads, progress)
+        run(fill, chunks(len(queries), batch), threads, progress)
         return found
 
 

@@ -7,16 +7,18 @@ of threads, and they are added in order. So the answer does not depend on it eit
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from .._types import Progress
+from .progress import silent
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_NAME = "modeseek-pool"
+_thread = threading.local()
 ROWS = 1 << 16  # for cheap passes: small enough for the cache, large enough to hide Python
 
 
@@ -36,32 +38,66 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @functools.cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits the pool without its threads.
-    return ThreadPoolExecutor(threads, thread_name_prefix=_NAME)
+    return ThreadPoolExecutor(helpers, thread_name_prefix="modeseek-pool")
 
 
-def run(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
-    """Map in order. Tasks must be short, for Ctrl-C. Tasks within tasks stay on their thread."""
-    return list(_in_order(function, tasks, threads))
-
-
-def run_with_progress(
-    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int, progress: Progress
+def run(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    threads: int,
+    progress: Progress = silent,
 ) -> list[Result]:
+    """Map in order. Tasks must be short, for Ctrl-C. Tasks within tasks stay on their thread."""
+    if threads > 1 and len(tasks) > 1 and not getattr(_thread, "is_in_task", False):
+        return _shared(function, tasks, threads, progress)
     results = []
-    for result in _in_order(function, tasks, threads):
-        results.append(result)
+    for task in tasks:
+        results.append(function(task))
         progress(len(results) / len(tasks))
     return results
 
 
-def _in_order(
-    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int
-) -> Iterator[Result]:
-    if threads == 1 or len(tasks) <= 1 or threading.current_thread().name.startswith(_NAME):
-        return map(function, tasks)
-    return _pool(threads, os.getpid()).map(function, tasks)
+def _shared(
+    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int, progress: Progress
+) -> list[Result]:
+    """The caller takes tasks too, so it never waits for a thread to wake."""
+    waiting = deque(range(len(tasks)))
+    results: dict[int, Result] = {}
+    errors: dict[int, Exception] = {}
+
+    def take_tasks(report: Progress) -> None:
+        _thread.is_in_task = True
+        try:
+            while (index := _next(waiting)) is not None:
+                try:
+                    results[index] = function(tasks[index])
+                except Exception as error:
+                    errors[index] = error
+                    return
+                report(len(results) / len(tasks))
+        finally:
+            waiting.clear()
+            _thread.is_in_task = False
+
+    pool = _pool(threads - 1, os.getpid())
+    helpers = [pool.submit(take_tasks, silent) for _ in range(min(threads, len(tasks)) - 1)]
+    take_tasks(progress)
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[min(errors)]  # as one thread would
+    progress(1.0)
+    return [results[index] for index in range(len(tasks))]
+
+
+def _next(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def chunks(length: int, size: int = ROWS) -> list[slice]:

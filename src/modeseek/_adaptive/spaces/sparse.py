@@ -10,7 +10,7 @@ from ..._loops import sparse_search
 from ..._spatial.cell_index import fingerprints
 from ..._spatial.neighbour_search import Neighbours
 from ..._support.progress import portion, silent
-from ..._support.threads import chunks, run_with_progress
+from ..._support.threads import chunks, run
 from ..._types import Array, Progress, State
 from ..graph import N_NEIGHBORS, Places
 from ..params import AdaptiveParams
@@ -131,7 +131,7 @@ class _Search:
                 best[some],
             )
 
-        run_with_progress(fill, chunks(n_rows, 256), threads, progress)
+        run(fill, chunks(n_rows, 256), threads, progress)
         squares = (2 if self._by_direction else _squared_norms(rows)[:, None]) - 2 * best
         distances = np.where(best > floor, np.sqrt(np.maximum(squares, 0)), np.inf)
         return Neighbours(found, distances.astype(np.float32))

@@ -12,7 +12,7 @@ from ..._loops import parts as loops
 from ..._metrics.earth import widest_flat_map
 from ..._support.arrays import weights_for_loop, without_zero_weights
 from ..._support.progress import portion, silent
-from ..._support.threads import chunks, run, run_with_progress
+from ..._support.threads import chunks, run
 from ..._types import Array, Progress
 from ...engines._contract import Problem
 from ..climbing.all_rows import climb_rows, expected_steps
@@ -63,7 +63,7 @@ def climb_in_parts(
         share = work.sizes[batch].sum() / len(points)
         results.append(work.climb(batch, portion(progress, done, done + share)))
         done += share
-    results += run_with_progress(work.climb, small, problem.threads, portion(progress, done, 1))
+    results += run(work.climb, small, problem.threads, portion(progress, done, 1))
 
     modes, count = np.full(len(points), -1, np.int32), 0
     engines: Counter[str] = Counter()
