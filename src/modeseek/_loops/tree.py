@@ -182,10 +182,20 @@ def add_up(nodes: Nodes, values: Array, sums: Array) -> None:
 
 @loop
 def summarise(
-    nodes: Nodes, rows: Array, weights: Array, mass: Array, centroids: Array, variance: Array
+    nodes: Nodes,
+    chosen: Array,
+    rows: Array,
+    weights: Array,
+    mass: Array,
+    centroids: Array,
+    variance: Array,
 ) -> None:
-    """Fill zeros with each node's weight, centroid [column, node] and mean squared radius."""
-    for node in range(len(nodes.child) - 1, -1, -1):
+    """Fill zeros with these nodes' weight, centroid [column, node] and mean squared radius.
+
+    Children must come before their parents.
+    """
+    for k in range(len(chosen)):
+        node = chosen[k]
         child = nodes.child[node]
         first, last = (
             (child, child + 2) if child else (nodes.ranges[node, 0], nodes.ranges[node, 1])

@@ -17,9 +17,16 @@ from .._types import Array, State
 _LOOK_ONLY = np.empty(0, np.intp)
 
 
-def fingerprints(rows: Array, scale: float = 0.0) -> Array:
-    keys = np.empty(len(rows), np.uint64)
-    hashing.fingerprint(rows, static_n_features(rows), scale, keys)
+def fingerprints(rows: Array, scale: float = 0.0, threads: int = 1) -> Array:
+    keys, width = np.empty(len(rows), np.uint64), static_n_features(rows)
+    if threads == 1:
+        hashing.fingerprint(rows, width, scale, keys)
+    else:
+        run(
+            lambda c: hashing.fingerprint(rows[c], width, scale, keys[c]),
+            chunks(len(rows)),
+            threads,
+        )
     return keys
 
 

@@ -13,8 +13,21 @@ def has_many_copies(rows: Array) -> bool:
     """Whether a sample suggests that collapsing equal rows would pay."""
     sample = np.ascontiguousarray(rows[:: max(1, int(len(rows) ** 0.5) // 8)])
     # If each row occurs twice, a sample of m from n holds about m²/2n equal pairs. Half will do.
-    repeats = np.count_nonzero(np.diff(np.sort(fingerprints(sample))) == 0)
-    return bool(repeats > 0.25 * len(sample) ** 2 / len(rows))
+    return _n_repeats(fingerprints(sample)) > 0.25 * len(sample) ** 2 / len(rows)
+
+
+def _n_repeats(keys: Array) -> int:
+    ordered = np.sort(keys)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+
+
+def distinct_rows(rows: Array, threads: int) -> tuple[Array, Array, Array | None]:
+    """The distinct rows, their fingerprints, and if any are equal, which of them each row is."""
+    keys = fingerprints(rows, threads=threads)
+    if not _n_repeats(keys):  # Sorting is quicker than a table that outgrows the cache.
+        return rows, keys, None
+    ids, first = CellIndex().add_keys(keys)
+    return rows.take(first, axis=0), keys[first], ids
 
 
 def collapse(rows: Array, weights: Array | None, threads: int = 1) -> tuple[Array, Array, Array]:

@@ -12,10 +12,11 @@ import numpy as np
 
 from .._loops import expansion, rules, sums, traversal
 from .._loops.tree import add_up, summarise
-from .._spatial.cell_index import group_by_cell
-from .._spatial.kd_tree import build_tree
+from .._spatial.duplicates import distinct_rows
+from .._spatial.kd_tree import Tree, build_tree
 from .._support import checks
 from .._support.arrays import lengths
+from .._support.threads import chunks, run
 from .._types import Array
 from . import _groups
 from ._contract import Engine, EngineConfig, Problem, Sums
@@ -81,6 +82,17 @@ def _near_share(problem: Problem) -> float:
     return float(np.mean(distances < reach))
 
 
+def _summarise(tree: Tree, weights: Array, points: traversal.Points, threads: int) -> None:
+    def fill(chosen: Array) -> None:
+        summarise(
+            tree.nodes, chosen, tree.rows, weights, points.mass, points.centroids, points.variance
+        )
+
+    leaves = np.flatnonzero(tree.nodes.child == 0)
+    run(fill, np.array_split(leaves, len(chunks(len(weights)))), threads)
+    fill(np.flatnonzero(tree.nodes.child)[::-1].copy())
+
+
 class DualTreeEngine(Engine):
     def __init__(self, problem: Problem, tau: float | None = None) -> None:
         self._problem = problem = problem.distinct()
@@ -102,8 +114,7 @@ class DualTreeEngine(Engine):
             np.zeros(count + sums.COPY),
             np.zeros(count),
         )
-        points = self._points
-        summarise(tree.nodes, tree.rows, weights, points.mass, points.centroids, points.variance)
+        _summarise(tree, weights, self._points, problem.threads)
         if self._tau:
             original = problem.origin + problem.bandwidth * tree.rows
             parts = np.c_[np.maximum(original, 0), np.maximum(-original, 0), np.ones(len(weights))]
@@ -116,10 +127,10 @@ class DualTreeEngine(Engine):
         return refiner
 
     def evaluate(self, queries: Array) -> Sums:
-        _, ids, first = group_by_cell(queries, threads=self._problem.threads)
-        if len(first) == len(queries):
+        distinct, _, ids = distinct_rows(queries, self._problem.threads)
+        if ids is None:
             return self._evaluate(queries)
-        *rest, bound = self._evaluate(queries.take(first, axis=0))
+        *rest, bound = self._evaluate(distinct)
         steps, weight, density = (values.take(ids, axis=0) for values in rest)
         return Sums(steps, weight, density, None if bound is None else bound[ids])
 

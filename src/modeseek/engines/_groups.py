@@ -84,8 +84,10 @@ def sum_in_groups(
 
     # Tasks last from a millisecond to a tenth of a second if nothing is pruned.
     worst = size * len(problem.points) * pair_cost(problem)
-    per_task = min(max(1e6 / worst, len(queries) / size / (4 * problem.threads)), 1e8 / worst)
-    tasks = (np.cumsum(np.maximum(sizes, size)) - 1) // (size * max(1, int(per_task)))
+    load = np.cumsum(np.maximum(sizes, size))
+    n_tasks = 1 if problem.threads == 1 else 4 * problem.threads
+    per_task = min(max(1e6 / worst, load[-1] / size / n_tasks), 1e8 / worst)
+    tasks = (load - 1) // (size * math.ceil(per_task))
     edges = [0, *np.flatnonzero(np.diff(tasks)) + 1, len(groups)]
     run(task, list(itertools.starmap(slice, itertools.pairwise(edges))), problem.threads)
     place = np.empty_like(tree.order)

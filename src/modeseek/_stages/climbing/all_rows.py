@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..._spatial.cell_index import CellIndex, group_by_cell
+from ..._spatial.duplicates import distinct_rows
 from ..._support.tallies import tally
 from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
@@ -17,7 +17,7 @@ class ClimbedRows(NamedTuple):
     found: FoundModes
     modes: Array  # each row's mode
     basins: BasinMap
-    starts: CellIndex  # the distinct rows that the basin map did not assign
+    start_keys: Array  # fingerprints of the distinct rows that the basin map did not assign
     start_modes: Array
     n_iter: int
 
@@ -28,23 +28,17 @@ def climb_rows(
     climber = Climber(operator, settings)
     # The map of the basins assigns most points in few columns, and none in many.
     basins, modes, unassigned = build_basin_map(points, climber)
-    starts = _take(points, unassigned)
-    index, start_ids, first = group_by_cell(starts, threads=settings.threads)
+    all_climb = len(unassigned) == len(points)
+    left = points if all_climb else points.take(unassigned, axis=0)
+    starts, keys, start_ids = distinct_rows(left, settings.threads)
     weight_ratio = None
-    if not basins.levels and points is operator.problem.points:
-        # Every point of the density climbs, which lets capture balls grow.
-        start_weights = tally(start_ids, operator.problem.weights, len(first))
-        weight_ratio = start_weights.max() / start_weights.mean()
-    start_modes = climber.assign_modes(
-        _take(starts, first), basins.path_lookup, progress, weight_ratio
-    )
-    modes[unassigned] = start_modes.take(start_ids)
-    return ClimbedRows(climber.modes, modes, basins, index, start_modes, climber.n_iter)
-
-
-def _take(points: Array, ascending_rows: Array) -> Array:
-    """``points[ascending_rows]``, without a copy if that is all of them."""
-    return points if len(ascending_rows) == len(points) else points.take(ascending_rows, axis=0)
+    if all_climb and points is operator.problem.points:  # That lets capture balls grow.
+        weights = operator.problem.weights
+        weights = weights if start_ids is None else tally(start_ids, weights, len(starts))
+        weight_ratio = 1.0 if weights is None else weights.max() / weights.mean()
+    start_modes = climber.assign_modes(starts, basins.path_lookup, progress, weight_ratio)
+    modes[unassigned] = start_modes if start_ids is None else start_modes.take(start_ids)
+    return ClimbedRows(climber.modes, modes, basins, keys, start_modes, climber.n_iter)
 
 
 def expected_steps(points: Array) -> float:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._loops import paths
-from ..._support.tallies import best_of_each
 from ..._support.threads import chunks, run
 from ..._types import Array
 from .found_modes import FoundModes
@@ -32,9 +31,7 @@ class CaptureBalls(NamedTuple):
     def around(cls, found: FoundModes) -> "CaptureBalls":
         """If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
         however heavy the next cluster is. That is the initial radius."""
-        best = np.flatnonzero(found.converged)
-        if len(best):
-            best = best[best_of_each(found.groups[best], found.log_density[best])]
+        best = found.peaks
         best = best[found.contraction[best] < _WEAKEST_CONTRACTION]
         best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
         padded = np.resize(best, -(-len(best) // paths.WIDE) * paths.WIDE)

@@ -1,5 +1,7 @@
 """Climb from many starts to their modes."""
 
+import itertools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +17,13 @@ from . import capture_balls, shared_paths
 from .capture_balls import CaptureBalls
 from .found_modes import FoundModes
 from .refine import Lookup, RefinedModes, refine_modes
-from .sampled_steps import SubsampleAssigner
+from .sampled_steps import SubsampleAssigner, well_supported
 
 _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
 _PATHS_PER_THREAD = 1 << 14
-_FIRST_BATCH, _LARGEST_BATCH = 512, 1 << 17
-_LARGEST_SURVEY = 50_000  # sampled rows; a larger sample hardly grows the capture balls
+_PILOT_EDGES = (0, 512, 4608, 37_376)  # of the first batches; more rows hardly grow the balls
+_LARGEST_BATCH = 1 << 17
 # With a cheap engine the first steps are not shared: a look-up costs as much as a step, and seldom
 # succeeds.
 _UNSHARED_CHEAP_STEPS = 10
@@ -89,40 +91,62 @@ class Climber:
     def _assign_in_growing_batches(
         self, starts: Array, known: Lookup | None, progress: Progress, weight_ratio: float | None
     ) -> Array:
-        """When a step is expensive, rows go in random batches of growing size, so that later
-        batches reuse the modes already found."""
-        use_balls = self.settings.uses("capture_balls")
-        use_samples = self.settings.uses("sampled_steps")
-        reuse_modes = use_balls or use_samples
-        modes = np.full(len(starts), -1, np.int32)
-        order = np.random.default_rng(self.settings.random_state).permutation(len(starts))
-        for batch in _growing(len(starts), _FIRST_BATCH if reuse_modes else _LARGEST_BATCH):
-            rows, earlier, stop_at = order[batch], order[: batch.start], known
-            if reuse_modes:
-                if weight_ratio and 0 < len(earlier) <= _LARGEST_SURVEY:
-                    sample = starts.take(earlier, axis=0)
-                    self.modes = capture_balls.widened(
-                        self.modes, sample, modes[earlier], weight_ratio
-                    )
-                balls = CaptureBalls.around(self.modes)
-            if use_balls:
-                modes[rows] = balls.look_up(starts.take(rows, axis=0), self.settings.threads)
-                rows, stop_at = rows[modes[rows] < 0], _either(known, balls.look_up)
-            if use_samples:
-                modes[rows] = self._subsamples.assign_modes(
-                    starts.take(rows, axis=0), self.modes.positions, balls
+        """When a step is expensive, random batches of growing size go first, so that later rows
+        reuse the modes already found."""
+        settings, modes = self.settings, np.full(len(starts), -1, np.int32)
+        rng = np.random.default_rng(settings.random_state)
+
+        def assign(rows: Array) -> None:
+            done = np.count_nonzero(modes >= 0) / len(starts)
+            report = portion(progress, done, done + len(rows) / len(starts))
+            modes[rows] = self._assign_batch(starts.take(rows, axis=0), known, report)
+
+        if settings.uses("capture_balls") or settings.uses("sampled_steps"):
+            pilot = rng.choice(len(starts), min(len(starts), _PILOT_EDGES[-1]), replace=False)
+            if settings.uses("sampled_steps") and not len(self.modes):
+                self._find_modes_on_a_sample(starts.take(pilot[: _PILOT_EDGES[1]], axis=0))
+            for first, last in itertools.pairwise(_PILOT_EDGES):
+                assign(pilot[first:last])
+                if last >= len(starts):
+                    return modes
+                if weight_ratio:
+                    sample, reached = starts.take(pilot[:last], axis=0), modes[pilot[:last]]
+                    self.modes = capture_balls.widened(self.modes, sample, reached, weight_ratio)
+        if settings.uses("capture_balls"):
+            captured = CaptureBalls.around(self.modes).look_up(starts, settings.threads)
+            np.copyto(modes, captured, where=modes < 0)
+        rest = rng.permutation(np.flatnonzero(modes < 0))
+        for batch in chunks(len(rest), _LARGEST_BATCH):
+            assign(rest[batch])
+        return modes
+
+    def _find_modes_on_a_sample(self, starts: Array) -> None:
+        """A large cluster's mode is near its mode in a sample, so it need only be refined."""
+        if (sample := self._subsamples.smallest_sample()) is None:
+            return
+        shortcuts = self.settings.shortcuts - {"sampled_steps"}
+        on_sample = Climber(sample, replace(self.settings, shortcuts=shortcuts))
+        on_sample.assign_modes(starts)
+        self.n_iter = max(self.n_iter, on_sample.n_iter)
+        self._refined(well_supported(on_sample.modes), None)
+
+    def _assign_batch(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+        """By the balls, by steps on a sample, and for the rows that are left by a full climb."""
+        settings, modes = self.settings, np.full(len(starts), -1, np.int32)
+        balls, use_balls = CaptureBalls.around(self.modes), settings.uses("capture_balls")
+        if use_balls:
+            modes, known = balls.look_up(starts, settings.threads), _either(known, balls.look_up)
+        if settings.uses("sampled_steps"):
+            left = modes < 0
+            modes[left] = self._subsamples.assign_modes(starts[left], self.modes.positions, balls)
+        if (left := modes < 0).any():
+            if self.operator.engine.climbs_on_device:
+                batch = self._advance_on_device(
+                    starts[left], balls if use_balls else None, progress
                 )
-                rows = rows[modes[rows] < 0]
-            if len(rows):
-                report = portion(progress, batch.start / len(starts), batch.stop / len(starts))
-                climbing = starts.take(rows, axis=0)
-                if self.operator.engine.climbs_on_device:
-                    climbed = self._advance_on_device(
-                        climbing, balls if use_balls else None, report
-                    )
-                else:
-                    climbed = self._advance_paths(climbing, stop_at, report)
-                modes[rows] = self._modes_of_paths(climbed, stop_at)
+            else:
+                batch = self._advance_paths(starts[left], known, progress)
+            modes[left] = self._modes_of_paths(batch, known)
         return modes
 
     def _advance_on_device(
@@ -208,12 +232,3 @@ def _either(first: Lookup | None, second: Lookup) -> Lookup:
     if first is None:
         return second
     return lambda positions: np.maximum(first(positions), second(positions))
-
-
-def _growing(count: int, size: int) -> list[slice]:
-    batches, start = [], 0
-    while start < count:
-        batches.append(slice(start, min(start + size, count)))
-        start += size
-        size = min(8 * size, _LARGEST_BATCH)
-    return batches

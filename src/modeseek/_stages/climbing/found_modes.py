@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._support.tallies import best_of_each
 from ..._types import Array, State
 from ..merge import join_nearby
 from .refine import RefinedModes
@@ -52,6 +53,14 @@ class FoundModes:
         if self.converged.any():
             groups[self.converged] = join_nearby(self.positions[self.converged])
         return groups
+
+    @property
+    def peaks(self) -> Array:
+        """The densest mode of each group."""
+        modes = np.flatnonzero(self.converged)
+        if not len(modes):
+            return modes
+        return modes[best_of_each(self.groups[modes], self.log_density[modes])]
 
     def to_state(self) -> State:
         return {

@@ -14,6 +14,7 @@ from ..._support.arrays import lengths
 from ..._types import Array
 from ..operator import MeanShiftOperator
 from .capture_balls import CaptureBalls
+from .found_modes import FoundModes
 
 _THINNINGS = (64, 8)  # The samples hold one point in this many; the smaller is tried first.
 _SMALLEST_SAMPLE = 512  # A smaller one is not worth an engine of its own.
@@ -26,30 +27,30 @@ class SubsampleAssigner:
     def __init__(self, operator: MeanShiftOperator) -> None:
         self._operator = operator
         self._samples: dict[int, MeanShiftOperator] = {}
+        n_points = len(operator.problem.points) if operator.config._holds_all_points else 0
+        self._thinnings = [t for t in _THINNINGS if n_points // t >= _SMALLEST_SAMPLE]
+
+    def smallest_sample(self) -> MeanShiftOperator | None:
+        return self._sample(self._thinnings[0]) if self._thinnings else None
 
     def assign_modes(self, starts: Array, mode_positions: Array, balls: CaptureBalls) -> Array:
         """Each start's mode, or -1."""
         modes = np.full(len(starts), -1, np.int32)
-        if not self._operator.config._holds_all_points or not len(balls.modes):
-            return modes
-        for thinning in _THINNINGS:
-            size = len(self._operator.problem.points) // thinning
-            if size < _SMALLEST_SAMPLE:
-                continue
+        for thinning in self._thinnings if len(balls.modes) else ():
             unassigned = np.flatnonzero(modes < 0)
             for rows in unassigned[:_TRIAL_ROWS], unassigned[_TRIAL_ROWS:]:
                 if not len(rows):
                     break
-                sample = self._sample(size)
+                sample = self._sample(thinning)
                 modes[rows] = _climb(sample, starts.take(rows, axis=0), mode_positions, balls)
                 if np.mean(modes[rows] >= 0) < 2 / thinning:
                     break
         return modes
 
-    def _sample(self, size: int) -> MeanShiftOperator:
+    def _sample(self, thinning: int) -> MeanShiftOperator:
         """A stratified sample, in proportion to the weights."""
-        if size not in self._samples:
-            problem = self._operator.problem
+        problem = self._operator.problem
+        if (size := len(problem.points) // thinning) not in self._samples:
             draws = np.random.default_rng(problem.seed).random(size) + np.arange(size)
             draws *= problem.total / size
             if problem.weights is None:
@@ -60,6 +61,12 @@ class SubsampleAssigner:
             radius = self._operator.radius
             self._samples[size] = MeanShiftOperator.build(sample, None, len(problem.points), radius)
         return self._samples[size]
+
+
+def well_supported(found: FoundModes) -> Array:
+    """The positions of a sample's distinct modes that have enough weight around them."""
+    peaks = found.peaks
+    return found.positions[peaks[found.log_density[peaks] >= math.log(_LEAST_WEIGHT)]]
 
 
 def _climb(

@@ -45,10 +45,10 @@ class StandardMeanShift(FixedBandwidthFinder):
             converged = found.converged[point_modes].all()
         else:
             operator, algorithm = replace(operator, prepared=plan.prepare()), plan.config._name
-            found, point_modes, basins, starts, start_modes, n_iter = climb_rows(
+            found, point_modes, basins, start_keys, start_modes, n_iter = climb_rows(
                 operator, settings, points, progress
             )
-            remembered = RememberedRows(starts.keys, start_modes)
+            remembered = RememberedRows(start_keys, start_modes)
             converged = found.converged[start_modes].all()
         modes = ModeSet(
             positions=found.positions,
