@@ -8,16 +8,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._loops import scale_space
+from .._loops import window_climb
 from .._loops.neighbours import WIDE
-from .._spatial.kd_tree import build_tree, single_leaf
-from .._spatial.nearest import padded_by_column
+from .._spatial.kd_tree import build_tree
 from .._stages.merge import join_nearby
+from .._support.arrays import static_n_features
 from .._support.tallies import best_of_each
 from .._support.threads import chunks, run
 from .._types import Array
 
 _LIGHTEST = 1e-12  # share of the weight; float32 would lose the density of a lighter row
+_MOST_STEPS = 300
 _PATHS_PER_TASK = 256
 _MOST_WITHOUT_A_TREE = 1000  # points. It would save a millisecond, and takes a second to compile.
 
@@ -27,21 +28,34 @@ def follow_modes(
 ) -> Iterator[Array]:
     """The points' labels at each of these rising bandwidths. They may lie on a sphere."""
     is_small = len(points) <= _MOST_WITHOUT_A_TREE
-    tree = single_leaf(points) if is_small else build_tree(points, WIDE, split_at_gaps=False)
-    shares = np.maximum(weights[tree.order] / weights.sum(), _LIGHTEST)
-    padded_shares = np.pad(shares, (0, 2 * WIDE)).astype(np.float32)
-    sources = scale_space.Points(tree.nodes, padded_by_column(tree.rows), padded_shares)
+    tree = None if is_small else build_tree(points, WIDE, split_at_gaps=False)
+    order = np.arange(len(points)) if tree is None else tree.order
+    shares = np.maximum(weights[order] / weights.sum(), _LIGHTEST)
+    table = window_climb.padded_table(points[order], shares)
+
+    width = static_n_features(points)
 
     def climb(starts: Array, density: Array, bandwidth: float) -> None:
         def task(some: slice) -> None:
-            work = scale_space.window(sources)
-            scale_space.climb(sources, bandwidth, radius or 0.0, work, starts[some], density[some])
+            search = tree and (tree.nodes, np.empty(len(tree.nodes.child) + 1, np.intp))
+            work = window_climb.window(table)
+            window_climb.climb(
+                table,
+                width,
+                search,
+                bandwidth,
+                radius,
+                _MOST_STEPS,
+                work,
+                starts[some],
+                density[some],
+            )
 
         size = min(-(-len(starts) // threads), _PATHS_PER_TASK)
         run(task, chunks(len(starts), size), threads)
 
     # A row's own weight, or a mode's density at a narrower bandwidth, bounds its density below.
-    modes, density, labels = tree.rows, shares, np.argsort(tree.order)
+    modes, density, labels = points[order], shares, np.argsort(order)
     for bandwidth in bandwidths:
         if len(modes) > 1:
             climb(modes, density, bandwidth)

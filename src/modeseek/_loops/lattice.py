@@ -238,14 +238,15 @@ def interpolate(
     scale: float,
     spline: Array,
     fields: Array,
-    limits: tuple[float, float],
+    limits: tuple[float, float, float],
     steps: Array,
     density: Array,
 ) -> int:
     """Fill in ∇f/f and f. Return how many queries lie beyond ``limits``; their density is 0.
 
-    The limits are the least density that the lattice gets right, and the most that the nodes around
-    a query may add up to, over its density: they tower over it in the kernel's tail.
+    The limits are the least density that the lattice gets right; the most that the nodes around a
+    query may add up to, over its density, since they tower over it in the kernel's tail; and the
+    density that the tails of all points together could not give.
     ``fields`` needs a spare tile at its end.
     """
     columns, doubtful = len(static_n_features), 0
@@ -279,7 +280,7 @@ def interpolate(
             steps[i, 0] = total(along_outer * last) * factor
         leading = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)  # 0 beyond the taps
         around = total(if_less(0.0, leading * leading, bulk, 0.0))
-        sound = tile >= 0 and f >= limits[0] and around <= limits[1] * f
+        sound = tile >= 0 and f >= limits[0] and (around <= limits[1] * f or f >= limits[2])
         density[i] = f if sound else 0.0
         doubtful += not sound
     return doubtful

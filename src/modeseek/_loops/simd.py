@@ -106,9 +106,14 @@ for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fd
     _define_operator(_name, _code)
 
 
+def _place(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+    """The address of the first argument's element at the flat index in the second."""
+    data = context.data_model_manager[sig.args[0]].get(builder, values[0], "data")
+    return builder.gep(data, [context.cast(builder, values[1], sig.args[1], types.intp)])
+
+
 def _address(context: Any, builder: Any, sig: Any, values: Any, vector: Vector) -> Any:
-    data = context.make_array(sig.args[0])(context, builder, values[0]).data
-    start = builder.gep(data, [context.cast(builder, values[1], sig.args[1], types.intp)])
+    start = _place(context, builder, sig, values)
     return builder.bitcast(start, context.get_value_type(vector).as_pointer())
 
 
@@ -144,12 +149,35 @@ def item(_: Any, array: Any, index: Any) -> Any:
     """One value at a flat index, without the cost of allowing negative ones."""
 
     def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        return builder.load(
-            builder.gep(data, [context.cast(builder, values[1], index, types.intp)])
-        )
+        return builder.load(_place(context, builder, sig, values))
 
     return array.dtype(array, index), generate
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """The reverse of ``item``."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> None:
+        place = _place(context, builder, sig, values)
+        builder.store(context.cast(builder, values[2], value, array.dtype), place)
+
+    return types.none(array, index, value), generate
+
+
+@intrinsic(prefer_literal=True)
+def on_stack(_: Any, array: Any, size: Any) -> Any:
+    """Scratch space of ``size`` values in place of an array's own. The compiler knows that nothing
+    else overlaps it, so at constant indices it can stay in registers."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        kind = context.get_data_type(array.dtype)
+        data = cgutils.alloca_once(builder, kind, size.literal_value)
+        return context.data_model_manager[array].set(builder, values[0], data, "data")
+
+    return array(array, size), generate
 
 
 @intrinsic
@@ -157,8 +185,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring a value into the cache."""
 
     def generate(context: Any, builder: Any, sig: Any, values: Any) -> None:
-        data = context.make_array(array)(context, builder, values[0]).data
-        place = builder.gep(data, [context.cast(builder, values[1], index, types.intp)])
+        place = _place(context, builder, sig, values)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for_reading, keep, as_data = _INDEX(0), _INDEX(3), _INDEX(1)

@@ -1,12 +1,13 @@
 """Building kd-trees."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._loops.tree import Nodes, grow
-from .._support.arrays import bounding_box, enlarged, lengths
-from .._support.threads import run
+from .._support.arrays import enlarged, lengths
+from .._support.threads import chunks, run
 from .._types import Array
 
 _FEWEST_ROWS_TO_SHARE = 16_384
@@ -28,12 +29,6 @@ class Tree(NamedTuple):
         return nodes[np.argsort(ranges[nodes, 0])]
 
 
-def single_leaf(rows: Array) -> Tree:
-    low, high = bounding_box(rows)[:, None]
-    nodes = Nodes(np.array([[0, len(rows)]], np.intp), np.zeros(1, np.intp), low, high)
-    return Tree(rows.copy(), np.arange(len(rows)), nodes)
-
-
 def build_tree(
     rows: Array, leaf_size: int, width: float = np.inf, split_at_gaps: bool = True, threads: int = 1
 ) -> Tree:
@@ -42,43 +37,49 @@ def build_tree(
     If ``split_at_gaps``, leaves are cut smaller where that keeps clusters apart. The threads
     change only how the nodes are numbered.
     """
-    rows, order = rows.copy(), np.arange(len(rows))
+    rows, order = _copied(rows, threads), np.arange(len(rows))
     keys = np.empty((len(rows), 1)) if split_at_gaps and rows.shape[1] > 4 else None
-    largest_task = max(_FEWEST_ROWS_TO_SHARE, len(rows) // (4 * threads if threads > 1 else 1))
 
-    def subtree(span: Array) -> tuple[Nodes, bool]:
-        """Whole, or only split in two if that is too much for one task; and whether it is whole."""
-        size = span[1] - span[0]
-        is_whole = size <= largest_task
+    def subtree(span: Array, is_whole: bool = True) -> Nodes:
+        """Whole, or only split in two."""
         box = np.empty((1, rows.shape[1]))
         nodes = Nodes(np.array([span]), np.zeros(1, np.intp), box, box)
         gaps = None if keys is None else (keys, np.empty(48, np.intp))
-        node, count, room = 0, 1, 4 + 3 * size // leaf_size if is_whole else 3
+        node, count, room = 0, 1, 4 + 3 * (span[1] - span[0]) // leaf_size if is_whole else 3
         while node < count and (is_whole or node == 0):
             if count + 2 > len(nodes.child):
                 nodes = Nodes(*(enlarged(array, room) for array in nodes))
                 room *= 2
             node, count = grow(rows, order, nodes, node, count, leaf_size, float(width), gaps)
-        return Nodes(*(array[:count] for array in nodes)), is_whole
+        return Nodes(*(array[:count] for array in nodes))
 
-    nodes, is_whole = subtree(np.array([0, len(rows)]))
-    unfinished = [] if is_whole else list(range(1, len(nodes.child)))
-    while unfinished:
-        subtrees = run(subtree, list(nodes.ranges[unfinished]), threads)
-        nodes, unfinished = _grafted(nodes, unfinished, subtrees)
+    largest_task = max(_FEWEST_ROWS_TO_SHARE, len(rows) // (2 * threads))
+    if threads == 1 or len(rows) <= largest_task:
+        return Tree(rows, order, subtree(np.array([0, len(rows)])))
+    # The top is split level by level, and then the subtrees are shared out, largest first.
+    nodes, n_seen = subtree(np.array([0, len(rows)]), is_whole=False), 1
+    while len(large := n_seen + np.flatnonzero(np.diff(nodes.ranges[n_seen:]) > largest_task)):
+        halves = run(partial(subtree, is_whole=False), list(nodes.ranges[large]), threads)
+        nodes, n_seen = _grafted(nodes, large, halves), len(nodes.child)
+    leaves = np.flatnonzero(nodes.child == 0)
+    leaves = leaves[np.argsort(-np.diff(nodes.ranges[leaves])[:, 0])]
+    nodes = _grafted(nodes, leaves, run(subtree, list(nodes.ranges[leaves]), threads))
     return Tree(rows, order, nodes)
 
 
-def _grafted(
-    nodes: Nodes, places: list[int], subtrees: list[tuple[Nodes, bool]]
-) -> tuple[Nodes, list[int]]:
-    """With each subtree's root in its place, and the nodes that are still to be split."""
-    pieces, count, unfinished = [nodes], len(nodes.child), []
-    for place, (subtree, is_whole) in zip(places, subtrees, strict=True):
+def _copied(rows: Array, threads: int) -> Array:
+    copy = np.empty_like(rows, order="C")
+    run(lambda some: np.copyto(copy[some], rows[some]), chunks(len(rows)), threads)
+    return copy
+
+
+def _grafted(nodes: Nodes, places: Array, subtrees: list[Nodes]) -> Nodes:
+    """With each subtree's root in its place."""
+    pieces, count = [nodes], len(nodes.child)
+    for place, subtree in zip(places, subtrees, strict=True):
         subtree.child[subtree.child > 0] += count - 1
         for array, new in zip(nodes, subtree, strict=True):
             array[place] = new[0]
         pieces.append(Nodes(*(array[1:] for array in subtree)))
-        before, count = count, count + len(subtree.child) - 1
-        unfinished += [] if is_whole else list(range(before, count))
-    return Nodes(*map(np.concatenate, zip(*pieces, strict=True))), unfinished
+        count += len(subtree.child) - 1
+    return Nodes(*map(np.concatenate, zip(*pieces, strict=True)))

@@ -12,6 +12,7 @@ from .._support.devices import OWN_LOOPS
 from .._types import Array, State
 from ..engines._choose import choose, config_from_state, config_to_state
 from ..engines._contract import Engine, EngineConfig, Problem, Sums
+from ..engines._small_table import SmallTableEngine
 from .settings import Settings
 from .transform import Transform
 
@@ -90,4 +91,7 @@ class MeanShiftOperator:
         cls, state: State, transform: Transform, settings: Settings, density_only: bool = False
     ) -> "MeanShiftOperator":
         problem = settings.problem(transform, state["points"], state["weights"], density_only)
-        return cls(problem, config_from_state(state["engine"]), transform.radius)
+        config = config_from_state(state["engine"])
+        is_small = settings.algorithm is None and SmallTableEngine.suits(problem)
+        engine = SmallTableEngine(problem, config) if is_small else None
+        return cls(problem, config, transform.radius, engine)

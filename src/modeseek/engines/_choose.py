@@ -1,6 +1,7 @@
 """From ``algorithm`` to an engine. ``auto`` takes the cheapest that meets the accuracy."""
 
 import math
+from functools import partial
 
 from .._support import checks
 from .._support.devices import OWN_LOOPS
@@ -13,6 +14,7 @@ from ._grid import Grid
 from ._ifgt import IFGT
 from ._lattice import Lattice
 from ._lsh import LSH
+from ._small_table import SmallTableEngine
 
 # Those whose cost is quickest to estimate come first, so that the later estimates can stop early.
 ENGINES = {
@@ -44,6 +46,8 @@ def choose(algorithm: EngineConfig | None, problem: Problem, queries: float) -> 
         if config is not best.config and not _refusal(config, problem):
             plan = config._plan(problem, queries, best.cost)
             best = plan if plan.cost < best.cost else best
+    if SmallTableEngine.suits(problem):
+        return best._replace(prepare=partial(SmallTableEngine, problem, best.config))
     return best
 
 

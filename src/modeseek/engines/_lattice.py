@@ -38,7 +38,7 @@ _BATCH = 1 << 14
 # For each row, query and tile, by the number of columns; fitted on blobs, on one Zen 5 core.
 _NANOSECONDS = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}
 
-Limits = tuple[float, float]  # see ``lattice.interpolate``
+Limits = tuple[float, float, float]  # see ``lattice.interpolate``
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,8 @@ class LatticeEngine(Engine):
         self._problem, self._lock = problem, threading.Lock()
         self._sources, _, first = tiles
         self._size, self._scale = NODES**problem.columns, self._sources.scale
-        self._stencil = _stencil(_spacing(problem.accuracy), problem.columns)
+        spacing = _spacing(problem.accuracy)
+        self._stencil = _stencil(spacing, problem.columns)
         weights, total = problem.weights, problem.total
 
         masses = _spread(problem, tiles)
@@ -204,7 +205,7 @@ class LatticeEngine(Engine):
         lightest = (1.0 if weights is None else weights.min()) / total
         self._floor = max(lightest * math.exp(-0.5 * _TAIL**2), 1e-11)
         self._limits, self._climbing_limits = (
-            (self._floor, _steepest(tail, _spacing(problem.accuracy), problem.columns))
+            (self._floor, _steepest(tail, spacing, problem.columns), math.exp(-0.5 * tail**2))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
         self._ready = CellIndex(self._scale), np.zeros((2, self._size), np.float32)
@@ -293,7 +294,7 @@ class LatticeEngine(Engine):
 
     def mean_kernel(self, queries: Array) -> Array:
         """Σ w·K / Σ w from the nodes alone. In the far tails only its absolute error is small."""
-        return self._steps_and_density(queries, (1e-30, math.inf))[1]
+        return self._steps_and_density(queries, (1e-30, 0.0, 0.0))[1]
 
     def _steps_and_density(self, queries: Array, limits: Limits) -> tuple[Array, Array]:
         """The density is 0 where the lattice cannot be trusted."""
