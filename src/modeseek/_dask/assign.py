@@ -10,8 +10,8 @@ import numpy as np
 from dask.delayed import Delayed
 
 from .._spatial.cell_index import fingerprints, group_by_cell
+from .._stages.climbing.basin_map import BasinMap
 from .._stages.climbing.capture_balls import CaptureBalls
-from .._stages.climbing.cell_corners import BasinMap
 from .._stages.climbing.climber import Climber
 from .._stages.finders.standard import StandardAssigner
 from .._stages.mode_set import ModeSet, RememberedRows
@@ -193,7 +193,7 @@ def _climb_on_the_client(
         ]
         batch = np.concatenate(dask.compute(*pieces))
         _, ids, distinct = group_by_cell(batch)
-        reached = climber.assign_modes(batch[distinct], basins.path_lookup)
+        reached = climber.assign_modes(batch[distinct], basins.for_paths)
         climbed.append(reached[ids])
         keys.append(fingerprints(batch[distinct]))
         key_modes.append(reached)

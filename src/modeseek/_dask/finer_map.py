@@ -6,7 +6,8 @@ The rows are not on the client, so the map is built from stand-ins: random point
 import numpy as np
 
 from .._spatial.cell_index import group_by_cell
-from .._stages.climbing.cell_corners import MOST_LEVELS, SUBDIVISION, BasinMap, build_basin_map
+from .._stages.climbing.basin_map import BasinMap
+from .._stages.climbing.cell_corners import MOST_LEVELS, SUBDIVISION, build_basin_map
 from .._stages.climbing.climber import Climber
 from .._support.tallies import tally
 from .._types import Array

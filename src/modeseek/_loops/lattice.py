@@ -6,6 +6,7 @@ one vector, and one cache line.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -13,13 +14,29 @@ from numpy.polynomial import Polynomial
 from .._types import Array
 from .hashing import probe, row_key
 from .jit import inline, loop
-from .simd import Vec, aligned, if_less, item, lane, like, load, prefetch, store, total, zeros
+from .simd import (
+    Vec,
+    aligned,
+    if_less,
+    item,
+    lane,
+    like,
+    load,
+    on_stack,
+    prefetch,
+    put,
+    store,
+    total,
+    zeros,
+)
 
 TAPS = 6
 NODES = 16
 CELLS = NODES - TAPS + 1
 _NEAR = 8  # nodes that interpolation reads at once: the taps, and two more that count for nothing
 _AHEAD = 16  # points; they are read in sorted order, which the processor cannot foresee
+_BLOCK = 32  # queries that are located before any is interpolated
+_BLOCK_COORDINATES = 3 * _BLOCK
 RUN = 64  # points added up in float32 before they go into float64
 
 
@@ -208,16 +225,15 @@ def convolve(
 
 
 @inline
-def _near_taps(spline: Array, x: float) -> tuple[int, Vec, Vec]:
-    """A coordinate's cell, and from there on the taps' weights and their derivatives."""
-    cell, fraction = _cell(x)
+def _near_taps(spline: Array, fraction: float) -> tuple[Vec, Vec]:
+    """The taps' weights and their derivatives."""
     weights = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)
     t, slopes = like(weights, fraction), weights
     weights = weights * t + load(spline, 2 * NODES * (TAPS - 2) + NODES, _NEAR)
     for power in range(TAPS - 3, -1, -1):
         slopes = slopes * t + weights
         weights = weights * t + load(spline, 2 * NODES * power + NODES, _NEAR)
-    return cell, weights, slopes
+    return weights, slopes
 
 
 @inline
@@ -230,57 +246,90 @@ def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec,
     return value, slope, bulk
 
 
+class Field(NamedTuple):
+    """The convolved tiles, and where they can be trusted."""
+
+    slots: Array  # the hash table of the tiles
+    keys: Array
+    scale: float
+    spline: Array
+    tiles: Array  # [tile, node], with a spare tile at the end
+    # The least density that the lattice gets right; the most that the nodes around a query may add
+    # up to, over its density, since they tower over it in the kernel's tail; and the density that
+    # the tails of all points together could not give.
+    limits: tuple[float, float, float]
+
+
+@inline
+def _node_sums(
+    field: Field, at: int, fractions: Array, first: int, columns: int
+) -> tuple[float, float, float, float, float]:
+    """From the nodes from ``at`` on: f, their plain sum, and ∇f from the last axis backwards."""
+    spline, tiles = field.spline, field.tiles
+    last, last_slopes = _near_taps(spline, item(fractions, first + columns - 1))
+    along_middle = along_outer = like(last, 0.0)
+    if columns == 1:
+        value = bulk = load(tiles, at, _NEAR)
+    else:
+        middle, slopes = _near_taps(spline, item(fractions, first + columns - 2))
+        if columns == 2:
+            value, along_middle, bulk = _plane(tiles, at, middle, slopes)
+        else:
+            outer, outer_slopes = _near_taps(spline, item(fractions, first))
+            value = bulk = along_outer
+            for a in range(TAPS):
+                level, slope, more = _plane(tiles, at + a * NODES**2, middle, slopes)
+                bulk += more
+                value += level * lane(outer, a)
+                along_middle += slope * lane(outer, a)
+                along_outer += level * lane(outer_slopes, a)
+    leading = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)  # 0 beyond the taps
+    return (
+        total(value * last),
+        total(if_less(0.0, leading * leading, bulk, 0.0)),
+        total(value * last_slopes),
+        total(along_middle * last),
+        total(along_outer * last),
+    )
+
+
 @loop
 def interpolate(
-    queries: Array,
-    static_n_features: tuple[int, ...],
-    table: tuple[Array, Array],
-    scale: float,
-    spline: Array,
-    fields: Array,
-    limits: tuple[float, float, float],
-    steps: Array,
-    density: Array,
+    queries: Array, static_n_features: tuple[int, ...], field: Field, steps: Array, density: Array
 ) -> int:
-    """Fill in ∇f/f and f. Return how many queries lie beyond ``limits``; their density is 0.
+    """Fill in ∇f/f and f. Return how many queries lie beyond the limits; their density is 0.
 
-    The limits are the least density that the lattice gets right; the most that the nodes around a
-    query may add up to, over its density, since they tower over it in the kernel's tail; and the
-    density that the tails of all points together could not give.
-    ``fields`` needs a spare tile at its end.
+    A block goes through three short passes, since the processor overlaps their iterations far
+    better than those of one long pass.
     """
+    slots, keys, scale, spline, tiles, limits = field
     columns, doubtful = len(static_n_features), 0
-    for i in range(len(queries)):
-        tile = table[0][probe(table[0], table[1], row_key(queries, i, static_n_features, scale))]
-        cell, last, last_slopes = _near_taps(spline, item(queries, (i + 1) * columns - 1) * scale)
-        at = (tile if tile > 0 else 0) * fields.shape[1] + cell
-        along_middle = along_outer = like(last, 0.0)
-        if columns == 1:
-            value = bulk = load(fields, at, _NEAR)
-        else:
-            row, middle, slopes = _near_taps(spline, item(queries, (i + 1) * columns - 2) * scale)
-            at += row * NODES
-            if columns == 2:
-                value, along_middle, bulk = _plane(fields, at, middle, slopes)
-            else:
-                layer, outer, outer_slopes = _near_taps(spline, item(queries, i * columns) * scale)
-                value = bulk = along_outer
-                for a in range(TAPS):
-                    level, slope, more = _plane(fields, at + (layer + a) * NODES**2, middle, slopes)
-                    bulk += more
-                    value += level * lane(outer, a)
-                    along_middle += slope * lane(outer, a)
-                    along_outer += level * lane(outer_slopes, a)
-        f = total(value * last)
-        factor = scale * CELLS / f
-        steps[i, columns - 1] = total(value * last_slopes) * factor
-        if columns > 1:
-            steps[i, columns - 2] = total(along_middle * last) * factor
-        if columns > 2:
-            steps[i, 0] = total(along_outer * last) * factor
-        leading = load(spline, 2 * NODES * (TAPS - 1) + NODES, _NEAR)  # 0 beyond the taps
-        around = total(if_less(0.0, leading * leading, bulk, 0.0))
-        sound = tile >= 0 and f >= limits[0] and (around <= limits[1] * f or f >= limits[2])
-        density[i] = f if sound else 0.0
-        doubtful += not sound
+    found, corners = on_stack(slots, _BLOCK), on_stack(slots, _BLOCK)
+    fractions, around = on_stack(spline, _BLOCK_COORDINATES), on_stack(spline, _BLOCK)
+    for first in range(0, len(queries), _BLOCK):
+        count = min(len(queries) - first, _BLOCK)
+        for k in range(count):
+            key, corner = row_key(queries, first + k, static_n_features, scale), 0
+            put(found, k, item(slots, probe(slots, keys, key)))
+            for j in range(columns):
+                cell, fraction = _cell(item(queries, (first + k) * columns + j) * scale)
+                put(fractions, k * columns + j, fraction)
+                corner = corner * NODES + cell
+            put(corners, k, corner)
+        for k in range(count):
+            at = max(item(found, k), 0) * tiles.shape[1] + item(corners, k)
+            sums = _node_sums(field, at, fractions, k * columns, columns)
+            put(density, first + k, sums[0])
+            put(around, k, sums[1])
+            for j in range(columns):
+                put(steps, (first + k + 1) * columns - 1 - j, sums[2 + j])
+        for k in range(count):
+            f = item(density, first + k)
+            factor = scale * CELLS / f
+            for at in range((first + k) * columns, (first + k + 1) * columns):
+                put(steps, at, item(steps, at) * factor)
+            in_tail = (item(around, k) > limits[1] * f) & (f < limits[2])
+            sound = (item(found, k) >= 0) & (f >= limits[0]) & ~in_tail
+            put(density, first + k, f if sound else 0.0)
+            doubtful += not sound
     return doubtful

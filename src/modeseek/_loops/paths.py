@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
+from .hashing import probe, row_key
 from .jit import loop
 from .neighbours import WIDE, distances
-from .simd import any_less, if_less, lane, load, store
+from .simd import any_less, if_less, item, lane, load, put, store
 from .union_find import root
 
 # Outcomes of a path, other than the number of its mode.
@@ -29,6 +30,24 @@ class Paths(NamedTuple):
     leaders: Array  # the path that it has joined, or itself
 
 
+class Rule(NamedTuple):
+    """How paths move and stop."""
+
+    step_size: float
+    tol: float
+    differentiable: bool
+    extrapolate: bool
+    share_from: int  # the first step after which paths that meet go on as one
+
+
+class Cells(NamedTuple):
+    """Grid cells with a number each. Their side is ``1 / scale``."""
+
+    scale: float
+    keys: Array
+    numbers: Array
+
+
 def start(positions: Array) -> Paths:
     ids = np.arange(len(positions), dtype=np.int32)
     outcomes = np.full(len(positions), MOVING, np.int32)
@@ -37,65 +56,81 @@ def start(positions: Array) -> Paths:
 
 
 @loop
-def move(
+def advance(
     paths: Paths,
     steps: Array,
-    step_size: float,
-    tol: float,
-    differentiable: bool,
-    extrapolate: bool,
-) -> None:
-    """Take one step, and mark the paths that have stalled.
+    static_n_features: tuple[int, ...],
+    n_taken: int,
+    rule: Rule,
+    captured: Array,
+    basin_slots: Array,
+    basins: Cells,
+    visited: Cells,
+) -> int:
+    """Take one step, and take out the paths that stop. Return how many still move.
+
+    A path stops when it stalls; when ``captured``, unless that is empty, gives it a mode; when it
+    enters a cell of ``basins`` that has a mode; or when it enters one that another has ``visited``.
 
     With a differentiable kernel mean shift never turns by more than a right angle, so a path that
-    does has come down to the engine's error, and would go on oscillating.
+    does has come down to the engine's error, and has stalled.
 
-    With ``extrapolate``, a path that creeps in a straight line takes several steps in one, though
+    With extrapolation, a path that creeps in a straight line takes several steps in one, though
     not past the sum of their geometric series. A plain step in between damps what that excites.
     """
+    positions, last_steps, ids, outcomes, ends, leaders = paths
+    columns = len(static_n_features) if len(static_n_features) <= 3 else steps.shape[1]
+    # Short passes, as in ``lattice.interpolate``.
+    extrapolate = rule.extrapolate and n_taken % 2 == 1
     for i in range(len(steps)):
         square = last = turn = 0.0
-        for j in range(steps.shape[1]):
-            step, before = steps[i, j], paths.last_steps[i, j]
+        for at in range(i * columns, (i + 1) * columns):
+            step, before = item(steps, at), item(last_steps, at)
             square, last, turn = square + step * step, last + before * before, turn + step * before
-        factor = step_size
-        if extrapolate:
+        factor = rule.step_size
+        if extrapolate and square < _LONGEST * _LONGEST:
             series = last / max(last - turn, last / _MOST_STEPS)
             many = max(min(series, _LONGEST / math.sqrt(square)), 1.0)
-            factor *= many if turn * turn > _STRAIGHT**2 * square * last and turn > 0 else 1.0
-        for j in range(steps.shape[1]):
+            straight = (turn > 0) & (turn * turn > _STRAIGHT * _STRAIGHT * square * last)
+            factor *= many if straight else 1.0
+        for at in range(i * columns, (i + 1) * columns):
+            put(positions, at, item(positions, at) + factor * item(steps, at))
             # What follows extrapolation may turn back, and is no guide to the next one.
-            paths.last_steps[i, j] = steps[i, j] if factor == step_size else 0.0
-            paths.positions[i, j] += factor * steps[i, j]
-        if square <= tol * tol or (differentiable and turn < 0):
-            paths.outcomes[paths.ids[i]] = STALLED
+            put(last_steps, at, item(steps, at) if factor == rule.step_size else 0.0)
+        stalled = (square <= rule.tol * rule.tol) | (rule.differentiable & (turn < 0))
+        put(outcomes, item(ids, i), STALLED if stalled else MOVING)
 
+    for i in range(len(steps) if len(basins.numbers) or len(captured) else 0):
+        mode = item(captured, i) if len(captured) else -1
+        if len(basins.numbers):
+            key = row_key(positions, i, static_n_features, basins.scale)
+            mode = max(
+                mode, basins.numbers[item(basin_slots, probe(basin_slots, basins.keys, key))]
+            )
+        outcome = item(outcomes, item(ids, i))
+        put(outcomes, item(ids, i), mode if mode >= 0 else outcome)
 
-@loop
-def retire(paths: Paths, n_moving: int, modes: Array, cells: Array, first_visitors: Array) -> int:
-    """Take out the paths that stalled, reached a known basin or came where another had been.
-
-    ``modes`` is each one's known mode, or -1, and ``cells`` its visited cell, whose first
-    visitor is in ``first_visitors``. Either may be empty. It returns how many are still moving.
-    """
-    kept = 0
-    for i in range(n_moving):
-        path = paths.ids[i]
-        if len(modes) and modes[i] >= 0:
-            paths.outcomes[path] = modes[i]
-        elif len(cells):
-            leader = root(paths.leaders, first_visitors[cells[i]])
+    for i in range(len(steps) if n_taken >= rule.share_from else 0):
+        path, key = item(ids, i), row_key(positions, i, static_n_features, visited.scale)
+        slot = key & np.uint64(len(visited.keys) - 1)
+        if item(visited.keys, slot) != key:
+            put(visited.keys, slot, key)
+            put(visited.numbers, slot, path)
+        elif item(outcomes, path) < 0:
+            leader = root(leaders, item(visited.numbers, slot))
             if leader != path:
-                paths.leaders[path], paths.outcomes[path] = leader, FOLLOWS
-        if paths.outcomes[path] == MOVING:
-            paths.ids[kept] = path
-            for j in range(paths.positions.shape[1]):
-                paths.positions[kept, j] = paths.positions[i, j]
-                paths.last_steps[kept, j] = paths.last_steps[i, j]
-            kept += 1
-        else:
-            for j in range(paths.positions.shape[1]):
-                paths.ends[path, j] = paths.positions[i, j]
+                put(leaders, path, leader)
+                put(outcomes, path, FOLLOWS)
+
+    kept = 0
+    for i in range(len(steps)):
+        path = item(ids, i)
+        put(ids, kept, path)
+        for j in range(columns):
+            put(ends, path * columns + j, item(positions, i * columns + j))
+            put(positions, kept * columns + j, item(positions, i * columns + j))
+            put(last_steps, kept * columns + j, item(last_steps, i * columns + j))
+        kept += item(outcomes, path) == MOVING
     return kept
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from .._kernels import GAUSSIAN, Kernel
+from .._loops.lattice import Field
 from .._spatial.duplicates import collapse, has_many_copies
 from .._support.devices import OWN_LOOPS
 from .._types import Array
@@ -78,6 +79,10 @@ class Engine(ABC):
     def precise(self) -> "Engine":
         """An engine that is smooth and accurate enough for refining modes."""
         return self
+
+    def field(self) -> Field | None:
+        """Its steps in a form that a compiled climb can evaluate, if it has one."""
+        return None
 
 
 class Plan(NamedTuple):

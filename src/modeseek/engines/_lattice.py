@@ -38,7 +38,7 @@ _BATCH = 1 << 14
 # For each row, query and tile, by the number of columns; fitted on blobs, on one Zen 5 core.
 _NANOSECONDS = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}
 
-Limits = tuple[float, float, float]  # see ``lattice.interpolate``
+Limits = tuple[float, float, float]  # see ``lattice.Field``
 
 
 @dataclass(frozen=True)
@@ -309,21 +309,18 @@ class LatticeEngine(Engine):
             steps[rows], density[rows] = more_steps, more_density
         return steps, density
 
-    def _interpolate(self, queries: Array, limits: Limits, steps: Array, density: Array) -> int:
+    def field(self) -> lattice.Field:
+        return self._field(self._climbing_limits)
+
+    def _field(self, limits: Limits) -> lattice.Field:
         targets, fields = self._ready
+        return lattice.Field(*targets.table, self._scale, lattice.SPLINE, fields, limits)
+
+    def _interpolate(self, queries: Array, limits: Limits, steps: Array, density: Array) -> int:
+        field, width = self._field(limits), static_n_features(queries)
 
         def fill(rows: slice) -> int:
-            return lattice.interpolate(
-                queries[rows],
-                static_n_features(queries),
-                targets.table,
-                self._scale,
-                lattice.SPLINE,
-                fields,
-                limits,
-                steps[rows],
-                density[rows],
-            )
+            return lattice.interpolate(queries[rows], width, field, steps[rows], density[rows])
 
         if len(queries) <= _BATCH:
             return fill(slice(None))

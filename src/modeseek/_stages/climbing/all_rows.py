@@ -8,7 +8,8 @@ from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from . import cell_corners
-from .cell_corners import BasinMap, build_basin_map
+from .basin_map import BasinMap
+from .cell_corners import build_basin_map
 from .climber import Climber
 from .found_modes import FoundModes
 
@@ -36,7 +37,7 @@ def climb_rows(
         weights = operator.problem.weights
         weights = weights if start_ids is None else tally(start_ids, weights, len(starts))
         weight_ratio = 1.0 if weights is None else weights.max() / weights.mean()
-    start_modes = climber.assign_modes(starts, basins.path_lookup, progress, weight_ratio)
+    start_modes = climber.assign_modes(starts, basins.for_paths, progress, weight_ratio)
     modes[unassigned] = start_modes if start_ids is None else start_modes.take(start_ids)
     return ClimbedRows(climber.modes, modes, basins, keys, start_modes, climber.n_iter)
 

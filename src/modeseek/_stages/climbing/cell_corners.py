@@ -6,7 +6,6 @@ at the next level.
 """
 
 import itertools
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,9 @@ import numpy as np
 from ..._spatial.cell_index import CellIndex, group_by_cell
 from ..._support.tallies import tally, translate
 from ..._support.threads import ROWS, chunks, run
-from ..._types import Array, State
+from ..._types import Array
+from .basin_map import BasinMap, Level
 from .climber import Climber
-from .refine import Lookup
 
 MOST_COLUMNS = 3
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
@@ -24,47 +23,6 @@ SUBDIVISION = 4  # the factor along each axis, from one level to the next
 MOST_LEVELS = 4
 _FEWEST_ROWS = 2000  # with fewer unassigned rows, another level is not worth building
 _DENSEST_SHARE, _MANY_CELLS = 0.15, 3000  # with many cells, this densest fraction is labelled first
-
-
-class Level(NamedTuple):
-    cells: CellIndex
-    modes: Array  # each cell's mode, or -1; an extra -1 at the end serves the index -1, "no cell"
-
-
-@dataclass(frozen=True, eq=False)
-class BasinMap:
-    levels: tuple[Level, ...] = ()
-
-    @property
-    def path_lookup(self) -> Lookup | None:
-        """The look-up that paths use after every step. For speed, it has only the coarsest
-        level."""
-        if not self.levels or self.levels[0].modes.max() < 0:
-            return None
-        cells, modes = self.levels[0]
-        return lambda positions: modes.take(cells.find(positions))
-
-    def look_up(self, points: Array, otherwise: Lookup | None = None) -> Array:
-        """The mode of each point, or what ``otherwise`` says, or -1."""
-        if not self.levels:
-            return otherwise(points) if otherwise else np.full(len(points), -1, np.int32)
-        found = np.empty(len(points), np.int32)
-        for chunk in chunks(len(points)):
-            unknown = points[chunk]
-            rows = np.arange(len(unknown))
-            for level in self.levels:
-                rows = level.cells.sift(unknown, level.modes, rows, found[chunk])
-                unknown = points[chunk].take(rows, axis=0)
-            if otherwise:
-                found[chunk][rows] = otherwise(unknown)
-        return found
-
-    def to_state(self) -> list[State]:
-        return [{"cells": cells.to_state(), "modes": modes} for cells, modes in self.levels]
-
-    @classmethod
-    def from_state(cls, state: list[State]) -> "BasinMap":
-        return cls(tuple(Level(CellIndex.from_state(s["cells"]), s["modes"]) for s in state))
 
 
 class MappedPoints(NamedTuple):
@@ -91,9 +49,8 @@ def build_basin_map(
         crowded = np.flatnonzero(counts >= kernel.basin_cell_min_rows)
         if counts[crowded].sum() < max(len(remaining) / 3, _FEWEST_ROWS):
             break
-        crowded = crowded[np.argsort(-counts[crowded], kind="stable")]
         low_corners = np.floor(remaining.take(first[crowded], axis=0) * scale)
-        basins = _with_level(basins, index, crowded, low_corners, climber)
+        basins = _with_level(basins, index, crowded, counts[crowded], low_corners, climber)
 
         modes = translate(point_cells, basins.levels[-1].modes, threads, out=point_cells)
         left, remaining = _without_mode(modes, remaining, threads)
@@ -108,16 +65,22 @@ def build_basin_map(
 
 
 def _with_level(
-    basins: BasinMap, index: CellIndex, cells: Array, low_corners: Array, climber: Climber
+    basins: BasinMap,
+    index: CellIndex,
+    cells: Array,
+    counts: Array,
+    low_corners: Array,
+    climber: Climber,
 ) -> BasinMap:
-    """Add a level, in which these cells, given densest first, get the mode of their corners."""
+    """Add a level, in which these cells get the mode of their corners."""
     modes = np.full(index.count + 1, -1, np.int32)
     # With the densest cells known, paths from the others soon stop.
-    in_two_parts = not basins.levels and len(cells) > _MANY_CELLS
-    densest = int(len(cells) * _DENSEST_SHARE) if in_two_parts else 0
-    for part in slice(densest), slice(densest, None):
-        if len(cells[part]):
-            known = BasinMap((*basins.levels, Level(index, modes.copy()))).path_lookup
+    goes_first = np.zeros(len(cells), bool)
+    if not basins.levels and len(cells) > _MANY_CELLS:
+        goes_first = counts > np.sort(counts)[-int(len(cells) * _DENSEST_SHARE)]
+    for part in goes_first, ~goes_first:
+        if part.any():
+            known = BasinMap((*basins.levels, Level(index, modes.copy()))).for_paths
             modes[cells[part]] = _common_mode(low_corners[part], index.scale, climber, known)
     # A cell that contains another cluster's mode is left unassigned.
     groups = climber.modes.groups
@@ -127,7 +90,7 @@ def _with_level(
     return BasinMap((*basins.levels, Level(index, modes)))
 
 
-def _common_mode(low_corners: Array, scale: float, climber: Climber, known: Lookup | None) -> Array:
+def _common_mode(low_corners: Array, scale: float, climber: Climber, known: Level | None) -> Array:
     """The mode that all of a cell's corners reach, or -1."""
     columns = low_corners.shape[1]
     offsets = np.array(list(itertools.product((0.0, 1.0), repeat=columns)))

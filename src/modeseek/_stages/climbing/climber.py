@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import replace
-from typing import NamedTuple
+from functools import reduce
 
 import numpy as np
 
@@ -14,26 +14,18 @@ from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from . import capture_balls, shared_paths
+from .basin_map import Level
 from .capture_balls import CaptureBalls
 from .found_modes import FoundModes
 from .refine import Lookup, RefinedModes, refine_modes
 from .sampled_steps import SubsampleAssigner, well_supported
+from .stepping import Batch, advance_paths
 
 _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
 _PATHS_PER_THREAD = 1 << 14
 _PILOT_EDGES = (0, 512, 4608, 37_376)  # of the first batches; more rows hardly grow the balls
 _LARGEST_BATCH = 1 << 17
-# With a cheap engine the first steps are not shared: a look-up costs as much as a step, and seldom
-# succeeds.
-_UNSHARED_CHEAP_STEPS = 10
-_PLAIN_MAX_ITER = 100  # no extrapolation at or below this ``max_iter``
-
-
-class _Batch(NamedTuple):
-    paths: paths.Paths
-    n_moving: int  # paths that had not stopped at ``max_iter``
-    n_steps: int
 
 
 class Climber:
@@ -48,14 +40,14 @@ class Climber:
         self.modes = FoundModes.none(columns) if modes is None else modes
         self.n_iter = 0
         self._subsamples = SubsampleAssigner(operator)
-        self._cell_scale = shared_paths.cells_per_bandwidth(settings, columns)
+        cell_scale = shared_paths.cells_per_bandwidth(settings, columns)
         # Paths that stall in one cell are refined once.
-        self._stall_cells, self._stall_modes = CellIndex(self._cell_scale / 2, 64), _NONE
+        self._stall_cells, self._stall_modes = CellIndex(cell_scale / 2, 64), _NONE
 
     def assign_modes(
         self,
         starts: Array,
-        known: Lookup | None = None,
+        known: Level | None = None,
         progress: Progress = silent,
         weight_ratio: float | None = None,
     ) -> Array:
@@ -68,9 +60,9 @@ class Climber:
             return self._assign_in_growing_batches(starts, known, progress, weight_ratio)
         return self._assign_on_threads(starts, known, progress)
 
-    def _assign_on_threads(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+    def _assign_on_threads(self, starts: Array, known: Level | None, progress: Progress) -> Array:
         """When a step is cheap, each thread advances paths of its own."""
-        modes = np.empty(len(starts), np.int32)
+        modes, look_up = np.empty(len(starts), np.int32), _look_up_in(known)
         self.operator.ensure_prepared()
         for rows in chunks(len(starts), 16 * _PATHS_PER_THREAD):
             count = rows.stop - rows.start
@@ -80,16 +72,18 @@ class Climber:
             is_small = count * 4 ** (starts.shape[1] - 2) < _PATHS_PER_THREAD
             n_tasks = 1 if is_small else 2 * pairs_of_tasks
             batches = run(
-                lambda some: self._advance_paths(some, known, silent),
+                lambda some: advance_paths(self.operator, self.settings, some, known, None, silent),
                 np.array_split(starts[rows], n_tasks),
                 self.settings.threads,
             )
-            modes[rows] = np.concatenate([self._modes_of_paths(batch, known) for batch in batches])
+            modes[rows] = np.concatenate(
+                [self._modes_of_paths(batch, look_up) for batch in batches]
+            )
             progress(rows.stop / len(starts))
         return modes
 
     def _assign_in_growing_batches(
-        self, starts: Array, known: Lookup | None, progress: Progress, weight_ratio: float | None
+        self, starts: Array, known: Level | None, progress: Progress, weight_ratio: float | None
     ) -> Array:
         """When a step is expensive, random batches of growing size go first, so that later rows
         reuse the modes already found."""
@@ -130,64 +124,32 @@ class Climber:
         self.n_iter = max(self.n_iter, on_sample.n_iter)
         self._refined(well_supported(on_sample.modes), None)
 
-    def _assign_batch(self, starts: Array, known: Lookup | None, progress: Progress) -> Array:
+    def _assign_batch(self, starts: Array, known: Level | None, progress: Progress) -> Array:
         """By the balls, by steps on a sample, and for the rows that are left by a full climb."""
         settings, modes = self.settings, np.full(len(starts), -1, np.int32)
-        balls, use_balls = CaptureBalls.around(self.modes), settings.uses("capture_balls")
-        if use_balls:
-            modes, known = balls.look_up(starts, settings.threads), _either(known, balls.look_up)
+        targets = CaptureBalls.around(self.modes)
+        balls = targets if settings.uses("capture_balls") else None
+        if balls:
+            modes = balls.look_up(starts, settings.threads)
         if settings.uses("sampled_steps"):
             left = modes < 0
-            modes[left] = self._subsamples.assign_modes(starts[left], self.modes.positions, balls)
+            modes[left] = self._subsamples.assign_modes(starts[left], self.modes.positions, targets)
         if (left := modes < 0).any():
             if self.operator.engine.climbs_on_device:
-                batch = self._advance_on_device(
-                    starts[left], balls if use_balls else None, progress
-                )
+                batch = self._advance_on_device(starts[left], balls, progress)
             else:
-                batch = self._advance_paths(starts[left], known, progress)
-            modes[left] = self._modes_of_paths(batch, known)
+                batch = advance_paths(self.operator, settings, starts[left], known, balls, progress)
+            modes[left] = self._modes_of_paths(batch, _look_up_in(known, balls))
         return modes
 
     def _advance_on_device(
         self, starts: Array, balls: CaptureBalls | None, progress: Progress
-    ) -> _Batch:
-        from .on_device import advance_paths
+    ) -> Batch:
+        from . import on_device
 
-        return _Batch(*advance_paths(self.operator, self.settings, starts, balls, progress))
+        return on_device.advance_paths(self.operator, self.settings, starts, balls, progress)
 
-    def _advance_paths(self, starts: Array, known: Lookup | None, progress: Progress) -> _Batch:
-        """Step until every path has stopped. It does not modify ``self``, so it is thread-safe."""
-        settings, count = self.settings, len(starts)
-        state = paths.start(starts)
-        visited = shared_paths.VisitedCells(self._cell_scale, count)
-        share_from = 0 if self.operator.config._steps_are_expensive else _UNSHARED_CHEAP_STEPS
-        extrapolate = (
-            settings.uses("extrapolation")
-            and settings.step_size <= 1
-            and settings.max_iter > _PLAIN_MAX_ITER
-        )
-        n_moving, tol = count, settings.stall_length(starts)
-        for step in range(settings.max_iter):
-            positions = state.positions[:n_moving]  # a view, which ``move`` updates
-            paths.move(
-                state,
-                self.operator.steps(positions),
-                settings.step_size,
-                tol,
-                settings.kernel.differentiable,
-                extrapolate and step % 2 == 1,
-            )
-            sharing = step >= share_from and settings.uses("shared_paths")
-            cells = visited.visit(positions, state.ids) if sharing else _NONE
-            known_modes = known(positions) if known else _NONE
-            n_moving = paths.retire(state, n_moving, known_modes, cells, visited.first_visitors)
-            progress(1 - n_moving / count)
-            if not n_moving:
-                break
-        return _Batch(state, n_moving, step + 1)
-
-    def _modes_of_paths(self, batch: _Batch, known: Lookup | None) -> Array:
+    def _modes_of_paths(self, batch: Batch, known: Lookup | None) -> Array:
         state, n_moving, n_steps = batch
         self.n_iter = max(self.n_iter, n_steps)
         modes = state.outcomes.copy()
@@ -227,8 +189,8 @@ class Climber:
         return np.arange(before, len(self.modes), dtype=np.int32)
 
 
-def _either(first: Lookup | None, second: Lookup) -> Lookup:
-    """The answer of whichever look-up does not give -1."""
-    if first is None:
-        return second
-    return lambda positions: np.maximum(first(positions), second(positions))
+def _look_up_in(*places: Level | CaptureBalls | None) -> Lookup | None:
+    """A look-up with the answer of whichever of these does not give -1."""
+    if not (given := [place for place in places if place]):
+        return None
+    return lambda positions: reduce(np.maximum, (place.look_up(positions) for place in given))

@@ -11,6 +11,7 @@ from ...engines._torch.memory import computing, send
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from .capture_balls import CaptureBalls
+from .stepping import Batch
 
 
 def advance_paths(
@@ -19,9 +20,7 @@ def advance_paths(
     starts: Array,
     balls: CaptureBalls | None,
     progress: Progress,
-) -> tuple[paths.Paths, int, int]:
-    """The paths, in the form that the CPU loops use; how many still move; and the number of
-    steps."""
+) -> Batch:
     engine, tol = operator.engine, settings.stall_length(starts)
     assert isinstance(engine, TorchExactEngine)
     state, device = paths.start(starts), engine.device
@@ -52,7 +51,7 @@ def advance_paths(
         state.outcomes[:], state.ends[:] = outcomes.cpu().numpy(), ends.cpu().numpy()
         state.positions[: len(ids)] = positions.cpu().numpy()
         state.ids[: len(ids)] = ids.cpu().numpy()
-    return state, len(ids), n_steps
+    return Batch(state, len(ids), n_steps)
 
 
 def _steps(engine: TorchExactEngine, positions: Tensor, radius: float | None) -> Tensor:

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from ..._spatial.cell_index import CellIndex
-from ..._support.arrays import enlarged
+from ..._loops.paths import Cells
 from ..._types import Array
 from ..settings import Settings
 
-_MOST_CELLS = 1 << 22  # the record is cleared at this size, to bound its memory
+_MOST_CELLS = 1 << 22
 
 
 def cells_per_bandwidth(settings: Settings, columns: int) -> float:
@@ -18,23 +17,13 @@ def cells_per_bandwidth(settings: Settings, columns: int) -> float:
     return settings.kernel.path_resolution / side
 
 
-class VisitedCells:
-    """Which path came first to each cell, during one batch of climbs."""
+def no_visits(scale: float, n_visits: int) -> Cells:
+    """A record of which path came first to each cell, with room for about this many.
 
-    def __init__(self, scale: float, n_paths: int) -> None:
-        self._index = CellIndex(scale, min(n_paths, 1 << 15))
-        self.first_visitors = np.empty(1024, np.int32)
-
-    def visit(self, positions: Array, path_ids: Array) -> Array:
-        """Record the paths' positions, and return their cells."""
-        if self._index.count >= _MOST_CELLS:
-            self._index = CellIndex(self._index.scale)
-        cells, new = self._index.add(positions)
-        count = self._index.count
-        if count > len(self.first_visitors):
-            self.first_visitors = enlarged(self.first_visitors, 2 * count)
-        self.first_visitors[count - len(new) : count] = path_ids[new]
-        return cells
+    A cell has one slot, and may displace another. That only costs a chance to share a path.
+    """
+    n_slots = min(1 << n_visits.bit_length(), _MOST_CELLS)
+    return Cells(scale, np.zeros(n_slots, np.uint64), np.empty(n_slots, np.int32))
 
 
 def final_leaders(leaders: Array) -> Array:

@@ -13,7 +13,7 @@ from ..._support.tallies import tally, translate
 from ..._types import Array, Progress, State
 from ...engines._choose import choose
 from ..climbing.all_rows import climb_rows, expected_steps
-from ..climbing.cell_corners import BasinMap
+from ..climbing.basin_map import BasinMap
 from ..climbing.climber import Climber
 from ..climbing.found_modes import FoundModes
 from ..climbing.refine import refine_modes
@@ -116,7 +116,7 @@ class StandardAssigner(DensityAssigner):
 
     def _assign_together(self, points: Array, modes: ModeSet) -> Array:
         climber = Climber(self.operator, self.settings, self.found)
-        point_modes = climber.assign_modes(points, self.basins.path_lookup)
+        point_modes = climber.assign_modes(points, self.basins.for_paths)
         return modes.map_to_fitted_modes(climber.modes.positions)[point_modes]
 
     def end_points(self, points: Array) -> Array:
