@@ -133,30 +133,26 @@ def auto(data: Data) -> None:
 
 
 def start_up(data: Data) -> None:
+    def process(*command: str, cache: str = "") -> bytes:
+        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
+        return subprocess.run(command, env=environment, capture_output=True, check=True).stderr
+
+    program = str(Path(sys.executable).with_name("modeseek"))
+    cluster = partial(process, program, "cluster", str(ROOT / "examples/points.csv"))
+
+    def first_run() -> None:
+        with tempfile.TemporaryDirectory() as empty:
+            assert b"compiling" in cluster(cache=empty)
+
     with tempfile.TemporaryDirectory() as cache:
-
-        def process(*command: str) -> partial:
-            environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-            return partial(
-                subprocess.run, command, env=environment, capture_output=True, check=True
-            )
-
-        program, table = (
-            str(Path(sys.executable).with_name("modeseek")),
-            str(ROOT / "examples/points.csv"),
+        results = race(
+            partial(cluster, cache=cache),
+            first_run,
+            partial(process, sys.executable, "-c", "import sklearn.cluster"),
+            partial(process, program, "--help"),
+            seconds=30,
         )
-        cluster = process(program, "cluster", table)
-        first, said = timed(cluster, 0)
-        assert b"compiling" in said.stderr
-        peer, usage, later = (
-            seconds
-            for seconds, _ in race(
-                process(sys.executable, "-c", "import sklearn.cluster"),
-                process(program, "--help"),
-                cluster,
-                seconds=15,
-            )
-        )
+    later, first, peer, usage = (seconds for seconds, _ in results)
     rows = {
         "import sklearn.cluster": peer,
         "--help": usage,

@@ -175,3 +175,13 @@ def test_a_few_queries_beyond_the_lattice(rng, columns, count):
     queries = 9 + rng.exponential(30, (count, columns))
     result = mean_shift_step(queries, points, 1.0, sample_weight=weights, algorithm="lattice")
     assert errors(result, queries, points, 1.0, weights).max() < 1e-4
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_the_lattice_keeps_its_accuracy_down_a_clusters_tail(columns, rng):
+    for spread in 0.0, 0.1, 0.5, 1.0:
+        points = rng.uniform(0, 5, columns) + spread * rng.normal(size=(50, columns))
+        queries = points[0] + rng.uniform(-6.5, 6.5, (3000, columns))
+        means = mean_shift_step(queries, points, 1.0, algorithm="lattice").means
+        errors = means - queries - oracle.step(queries, points)[0]
+        assert np.linalg.norm(errors, axis=1).max() <= 0.01

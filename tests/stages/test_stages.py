@@ -18,6 +18,7 @@ from modeseek._stages.finders import mean_shift_finder
 from modeseek._stages.fit import fit
 from modeseek._stages.operator import MeanShiftOperator
 from modeseek._stages.settings import Settings
+from modeseek.engines._lattice import LatticeEngine
 
 # For each short cut, data on which it comes into play: rows, columns and the clusters' spread.
 SUITED = {
@@ -87,3 +88,28 @@ def test_no_stage_changes_what_it_is_given(blurring, rng):
     for value in data, clustering, predictor, predictor.modes, predictor.modes.assigner:
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(value, dataclasses.fields(value)[0].name, None)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_the_compiled_climb_takes_the_same_steps_as_the_general_one(columns, monkeypatch):
+    x = np.r_[blobs(5000, columns, spread=2.0, apart=6)[0], np.full((1, columns), 40.0)]
+    finder = mean_shift_finder(0.7, Settings(algorithm=engines.Lattice()))
+    queries = np.random.default_rng(0).uniform(-25, 25, (300, columns))  # Some leave the lattice.
+    compiled = fit(Dataset(x), finder)
+    compiled_ends = compiled.predictor.shift(queries)
+    monkeypatch.setattr(LatticeEngine, "field", lambda self: None)
+    general = fit(Dataset(x), finder)
+    assert_array_equal(compiled.labels, general.labels)
+    assert compiled.details["n_iter_"] == general.details["n_iter_"]
+    assert_allclose(compiled_ends, general.predictor.shift(queries), atol=1e-9)
+
+
+def test_modes_from_a_sample_hide_no_small_cluster():
+    """There are more rows than the first batches take, and the small clusters come last."""
+    large, truth = blobs(45_000, 6, spread=0.5, apart=12)
+    sizes, beside = [3, 10, 40], large[truth == 0].mean(axis=0) + 5.5 * np.eye(6)[:3]
+    small = beside.repeat(sizes, axis=0) + np.random.default_rng(0).normal(0, 0.1, (53, 6))
+    x = np.r_[large, small]
+    found = fit(Dataset(x), mean_shift_finder(1.0, Settings()))
+    assert ari(found.labels, np.r_[truth, np.repeat([4, 5, 6], sizes)]) == 1
+    assert_allclose(oracle.step(found.centers, x)[0], 0, atol=1e-3)

@@ -78,7 +78,10 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
 
     for columns in _COLUMNS:
         small, large, hump = _blobs(300, columns), _blobs(12_000, columns), _blobs(300, columns, 1)
-        yield partial(sweep_file, table(small), Dialect(), Selection(), Settings(), targets)
+        for rows, metric in itertools.product((small, large[:1200]), (None, COSINE)[:columns]):
+            selection = Selection(metric=metric)
+            yield partial(sweep_file, table(rows), Dialect(), selection, Settings(), targets)
+        yield from fit(small, plain)
         yield from fit(small, Adaptive(AdaptiveParams(noise=True)))
         yield from fit(np.vstack([small, small[:100]]), adaptive)
         yield from fit(np.vstack([hump, hump[:1] + 1e-4 * hump[:40]]), adaptive)  # near copies

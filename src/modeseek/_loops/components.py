@@ -2,15 +2,18 @@
 
 from .._types import Array
 from .jit import inline, loop
+from .simd import item
 from .union_find import root
 
 
 @inline
 def _apart(low_a: Array, high_a: Array, a: int, low_b: Array, high_b: Array, b: int) -> bool:
     """Whether two boxes, or points, are a unit or more apart."""
-    square = 0.0
-    for j in range(low_a.shape[1]):
-        square += max(low_a[a, j] - high_b[b, j], low_b[b, j] - high_a[a, j], 0.0) ** 2
+    square, columns = 0.0, low_a.shape[1]
+    for j in range(columns):
+        above = item(low_a, a * columns + j) - item(high_b, b * columns + j)
+        below = item(low_b, b * columns + j) - item(high_a, a * columns + j)
+        square += above * above if above > 0 else below * below if below > 0 else 0.0
         if square >= 1:
             return True
     return False

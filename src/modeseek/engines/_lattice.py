@@ -126,6 +126,11 @@ def _steepest(tail: float, spacing: float, columns: int) -> float:
     return along * across ** (columns - 1) * math.exp(0.5 * tail**2) / variance ** (columns / 2)
 
 
+def _beyond_tails(tail: float) -> float:
+    """A mean kernel value that points ``tail`` away cannot give, with half a bandwidth to spare."""
+    return math.exp(-0.5 * (tail - 0.5) ** 2)
+
+
 def _balanced(tiles: Cells, count: int) -> list[slice]:
     """Up to this many ranges of tiles, with about as many points in each."""
     sample = np.sort(tiles.ids[:: 1 + len(tiles.ids) // 1024])
@@ -205,7 +210,7 @@ class LatticeEngine(Engine):
         lightest = (1.0 if weights is None else weights.min()) / total
         self._floor = max(lightest * math.exp(-0.5 * _TAIL**2), 1e-11)
         self._limits, self._climbing_limits = (
-            (self._floor, _steepest(tail, spacing, problem.columns), math.exp(-0.5 * tail**2))
+            (self._floor, _steepest(tail, spacing, problem.columns), _beyond_tails(tail))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
         self._ready = CellIndex(self._scale), np.zeros((2, self._size), np.float32)

@@ -62,23 +62,20 @@ class Climber:
 
     def _assign_on_threads(self, starts: Array, known: Level | None, progress: Progress) -> Array:
         """When a step is cheap, each thread advances paths of its own."""
-        modes, look_up = np.empty(len(starts), np.int32), _look_up_in(known)
+        modes = np.empty(len(starts), np.int32)
         self.operator.ensure_prepared()
         for rows in chunks(len(starts), 16 * _PATHS_PER_THREAD):
             count = rows.stop - rows.start
+            # A step costs about twice as much with each further column.
+            is_small = count * 2 ** starts.shape[1] < _PATHS_PER_THREAD
             # An even number of tasks keeps two threads equally busy.
-            pairs_of_tasks = -(-count // (2 * _PATHS_PER_THREAD))
-            # A step costs about four times as much with each further column.
-            is_small = count * 4 ** (starts.shape[1] - 2) < _PATHS_PER_THREAD
-            n_tasks = 1 if is_small else 2 * pairs_of_tasks
+            n_tasks = 1 if is_small else 2 * -(-count // (2 * _PATHS_PER_THREAD))
             batches = run(
                 lambda some: advance_paths(self.operator, self.settings, some, known, None, silent),
                 np.array_split(starts[rows], n_tasks),
                 self.settings.threads,
             )
-            modes[rows] = np.concatenate(
-                [self._modes_of_paths(batch, look_up) for batch in batches]
-            )
+            modes[rows] = self._modes_of_paths(batches, _look_up_in(known))
             progress(rows.stop / len(starts))
         return modes
 
@@ -90,9 +87,8 @@ class Climber:
         settings, modes = self.settings, np.full(len(starts), -1, np.int32)
         rng = np.random.default_rng(settings.random_state)
 
-        def assign(rows: Array) -> None:
-            done = np.count_nonzero(modes >= 0) / len(starts)
-            report = portion(progress, done, done + len(rows) / len(starts))
+        def assign(rows: Array, n_done: int) -> None:
+            report = portion(progress, n_done / len(starts), (n_done + len(rows)) / len(starts))
             modes[rows] = self._assign_batch(starts.take(rows, axis=0), known, report)
 
         if settings.uses("capture_balls") or settings.uses("sampled_steps"):
@@ -100,7 +96,7 @@ class Climber:
             if settings.uses("sampled_steps") and not len(self.modes):
                 self._find_modes_on_a_sample(starts.take(pilot[: _PILOT_EDGES[1]], axis=0))
             for first, last in itertools.pairwise(_PILOT_EDGES):
-                assign(pilot[first:last])
+                assign(pilot[first:last], first)
                 if last >= len(starts):
                     return modes
                 if weight_ratio:
@@ -111,7 +107,7 @@ class Climber:
             np.copyto(modes, captured, where=modes < 0)
         rest = rng.permutation(np.flatnonzero(modes < 0))
         for batch in chunks(len(rest), _LARGEST_BATCH):
-            assign(rest[batch])
+            assign(rest[batch], len(starts) - len(rest) + batch.start)
         return modes
 
     def _find_modes_on_a_sample(self, starts: Array) -> None:
@@ -139,7 +135,7 @@ class Climber:
                 batch = self._advance_on_device(starts[left], balls, progress)
             else:
                 batch = advance_paths(self.operator, settings, starts[left], known, balls, progress)
-            modes[left] = self._modes_of_paths(batch, _look_up_in(known, balls))
+            modes[left] = self._modes_of_paths([batch], _look_up_in(known, balls))
         return modes
 
     def _advance_on_device(
@@ -149,12 +145,18 @@ class Climber:
 
         return on_device.advance_paths(self.operator, self.settings, starts, balls, progress)
 
-    def _modes_of_paths(self, batch: Batch, known: Lookup | None) -> Array:
+    def _modes_of_paths(self, batches: list[Batch], known: Lookup | None) -> Array:
+        """All batches' stalls are refined together, since a few cost as much as hundreds."""
+        stalls = [state.ends[state.outcomes == paths.STALLED] for state, _, _ in batches]
+        modes = self._modes_of_stalls(np.concatenate(stalls), known)
+        by_batch = np.split(modes, list(itertools.accumulate(map(len, stalls[:-1]))))
+        return np.concatenate(list(map(self._modes_of_batch, batches, by_batch)))
+
+    def _modes_of_batch(self, batch: Batch, stall_modes: Array) -> Array:
         state, n_moving, n_steps = batch
         self.n_iter = max(self.n_iter, n_steps)
         modes = state.outcomes.copy()
-        stalled = np.flatnonzero(modes == paths.STALLED)
-        modes[stalled] = self._modes_of_stalls(state.ends[stalled], known)
+        modes[modes == paths.STALLED] = stall_modes
         if n_moving:  # At ``max_iter``, a path's last position is taken as its mode.
             positions = state.positions[:n_moving]
             log_density = self.operator.sums(positions).log_density
