@@ -140,6 +140,7 @@ def _image_jobs(folder: Path) -> Iterator[Job]:
 def _library_jobs() -> Iterator[Job]:
     """For what no command does."""
     from .. import compat
+    from .._estimators.adaptive import AdaptiveMeanShift
     from .._estimators.density import KernelDensity
     from .._estimators.grid import MeanShiftPP
     from .._estimators.random_features import RandomFeatureMeanShift
@@ -155,3 +156,4 @@ def _library_jobs() -> Iterator[Job]:
         ):
             yield partial(model.fit, rows)
         yield partial(KernelDensity(2.0).fit(rows).score_samples, rows)
+    yield AdaptiveMeanShift().fit(rows).embed
