@@ -230,6 +230,13 @@ def test_a_las_file_has_its_own_crs_or_none(keys, epsg, capsys):
     assert_array_equal(laspy.read("o.laz").xyz, laspy.read("in.las").xyz)
 
 
+def test_a_files_warning_is_passed_on_by_explore_and_by_its_model(capsys):
+    cloud([(1024, 1), (2048, 4269), (3072, 32767)]).write("in.las")
+    for command in ["explore", "in.las", "--save-model", "model"], ["predict", "model", "in.las"]:
+        assert main([*command, "-o", "out.csv"]) == 0
+        assert "user-defined" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("kind", ["1.0", "copc"])
 def test_las_versions_that_laspy_cannot_write(kind):
     source = cloud(version="1.1") if kind == "1.0" else cloud(version="1.4", point_format=6)

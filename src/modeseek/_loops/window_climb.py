@@ -22,7 +22,7 @@ _MARGIN = 1.0  # bandwidths that a path may move before the points are copied ag
 _STALL = 1e-4  # bandwidths. Along a ridge, a path moves hardly faster.
 _LONGEST_JUMP = 0.25  # bandwidths
 _STRAIGHT = 0.99  # the least cosine between two steps that allows one
-_FEW_LANES = 2 * 3 * WIDE
+_LANES_OF_3_COLUMNS = 2 * 3 * WIDE
 _FAR = 1e15  # Squares stay finite in float32.
 
 
@@ -109,9 +109,8 @@ def _step(points: Array, columns: int, count: int, lanes: Array) -> float:
     for first in range(0, count, WIDE):
         exponent = zeros(points, WIDE)
         for j in range(columns):
-            offsets = load(points, j * slots + first, WIDE) - load(
-                lanes, (columns + j) * WIDE, WIDE
-            )
+            position = load(lanes, (columns + j) * WIDE, WIDE)
+            offsets = load(points, j * slots + first, WIDE) - position
             exponent -= offsets * offsets
         kernel = exp2_over_factor(exponent) * load(points, columns * slots + first, WIDE)
         mass += kernel
@@ -141,7 +140,7 @@ def climb(
     """
     (points, lanes, state), columns, scale = work, paths.shape[1], UNIT / bandwidth
     if len(static_n_features) <= 3:
-        lanes, columns = on_stack(lanes, _FEW_LANES), len(static_n_features)
+        lanes, columns = on_stack(lanes, _LANES_OF_3_COLUMNS), len(static_n_features)
     zero = zeros(points, WIDE)
     for path in range(len(paths)):
         count, moved, last = path * 0, math.inf, 0.0
@@ -172,10 +171,8 @@ def climb(
             for j in range(columns):
                 step = item(state, columns + j)
                 square, turn = square + step * step, turn + step * item(state, 2 * columns + j)
-            factor = 1.0
-            if last > 0 and turn > _STRAIGHT * math.sqrt(
-                square * last
-            ):  # Sum the geometric series.
+            factor, is_straight = 1.0, last > 0 and turn > _STRAIGHT * math.sqrt(square * last)
+            if is_straight:  # Sum the geometric series.
                 most = _LONGEST_JUMP / math.sqrt(square)
                 factor = max(last / max(last - turn, last / most), 1.0)
             last = square if factor == 1 else 0.0

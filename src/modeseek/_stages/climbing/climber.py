@@ -56,6 +56,8 @@ class Climber:
         Give ``weight_ratio``, the heaviest weight over the mean, only if the starts are the
         density's own points: those that have climbed then serve as a sample of it.
         """
+        if not len(starts):
+            return np.empty(0, np.int32)
         if self.operator.config._steps_are_expensive:
             return self._assign_in_growing_batches(starts, known, progress, weight_ratio)
         return self._assign_on_threads(starts, known, progress)
@@ -93,8 +95,9 @@ class Climber:
 
         if settings.uses("capture_balls") or settings.uses("sampled_steps"):
             pilot = rng.choice(len(starts), min(len(starts), _PILOT_EDGES[-1]), replace=False)
-            if settings.uses("sampled_steps") and not len(self.modes):
-                self._find_modes_on_a_sample(starts.take(pilot[: _PILOT_EDGES[1]], axis=0))
+            few = pilot[: _PILOT_EDGES[1]]
+            if settings.uses("sampled_steps") and not len(self.modes) and len(few) < len(starts):
+                self._find_modes_on_a_sample(starts.take(few, axis=0))
             for first, last in itertools.pairwise(_PILOT_EDGES):
                 assign(pilot[first:last], first)
                 if last >= len(starts):
