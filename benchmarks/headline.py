@@ -102,6 +102,20 @@ def agreement(data: Data) -> None:
     show(["Table", "h", "Engine", "Clusters", "Time", "ARI"], (row(*case) for case in cases))
 
 
+def weak_modes(data: Data) -> None:
+    """Clusters that barely keep their modes, where the short cuts are most at risk."""
+    from samples import barely_apart
+
+    def score(seed: int) -> float:
+        x = barely_apart((6000, 35_000)[seed // 4 % 2], (4, 5, 8, 12)[seed % 4], seed)
+        sample, truth = exact_labels(x, 1.0)
+        return adjusted_rand_score(truth, fit(x, 1.0).labels_[sample])
+
+    scores = np.array([score(seed) for seed in range(1000, 1100)])
+    cells = [len(scores), f"{scores.mean():.4f}", f"{scores.min():.3f}", (scores < 0.99).sum()]
+    show(["Mixtures", "Mean ARI", "Worst", "Below 0.99"], [cells])
+
+
 def photos(data: Data) -> None:
     """mlpack's time varies far more between photos than ours."""
 
@@ -132,4 +146,4 @@ def chart(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(table, chosen, agreement, photos, chart)
+    main(table, chosen, agreement, weak_modes, photos, chart)

@@ -16,6 +16,17 @@ def blobs(rows=600, columns=2, count=4, spread=1.0, apart=10.0, seed=0):
     return np.array(centres)[labels] + spread * rng.normal(size=(rows, columns)), labels
 
 
+def barely_apart(rows, columns, seed):
+    """Two to four clusters that only just keep their modes at bandwidth 1, if they do."""
+    rng = np.random.default_rng(seed)
+    spreads = rng.uniform(0.3, 0.9, count := rng.integers(2, 5))
+    directions = rng.normal(size=(count, columns))
+    distances = rng.uniform(2.4, 3.6, count) * np.sqrt(1 + spreads**2) * (np.arange(count) > 0)
+    centres = directions * (distances / np.linalg.norm(directions, axis=1))[:, None]
+    which = rng.choice(count, rows, p=rng.dirichlet(np.full(count, 3.0)))
+    return centres[which] + rng.normal(size=(rows, columns)) * spreads[which, None]
+
+
 def topics(sizes, columns=384, seed=0):
     """Unit vectors with cosines near 0.75 within a topic and 0.55 between, and their topics."""
     rng, truth = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)

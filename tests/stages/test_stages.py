@@ -8,16 +8,18 @@ import numpy as np
 import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import blobs
+from samples import barely_apart, blobs
 from sklearn.metrics import adjusted_rand_score as ari
 
 from modeseek import engines
 from modeseek._kernels import KERNELS, SHORTCUTS
+from modeseek._stages.climbing.climber import Climber
 from modeseek._stages.dataset import Dataset
 from modeseek._stages.finders import mean_shift_finder
 from modeseek._stages.fit import fit
 from modeseek._stages.operator import MeanShiftOperator
 from modeseek._stages.settings import Settings
+from modeseek.engines._contract import Problem
 from modeseek.engines._lattice import LatticeEngine
 
 # For each short cut, data on which it comes into play: rows, columns and the clusters' spread.
@@ -106,10 +108,24 @@ def test_the_compiled_climb_takes_the_same_steps_as_the_general_one(columns, mon
 
 def test_modes_from_a_sample_hide_no_small_cluster():
     """There are more rows than the first batches take, and the small clusters come last."""
-    large, truth = blobs(45_000, 6, spread=0.5, apart=12)
+    large, truth = blobs(70_000, 6, spread=0.5, apart=12)
     sizes, beside = [3, 10, 40], large[truth == 0].mean(axis=0) + 5.5 * np.eye(6)[:3]
     small = beside.repeat(sizes, axis=0) + np.random.default_rng(0).normal(0, 0.1, (53, 6))
     x = np.r_[large, small]
     found = fit(Dataset(x), mean_shift_finder(1.0, Settings()))
     assert ari(found.labels, np.r_[truth, np.repeat([4, 5, 6], sizes)]) == 1
     assert_allclose(oracle.step(found.centers, x)[0], 0, atol=1e-3)
+
+
+@pytest.mark.parametrize(("seed", "columns"), [(4, 4), (45, 5), (54, 8), (62, 8), (120, 4)])
+def test_rows_beside_a_weak_mode_keep_their_cluster(seed, columns):
+    """With these seeds a sampled step, or a ball grown from the rows alone, crosses a saddle."""
+    x = barely_apart(35_000 if seed % 8 >= 4 else 6000, columns, seed)
+    problem = Problem(x, threads=2)
+    plain = Climber(
+        MeanShiftOperator.build(problem, engines.Exact(), 0, None), Settings(shortcuts=frozenset())
+    )
+    reached = plain.assign_modes(x[:1500])
+    for random_state in 0, 1:
+        found = fit(Dataset(x), mean_shift_finder(1.0, Settings(random_state=random_state)))
+        assert ari(found.labels[:1500], plain.modes.groups[reached]) >= 0.99

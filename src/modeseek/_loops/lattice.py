@@ -246,18 +246,25 @@ def _plane(fields: Array, at: int, weights: Vec, slopes: Vec) -> tuple[Vec, Vec,
     return value, slope, bulk
 
 
+class Limits(NamedTuple):
+    """Where the lattice can be trusted."""
+
+    least_density: float
+    # The most that the nodes around a query may add up to, over its density. They tower over it in
+    # the kernel's tail.
+    steepest: float
+    beyond_tails: float  # a density that the tails of all points together could not give
+
+
 class Field(NamedTuple):
-    """The convolved tiles, and where they can be trusted."""
+    """The convolved tiles."""
 
     slots: Array  # the hash table of the tiles
     keys: Array
     scale: float
     spline: Array
     tiles: Array  # [tile, node], with a spare tile at the end
-    # The least density that the lattice gets right; the most that the nodes around a query may add
-    # up to, over its density, since they tower over it in the kernel's tail; and the density that
-    # the tails of all points together could not give.
-    limits: tuple[float, float, float]
+    limits: Limits
 
 
 @inline
@@ -328,8 +335,8 @@ def interpolate(
             factor = scale * CELLS / f
             for at in range((first + k) * columns, (first + k + 1) * columns):
                 put(steps, at, item(steps, at) * factor)
-            in_tail = (item(around, k) > limits[1] * f) & (f < limits[2])
-            sound = (item(found, k) >= 0) & (f >= limits[0]) & ~in_tail
+            in_tail = (item(around, k) > limits.steepest * f) & (f < limits.beyond_tails)
+            sound = (item(found, k) >= 0) & (f >= limits.least_density) & ~in_tail
             put(density, first + k, f if sound else 0.0)
             doubtful += not sound
     return doubtful

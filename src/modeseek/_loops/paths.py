@@ -100,27 +100,28 @@ def advance(
         stalled = (square <= rule.tol * rule.tol) | (rule.differentiable & (turn < 0))
         put(outcomes, item(ids, i), STALLED if stalled else MOVING)
 
-    for i in range(len(steps) if len(basins.numbers) or len(captured) else 0):
-        mode = item(captured, i) if len(captured) else -1
-        if len(basins.numbers):
-            key = row_key(positions, i, static_n_features, basins.scale)
-            mode = max(
-                mode, basins.numbers[item(basin_slots, probe(basin_slots, basins.keys, key))]
-            )
-        outcome = item(outcomes, item(ids, i))
-        put(outcomes, item(ids, i), mode if mode >= 0 else outcome)
+    if len(basins.numbers) or len(captured):
+        for i in range(len(steps)):
+            mode = item(captured, i) if len(captured) else -1
+            if len(basins.numbers):
+                key = row_key(positions, i, static_n_features, basins.scale)
+                cell = item(basin_slots, probe(basin_slots, basins.keys, key))
+                mode = max(mode, basins.numbers[cell])
+            outcome = item(outcomes, item(ids, i))
+            put(outcomes, item(ids, i), mode if mode >= 0 else outcome)
 
-    for i in range(len(steps) if n_taken >= rule.share_from else 0):
-        path, key = item(ids, i), row_key(positions, i, static_n_features, visited.scale)
-        slot = key & np.uint64(len(visited.keys) - 1)
-        if item(visited.keys, slot) != key:
-            put(visited.keys, slot, key)
-            put(visited.numbers, slot, path)
-        elif item(outcomes, path) < 0:
-            leader = root(leaders, item(visited.numbers, slot))
-            if leader != path:
-                put(leaders, path, leader)
-                put(outcomes, path, FOLLOWS)
+    if n_taken >= rule.share_from:
+        for i in range(len(steps)):
+            path, key = item(ids, i), row_key(positions, i, static_n_features, visited.scale)
+            slot = key & np.uint64(len(visited.keys) - 1)
+            if item(visited.keys, slot) != key:
+                put(visited.keys, slot, key)
+                put(visited.numbers, slot, path)
+            elif item(outcomes, path) < 0:
+                leader = root(leaders, item(visited.numbers, slot))
+                if leader != path:
+                    put(leaders, path, leader)
+                    put(outcomes, path, FOLLOWS)
 
     kept = 0
     for i in range(len(steps)):

@@ -168,7 +168,10 @@ def put(_: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, array: Any, size: Any) -> Any:
     """Scratch space of ``size`` values in place of an array's own. The compiler knows that nothing
-    else overlaps it, so at constant indices it can stay in registers."""
+    else overlaps it, so at constant indices it can stay in registers.
+
+    The result keeps the array's shape, so only ``load``, ``store``, ``item`` and ``put`` suit it.
+    """
     if not isinstance(size, types.IntegerLiteral):
         return None
 

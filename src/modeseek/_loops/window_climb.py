@@ -29,7 +29,7 @@ _FAR = 1e15  # Squares stay finite in float32.
 class Window(NamedTuple):
     points: Array  # [column, slot], and in one more row their shares of the weight
     lanes: Array  # [column, lane]: Σ w·K·x; and below them, the path's position in every lane
-    path: Array  # [3, column]: the window's origin, this step and the last
+    state: Array  # [3, column]: the window's origin, this step and the last
 
 
 def padded_table(points: Array, shares: Array) -> Array:
@@ -60,7 +60,7 @@ def _copy_range(
     for start in range(first, last, WIDE):
         squares = zeros(work.points, WIDE)
         for j in range(columns):
-            exact = (load(table, j * slots + start, WIDE) - item(work.path, j)) * scale
+            exact = (load(table, j * slots + start, WIDE) - item(work.state, j)) * scale
             offsets = maximum(minimum(like(squares, exact), _FAR), -_FAR)
             store(work.points, j * slots + count, offsets)
             squares += offsets * offsets
@@ -79,7 +79,7 @@ def _copy_from_tree(
     while depth:
         depth -= 1
         node = item(stack, depth)
-        if square_to_box(nodes, node, work.path, count * 0) > (reach * UNIT / scale) ** 2:
+        if square_to_box(nodes, node, work.state, count * 0) > (reach * UNIT / scale) ** 2:
             continue
         child = item(nodes.child, node)
         if child:
@@ -141,14 +141,14 @@ def climb(
     (points, lanes, state), columns, scale = work, paths.shape[1], UNIT / bandwidth
     if len(static_n_features) <= 3:
         lanes, columns = on_stack(lanes, _LANES_OF_3_COLUMNS), len(static_n_features)
-    zero = zeros(points, WIDE)
+    zero, origin, step, last_step = zeros(points, WIDE), state[0], state[1], state[2]
     for path in range(len(paths)):
         count, moved, last = path * 0, math.inf, 0.0
         for _ in range(n_steps):
             if moved > _MARGIN * _MARGIN:
                 reach = math.sqrt(-2 * math.log(_LEFT_OUT * item(density, path))) + _MARGIN
                 for j in range(columns):
-                    put(state, j, item(paths, path * columns + j))
+                    put(origin, j, item(paths, path * columns + j))
                 if tree is None:
                     span = path * 0, table.shape[1] - 2 * WIDE
                     count = _copy_range(table, columns, span, scale, reach, work, path * 0)
@@ -157,31 +157,30 @@ def climb(
                 for j in range(columns + 1):
                     store(points, j * points.shape[1] + count, zero)
             for j in range(columns):
-                position = (item(paths, path * columns + j) - item(state, j)) * scale
+                position = (item(paths, path * columns + j) - item(origin, j)) * scale
                 store(lanes, j * WIDE, zero)
                 store(lanes, (columns + j) * WIDE, zero + position)
             mass = _step(points, columns, count, lanes)
             put(density, path, mass * EXP2_FACTOR)
             for j in range(columns):
                 mean = total(load(lanes, j * WIDE, WIDE)) / mass
-                put(state, columns + j, (mean - item(lanes, (columns + j) * WIDE)) / UNIT)
+                put(step, j, (mean - item(lanes, (columns + j) * WIDE)) / UNIT)
             if radius is not None:
-                _along_sphere(paths, path, bandwidth, radius, state[1])
+                _along_sphere(paths, path, bandwidth, radius, step)
             square = turn = moved = 0.0
             for j in range(columns):
-                step = item(state, columns + j)
-                square, turn = square + step * step, turn + step * item(state, 2 * columns + j)
+                square += item(step, j) * item(step, j)
+                turn += item(step, j) * item(last_step, j)
             factor, is_straight = 1.0, last > 0 and turn > _STRAIGHT * math.sqrt(square * last)
             if is_straight:  # Sum the geometric series.
                 most = _LONGEST_JUMP / math.sqrt(square)
                 factor = max(last / max(last - turn, last / most), 1.0)
             last = square if factor == 1 else 0.0
             for j in range(columns):
-                step = item(state, columns + j)
-                position = item(paths, path * columns + j) + factor * bandwidth * step
+                position = item(paths, path * columns + j) + factor * bandwidth * item(step, j)
                 put(paths, path * columns + j, position)
-                put(state, 2 * columns + j, step)
-                offset = (position - item(state, j)) / bandwidth
+                put(last_step, j, item(step, j))
+                offset = (position - item(origin, j)) / bandwidth
                 moved += offset * offset
             if square <= _STALL * _STALL:
                 break

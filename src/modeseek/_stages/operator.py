@@ -10,9 +10,8 @@ from .._spatial.nearest import nearest
 from .._support.arrays import lengths, with_length
 from .._support.devices import OWN_LOOPS
 from .._types import Array, State
-from ..engines._choose import choose, config_from_state, config_to_state
+from ..engines._choose import choose, config_from_state, config_to_state, small_table_engine
 from ..engines._contract import Engine, EngineConfig, Problem, Sums
-from ..engines._small_table import SmallTableEngine
 from .settings import Settings
 from .transform import Transform
 
@@ -92,6 +91,5 @@ class MeanShiftOperator:
     ) -> "MeanShiftOperator":
         problem = settings.problem(transform, state["points"], state["weights"], density_only)
         config = config_from_state(state["engine"])
-        is_small = settings.algorithm is None and SmallTableEngine.suits(problem)
-        engine = SmallTableEngine(problem, config) if is_small else None
+        engine = small_table_engine(settings.algorithm, config, problem)
         return cls(problem, config, transform.radius, engine)

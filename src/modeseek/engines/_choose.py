@@ -1,12 +1,11 @@
 """From ``algorithm`` to an engine. ``auto`` takes the cheapest that meets the accuracy."""
 
 import math
-from functools import partial
 
 from .._support import checks
 from .._support.devices import OWN_LOOPS
 from .._types import State
-from ._contract import EngineConfig, Plan, Problem
+from ._contract import Engine, EngineConfig, Plan, Problem
 from ._dualtree import DualTree
 from ._exact import Exact
 from ._fourier import Fourier
@@ -46,9 +45,16 @@ def choose(algorithm: EngineConfig | None, problem: Problem, queries: float) -> 
         if config is not best.config and not _refusal(config, problem):
             plan = config._plan(problem, queries, best.cost)
             best = plan if plan.cost < best.cost else best
-    if SmallTableEngine.suits(problem):
-        return best._replace(prepare=partial(SmallTableEngine, problem, best.config))
-    return best
+    small = small_table_engine(algorithm, best.config, problem)
+    return best._replace(prepare=lambda: small) if small else best
+
+
+def small_table_engine(
+    algorithm: EngineConfig | None, chosen: EngineConfig, problem: Problem
+) -> Engine | None:
+    """What ``auto`` puts in front of the chosen engine on a small table."""
+    is_used = algorithm is None and SmallTableEngine.suits(problem)
+    return SmallTableEngine(problem, chosen) if is_used else None
 
 
 def config_to_state(config: EngineConfig) -> State:

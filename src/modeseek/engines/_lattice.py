@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._loops import lattice, stragglers
-from .._loops.lattice import CELLS, NODES
+from .._loops.lattice import CELLS, NODES, Limits
 from .._loops.simd import LANES, aligned
 from .._spatial.cell_index import CellIndex, Cells, group_by_cell
 from .._support.arrays import static_n_features, weights_for_loop
@@ -37,8 +37,6 @@ _MOST_BYTES = 4e9
 _BATCH = 1 << 14
 # For each row, query and tile, by the number of columns; fitted on blobs, on one Zen 5 core.
 _NANOSECONDS = {1: (6, 15, 500), 2: (9, 20, 4e3), 3: (25, 45, 5e4)}
-
-Limits = tuple[float, float, float]  # see ``lattice.Field``
 
 
 @dataclass(frozen=True)
@@ -210,7 +208,7 @@ class LatticeEngine(Engine):
         lightest = (1.0 if weights is None else weights.min()) / total
         self._floor = max(lightest * math.exp(-0.5 * _TAIL**2), 1e-11)
         self._limits, self._climbing_limits = (
-            (self._floor, _steepest(tail, spacing, problem.columns), _beyond_tails(tail))
+            Limits(self._floor, _steepest(tail, spacing, problem.columns), _beyond_tails(tail))
             for tail in (_TAIL, _CLIMBING_TAIL)
         )
         self._ready = CellIndex(self._scale), np.zeros((2, self._size), np.float32)
@@ -299,7 +297,7 @@ class LatticeEngine(Engine):
 
     def mean_kernel(self, queries: Array) -> Array:
         """Σ w·K / Σ w from the nodes alone. In the far tails only its absolute error is small."""
-        return self._steps_and_density(queries, (1e-30, 0.0, 0.0))[1]
+        return self._steps_and_density(queries, Limits(1e-30, math.inf, 0.0))[1]
 
     def _steps_and_density(self, queries: Array, limits: Limits) -> tuple[Array, Array]:
         """The density is 0 where the lattice cannot be trusted."""

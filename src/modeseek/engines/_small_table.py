@@ -59,7 +59,10 @@ class SmallTableEngine(Engine):
         # From so low a bound on the density, the loop leaves out no point that matters.
         means, density = queries.copy(), np.full(len(queries), 1e-6 * _LEAST_DENSITY)
         work, width = window_climb.window(self._table), static_n_features(queries)
-        window_climb.climb(self._table, width, None, 1.0, None, 1, work, means, density)
+        tree, bandwidth, radius, n_steps = None, 1.0, None, 1
+        window_climb.climb(
+            self._table, width, tree, bandwidth, radius, n_steps, work, means, density
+        )
         far = density < _LEAST_DENSITY
         logs = np.log(density + far) + math.log(self.problem.total)
         result = Sums(means - queries, logs, logs.copy())

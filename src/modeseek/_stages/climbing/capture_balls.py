@@ -29,13 +29,11 @@ class CaptureBalls(NamedTuple):
 
     @classmethod
     def around(cls, found: FoundModes) -> "CaptureBalls":
-        """If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
-        however heavy the next cluster is. That is the initial radius."""
         best = found.peaks
         best = best[found.contraction[best] < _WEAKEST_CONTRACTION]
         best = best[np.argsort(-found.log_density[best], kind="stable")[:_MOST_BALLS]]
         padded = np.resize(best, -(-len(best) // paths.WIDE) * paths.WIDE)
-        radii = np.maximum(0.5 * np.minimum(1 - found.contraction, 1), found.grown_radii)[padded]
+        radii = found.ball_radii[padded]
         radii[len(best) :] = 0
         return cls(found.positions[padded].T.copy(), radii, padded.astype(np.int32))
 
@@ -50,35 +48,47 @@ class CaptureBalls(NamedTuple):
         return modes
 
 
-def widened(found: FoundModes, sample: Array, modes: Array, weight_ratio: float) -> FoundModes:
+class Labelled(NamedTuple):
+    positions: Array
+    modes: Array
+
+
+def widened(
+    found: FoundModes, sample: Labelled, waypoints: list[Labelled], weight_ratio: float
+) -> FoundModes:
     """Grow the balls as far as a random sample of the points, with their modes, shows to be safe.
 
-    A ball stays well short of any other cluster in the sample. A cluster that the sample has
-    missed cannot lie in it either: to keep a mode of its own it would have to outweigh this
-    cluster's density there, and would then have been too large to miss. ``weight_ratio`` is the
-    heaviest point's weight over the mean.
+    A ball stays well short of any other cluster in the sample, and of that cluster's paths. In many
+    columns all points lie far from the ridge between two modes, so only the ``waypoints`` show how
+    near the saddle is.
+
+    A cluster that the sample has missed cannot lie in the ball either: to keep a mode of its own it
+    would have to outweigh this cluster's density there, and would then have been too large to miss.
+    ``weight_ratio`` is the heaviest point's weight over the mean.
     """
     balls, groups = CaptureBalls.around(found), found.groups
     ball_groups = np.where(balls.radii > 0, groups[balls.modes], _NO_GROUP)
-    members, member_squares = np.zeros((2, len(ball_groups)))
-    other_cluster_squares = np.full(len(ball_groups), np.inf)
-    paths.survey(
-        np.concatenate([sample, found.positions]),
-        np.append(groups[modes], groups),
-        balls.centres,
-        ball_groups.astype(float),
-        members,
-        member_squares,
-        other_cluster_squares,
-    )
-    # The modes were included only to keep other balls away from them, so they do not count.
-    members = np.maximum(members - (groups == ball_groups[:, None]).sum(axis=1), 1)
+    wanted = ball_groups.astype(float)
+    to_others = np.full(len(wanted), np.inf)  # the least squared distance of another cluster
+
+    def survey(positions: Array, modes: Array) -> tuple[Array, Array]:
+        """Each ball's own positions' number and squared distances. It lowers ``to_others``."""
+        counts, squares = np.zeros((2, len(wanted)))
+        paths.survey(positions, groups[modes], balls.centres, wanted, counts, squares, to_others)
+        return counts, squares
+
+    for passed in Labelled(found.positions, np.arange(len(found))), *waypoints:
+        survey(*passed)
+    members, member_squares = survey(*sample)
+    members = np.maximum(members, 1)
     # By Jensen's inequality the density at a distance r is about members·exp(-(r² + variance)/2).
     max_radius_square = (
         2 * np.log(members / (_MIN_EXPECTED_SAMPLE_HITS * weight_ratio)) - member_squares / members
     )
-    to_other_cluster = np.sqrt(other_cluster_squares)
-    clear = np.maximum(to_other_cluster / 2, to_other_cluster - _MARGIN)
+    to_other_cluster = np.sqrt(to_others)
+    # The border lies about halfway, but nearer to a mode that attracts weakly.
+    own_share = np.minimum(1 - found.contraction[balls.modes], 0.5)
+    clear = np.maximum(own_share * to_other_cluster, to_other_cluster - _MARGIN)
     radii = np.minimum(np.sqrt(np.maximum(max_radius_square, 0)), clear)
     group_radii, real = np.zeros(len(found)), ball_groups >= 0
     group_radii[ball_groups[real]] = radii[real]

@@ -15,7 +15,7 @@ from ..operator import MeanShiftOperator
 from ..settings import Settings
 from . import capture_balls, shared_paths
 from .basin_map import Level
-from .capture_balls import CaptureBalls
+from .capture_balls import CaptureBalls, Labelled
 from .found_modes import FoundModes
 from .refine import Lookup, RefinedModes, refine_modes
 from .sampled_steps import SubsampleAssigner, well_supported
@@ -89,22 +89,24 @@ class Climber:
         settings, modes = self.settings, np.full(len(starts), -1, np.int32)
         rng = np.random.default_rng(settings.random_state)
 
-        def assign(rows: Array, n_done: int) -> None:
+        def assign(rows: Array, n_done: int) -> Labelled:
             report = portion(progress, n_done / len(starts), (n_done + len(rows)) / len(starts))
-            modes[rows] = self._assign_batch(starts.take(rows, axis=0), known, report)
+            modes[rows], waypoints = self._assign_batch(starts.take(rows, axis=0), known, report)
+            return waypoints
 
         if settings.uses("capture_balls") or settings.uses("sampled_steps"):
             pilot = rng.choice(len(starts), min(len(starts), _PILOT_EDGES[-1]), replace=False)
             few = pilot[: _PILOT_EDGES[1]]
             if settings.uses("sampled_steps") and not len(self.modes) and len(few) < len(starts):
                 self._find_modes_on_a_sample(starts.take(few, axis=0))
+            waypoints = []
             for first, last in itertools.pairwise(_PILOT_EDGES):
-                assign(pilot[first:last], first)
+                waypoints.append(assign(pilot[first:last], first))
                 if last >= len(starts):
                     return modes
                 if weight_ratio:
-                    sample, reached = starts.take(pilot[:last], axis=0), modes[pilot[:last]]
-                    self.modes = capture_balls.widened(self.modes, sample, reached, weight_ratio)
+                    sample = Labelled(starts.take(pilot[:last], axis=0), modes[pilot[:last]])
+                    self.modes = capture_balls.widened(self.modes, sample, waypoints, weight_ratio)
         if settings.uses("capture_balls"):
             captured = CaptureBalls.around(self.modes).look_up(starts, settings.threads)
             np.copyto(modes, captured, where=modes < 0)
@@ -115,7 +117,7 @@ class Climber:
 
     def _find_modes_on_a_sample(self, starts: Array) -> None:
         """A large cluster's mode is near its mode in a sample, so it need only be refined."""
-        if (sample := self._subsamples.smallest_sample()) is None:
+        if (sample := self._subsamples.sample_for_modes()) is None:
             return
         shortcuts = self.settings.shortcuts - {"sampled_steps"}
         on_sample = Climber(sample, replace(self.settings, shortcuts=shortcuts))
@@ -123,8 +125,13 @@ class Climber:
         self.n_iter = max(self.n_iter, on_sample.n_iter)
         self._refined(well_supported(on_sample.modes), None)
 
-    def _assign_batch(self, starts: Array, known: Level | None, progress: Progress) -> Array:
-        """By the balls, by steps on a sample, and for the rows that are left by a full climb."""
+    def _assign_batch(
+        self, starts: Array, known: Level | None, progress: Progress
+    ) -> tuple[Array, Labelled]:
+        """By the balls, by steps on a sample, and for the rows that are left by a full climb.
+
+        It also returns the waypoints of those climbs.
+        """
         settings, modes = self.settings, np.full(len(starts), -1, np.int32)
         targets = CaptureBalls.around(self.modes)
         balls = targets if settings.uses("capture_balls") else None
@@ -132,14 +139,15 @@ class Climber:
             modes = balls.look_up(starts, settings.threads)
         if settings.uses("sampled_steps"):
             left = modes < 0
-            modes[left] = self._subsamples.assign_modes(starts[left], self.modes.positions, targets)
-        if (left := modes < 0).any():
-            if self.operator.engine.climbs_on_device:
-                batch = self._advance_on_device(starts[left], balls, progress)
-            else:
-                batch = advance_paths(self.operator, settings, starts[left], known, balls, progress)
-            modes[left] = self._modes_of_paths([batch], _look_up_in(known, balls))
-        return modes
+            modes[left] = self._subsamples.assign_modes(starts[left], self.modes, targets)
+        if not (left := modes < 0).any():
+            return modes, Labelled(starts[:0], modes[:0])
+        if self.operator.engine.climbs_on_device:
+            batch = self._advance_on_device(starts[left], balls, progress)
+        else:
+            batch = advance_paths(self.operator, settings, starts[left], known, balls, progress)
+        modes[left] = self._modes_of_paths([batch], _look_up_in(known, balls))
+        return modes, Labelled(batch.waypoints, modes[left])
 
     def _advance_on_device(
         self, starts: Array, balls: CaptureBalls | None, progress: Progress
@@ -150,13 +158,13 @@ class Climber:
 
     def _modes_of_paths(self, batches: list[Batch], known: Lookup | None) -> Array:
         """All batches' stalls are refined together, since a few cost as much as hundreds."""
-        stalls = [state.ends[state.outcomes == paths.STALLED] for state, _, _ in batches]
+        stalls = [state.ends[state.outcomes == paths.STALLED] for state, *_ in batches]
         modes = self._modes_of_stalls(np.concatenate(stalls), known)
         by_batch = np.split(modes, list(itertools.accumulate(map(len, stalls[:-1]))))
         return np.concatenate(list(map(self._modes_of_batch, batches, by_batch)))
 
     def _modes_of_batch(self, batch: Batch, stall_modes: Array) -> Array:
-        state, n_moving, n_steps = batch
+        state, n_moving, n_steps, _ = batch
         self.n_iter = max(self.n_iter, n_steps)
         modes = state.outcomes.copy()
         modes[modes == paths.STALLED] = stall_modes

@@ -55,6 +55,16 @@ class FoundModes:
         return groups
 
     @property
+    def sure_radii(self) -> Array:
+        """If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
+        however heavy the next cluster is."""
+        return 0.5 * np.minimum(1 - self.contraction, 1)
+
+    @property
+    def ball_radii(self) -> Array:
+        return np.maximum(self.sure_radii, self.grown_radii)
+
+    @property
     def peaks(self) -> Array:
         """The densest mode of each group."""
         modes = np.flatnonzero(self.converged)

@@ -11,7 +11,7 @@ from ...engines._torch.memory import computing, send
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from .capture_balls import CaptureBalls
-from .stepping import Batch
+from .stepping import WAYPOINT_STEP, Batch
 
 
 def advance_paths(
@@ -29,9 +29,9 @@ def advance_paths(
     with computing(device):
         positions, ids = send(starts, device), torch.arange(len(starts), device=device)
         last_steps, ends = torch.zeros_like(positions), torch.empty_like(positions)
-        outcomes = send(state.outcomes, device)
+        outcomes, waypoints = send(state.outcomes, device), ends
         ball_arrays = [send(array, device) for array in balls] if balls and len(balls.modes) else []
-        for n_steps in range(1, settings.max_iter + 1):  # noqa: B007
+        for n_steps in range(1, settings.max_iter + 1):
             steps = _steps(engine, positions, operator.radius)
             positions = positions + settings.step_size * steps
             stalled = torch.linalg.vector_norm(steps, dim=1) <= tol
@@ -43,6 +43,8 @@ def advance_paths(
                 captured = _captured(positions, *ball_arrays)
                 outcome = torch.where(captured >= 0, captured, outcome)
             outcomes[ids], ends[ids] = outcome, positions
+            if n_steps == WAYPOINT_STEP:
+                waypoints = ends.clone()
             moving = (outcome == paths.MOVING).nonzero()[:, 0]
             positions, last_steps, ids = positions[moving], steps[moving], ids[moving]
             progress(1 - len(ids) / len(starts))
@@ -51,7 +53,7 @@ def advance_paths(
         state.outcomes[:], state.ends[:] = outcomes.cpu().numpy(), ends.cpu().numpy()
         state.positions[: len(ids)] = positions.cpu().numpy()
         state.ids[: len(ids)] = ids.cpu().numpy()
-    return Batch(state, len(ids), n_steps)
+        return Batch(state, len(ids), n_steps, waypoints.cpu().numpy())
 
 
 def _steps(engine: TorchExactEngine, positions: Tensor, radius: float | None) -> Tensor:

@@ -1,8 +1,8 @@
 """The ``sampled_steps`` shortcut: rows deep inside a large cluster step on a sample of the points.
 
 A row is assigned only if the sample has enough weight around it, its first step lands near a known
-mode, and the next ones reach that mode's capture ball. Rows of small clusters fail the first test
-and rows near a border the second, so both take full steps.
+mode, the next ones reach that mode's capture ball, and the basin is wide against their
+sampling error. Rows of small clusters and rows near a border fail these tests, and take full steps.
 """
 
 import math
@@ -18,6 +18,7 @@ from .found_modes import FoundModes
 
 _THINNINGS = (64, 8)  # The samples hold one point in this many; the smaller is tried first.
 _SMALLEST_SAMPLE = 512  # A smaller one is not worth an engine of its own.
+_MANY_POINTS = 1 << 16
 _LEAST_WEIGHT = 8.0  # the least Σ K over the sample that a row needs
 _MOST_STEPS = 3
 _TRIAL_ROWS = 256  # tried first, to see whether a sample assigns enough rows to be worth using
@@ -30,10 +31,12 @@ class SubsampleAssigner:
         n_points = len(operator.problem.points) if operator.config._holds_all_points else 0
         self._thinnings = [t for t in _THINNINGS if n_points // t >= _SMALLEST_SAMPLE]
 
-    def smallest_sample(self) -> MeanShiftOperator | None:
-        return self._sample(self._thinnings[0]) if self._thinnings else None
+    def sample_for_modes(self) -> MeanShiftOperator | None:
+        """The smaller sample, if the points are so many that finding its modes first saves time."""
+        is_large = self._thinnings and len(self._operator.problem.points) >= _MANY_POINTS
+        return self._sample(self._thinnings[0]) if is_large else None
 
-    def assign_modes(self, starts: Array, mode_positions: Array, balls: CaptureBalls) -> Array:
+    def assign_modes(self, starts: Array, found: FoundModes, balls: CaptureBalls) -> Array:
         """Each start's mode, or -1."""
         modes = np.full(len(starts), -1, np.int32)
         for thinning in self._thinnings if len(balls.modes) else ():
@@ -42,7 +45,7 @@ class SubsampleAssigner:
                 if not len(rows):
                     break
                 sample = self._sample(thinning)
-                modes[rows] = _climb(sample, starts.take(rows, axis=0), mode_positions, balls)
+                modes[rows] = _climb(sample, starts.take(rows, axis=0), found, balls)
                 if np.mean(modes[rows] >= 0) < 2 / thinning:
                     break
         return modes
@@ -70,23 +73,27 @@ def well_supported(found: FoundModes) -> Array:
 
 
 def _climb(
-    sample: MeanShiftOperator, at: Array, mode_positions: Array, balls: CaptureBalls
+    sample: MeanShiftOperator, starts: Array, found: FoundModes, balls: CaptureBalls
 ) -> Array:
-    modes, rows = np.full(len(at), -1, np.int32), np.arange(len(at))
-    for step in range(_MOST_STEPS):
-        result = sample.sums(at)
-        at = at + result.steps
-        if step == 0:
-            after_first_step = at
-        reached = balls.look_up(at, sample.problem.threads)
-        supported = result.log_weight >= math.log(_LEAST_WEIGHT)
-        arrived = np.flatnonzero(supported & (reached >= 0))
-        if step > 0:
-            first_miss = after_first_step[rows[arrived]] - mode_positions[reached[arrived]]
-            arrived = arrived[lengths(first_miss) < 1]
-        modes[rows[arrived]] = reached[arrived]
-        going = supported & (reached < 0)
-        rows, at = rows[going], at[going]
-        if not len(rows):
+    first = sample.sums(starts)
+    landings, weights = starts + first.steps, np.exp(first.log_weight)
+    modes, rows = np.full(len(starts), -1, np.int32), np.flatnonzero(weights >= _LEAST_WEIGHT)
+    at = landings[rows]
+    for n_steps in range(1, _MOST_STEPS + 1):
+        modes[rows] = balls.look_up(at, sample.problem.threads)
+        rows, at = rows[modes[rows] < 0], at[modes[rows] < 0]
+        if not len(rows) or n_steps == _MOST_STEPS:
             break
+        at = at + sample.sums(at).steps
+    arrived = np.flatnonzero(modes >= 0)
+    is_sure = _is_sure(landings[arrived], weights[arrived], modes[arrived], found)
+    modes[arrived[~is_sure]] = -1
     return modes
+
+
+def _is_sure(landings: Array, weights: Array, modes: Array, found: FoundModes) -> Array:
+    """Whether a first step on the sample ended too near its mode to have crossed a border."""
+    miss = lengths(landings - found.positions[modes])
+    error = 2 * np.sqrt(np.abs(found.contraction[modes]) / weights)  # two standard errors
+    ball, sure = found.ball_radii[modes], found.sure_radii[modes]
+    return (miss + error <= ball) | ((miss < np.maximum(ball, 2 * sure)) & (error <= sure))

@@ -20,6 +20,8 @@ _NO_BASINS = _NONE, paths.Cells(0.0, np.empty(0, np.uint64), _NONE)
 _UNSHARED_CHEAP_STEPS = 10
 _VISITS_PER_PATH = 16  # if every step is shared
 _PLAIN_MAX_ITER = 100  # no extrapolation at or below this ``max_iter``
+WAYPOINT_STEP = 2
+_NEVER = np.iinfo(np.int64).max
 _STEPS_PER_CALL = 64  # of a compiled climb, for Ctrl-C
 
 
@@ -27,6 +29,7 @@ class Batch(NamedTuple):
     paths: paths.Paths
     n_moving: int  # paths that had not stopped at ``max_iter``
     n_steps: int
+    waypoints: Array  # where each path was after ``WAYPOINT_STEP`` steps, or its end if sooner
 
 
 def advance_paths(
@@ -49,7 +52,7 @@ def advance_paths(
         slots, keys = known.cells.table
         basins = slots, paths.Cells(known.cells.scale, keys, known.modes)
 
-    n_moving, n_taken = count, 0
+    n_moving, n_taken, waypoints = count, 0, state.ends
     while n_moving and n_taken < settings.max_iter:
         taken_before = n_taken
         if operator.radius is None and (field := operator.engine.field()):
@@ -58,14 +61,16 @@ def advance_paths(
             n_moving, n_taken = lattice_climb.climb(
                 field, state, *scratch, width, n_taken, most, rule, *basins, visited
             )
-        if n_taken == taken_before:
+        if n_taken == taken_before:  # There is no lattice, or a path has left it.
             positions = state.positions[:n_moving]
-            steps = operator.steps(positions)
+            steps = np.ascontiguousarray(operator.steps(positions))
             captured = balls.look_up(positions + rule.step_size * steps) if balls else _NONE
             n_moving = paths.advance(state, steps, width, n_taken, rule, captured, *basins, visited)
             n_taken += 1
+            if n_taken == WAYPOINT_STEP:
+                waypoints = state.ends.copy()
         progress(1 - n_moving / count)
-    return Batch(state, n_moving, n_taken)
+    return Batch(state, n_moving, n_taken, waypoints)
 
 
 def _rule(operator: MeanShiftOperator, settings: Settings, starts: Array) -> paths.Rule:
@@ -77,5 +82,5 @@ def _rule(operator: MeanShiftOperator, settings: Settings, starts: Array) -> pat
         extrapolate=settings.uses("extrapolation")
         and settings.step_size <= 1
         and settings.max_iter > _PLAIN_MAX_ITER,
-        share_from=share_from if settings.uses("shared_paths") else settings.max_iter,
+        share_from=share_from if settings.uses("shared_paths") else _NEVER,
     )
