@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from headline import exact_labels
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from modeseek import MeanShift
+from modeseek import BandwidthWarning, MeanShift
 
 
 def fit(x: np.ndarray, h: float, n_jobs: int = 1, **options) -> MeanShift:
@@ -115,6 +116,7 @@ def predict(data: Data) -> None:
 
 def auto(data: Data) -> None:
     results = []
+    warnings.simplefilter("ignore", BandwidthWarning)  # Some of these are far too narrow.
     for rows, columns, h in itertools.product(
         (300, 3000, 30_000), (1, 2, 3, 8, 32), (0.02, 0.1, 0.5)
     ):
