@@ -21,7 +21,7 @@ def _n_repeats(keys: Array) -> int:
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
-def distinct_rows(rows: Array, threads: int) -> tuple[Array, Array, Array | None]:
+def unique_rows(rows: Array, threads: int) -> tuple[Array, Array, Array | None]:
     """The distinct rows, their fingerprints, and if any are equal, which of them each row is."""
     keys = fingerprints(rows, threads=threads)
     if not _n_repeats(keys):  # Sorting is quicker than a table that outgrows the cache.

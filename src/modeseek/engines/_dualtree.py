@@ -12,7 +12,7 @@ import numpy as np
 
 from .._loops import expansion, rules, sums, traversal
 from .._loops.tree import add_up, summarise
-from .._spatial.duplicates import distinct_rows
+from .._spatial.duplicates import unique_rows
 from .._spatial.kd_tree import Tree, build_tree
 from .._support import checks
 from .._support.arrays import lengths
@@ -127,7 +127,7 @@ class DualTreeEngine(Engine):
         return refiner
 
     def evaluate(self, queries: Array) -> Sums:
-        distinct, _, ids = distinct_rows(queries, self._problem.threads)
+        distinct, _, ids = unique_rows(queries, self._problem.threads)
         if ids is None:
             return self._evaluate(queries)
         *rest, bound = self._evaluate(distinct)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..._spatial.duplicates import distinct_rows
+from ..._spatial.duplicates import unique_rows
 from ..._support.tallies import tally
 from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
@@ -31,7 +31,7 @@ def climb_rows(
     basins, modes, unassigned = build_basin_map(points, climber)
     all_climb = len(unassigned) == len(points)
     left = points if all_climb else points.take(unassigned, axis=0)
-    starts, keys, start_ids = distinct_rows(left, settings.threads)
+    starts, keys, start_ids = unique_rows(left, settings.threads)
     weight_ratio = None
     if all_climb and points is operator.problem.points:  # That lets capture balls grow.
         weights = operator.problem.weights
