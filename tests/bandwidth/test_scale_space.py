@@ -4,8 +4,10 @@ import numpy as np
 import oracle
 import pytest
 from samples import blobs
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score as ari
 
+from modeseek._bandwidth.samples import neighbour_distances
 from modeseek._bandwidth.scale_space import follow_modes
 
 BANDWIDTHS = 0.4 * 2 ** (np.arange(20) / 5)
@@ -43,3 +45,10 @@ def test_threads_change_nothing():
     points = blobs(2000)[0]
     one, two = (list(follow_modes(points, np.ones(2000), BANDWIDTHS, None, n)) for n in (1, 2))
     np.testing.assert_array_equal(one, two)
+
+
+@pytest.mark.parametrize(("rows", "rank"), [(2, 1), (5, 9), (37, 3), (100, 1), (100, 24)])
+def test_the_distances_that_set_the_narrowest_bandwidth(rows, rank, rng):
+    points = rng.integers(30, size=(rows, 2)).astype(float)  # with ties
+    expected = np.sort(cdist(points, points), axis=1)[:, min(rank, rows - 1)]
+    assert np.sort(neighbour_distances(points, rank)) == pytest.approx(np.sort(expected))

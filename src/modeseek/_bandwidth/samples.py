@@ -99,10 +99,13 @@ def neighbour_distances(points: Array, rank: int) -> Array:
     """For some of the points, the distance to the other point of this rank, from 1."""
     probes = points[np.random.default_rng(0).permutation(len(points))[:_PROBES]]
     rank, by_column = min(rank, len(points) - 1), np.ascontiguousarray(points.T)
+    stride = math.isqrt(len(points) // (rank + 1))  # It makes both selections equally short.
 
     def distance(probe: Array) -> float:
         offsets = by_column - probe[:, None]
-        return np.partition(np.einsum("jn,jn->n", offsets, offsets), rank)[rank] ** 0.5
+        squares = np.einsum("jn,jn->n", offsets, offsets)
+        too_far = squares > np.partition(squares[::stride], rank)[rank]
+        return np.partition(squares[~too_far], rank)[rank] ** 0.5
 
     return np.array([distance(probe) for probe in probes])
 
