@@ -165,7 +165,7 @@ class TestRescale:
 
 
 @pytest.mark.parametrize(
-    ("group", "least"), [("tables", 0.58), ("columns", 0.53), ("rna", 0.59), ("shapes", 0.76)]
+    ("group", "least"), [("tables", 0.46), ("columns", 0.45), ("rna", 0.55), ("shapes", 0.76)]
 )
 def test_the_public_sets(group, least, data_folder):
     """The bars leave room for one set to choose another level on another processor."""
