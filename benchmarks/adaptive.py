@@ -1,6 +1,7 @@
-"""AdaptiveMeanShift on the labelled sets: quality, invariance, chance, speed, and its constants.
+"""AdaptiveMeanShift on the labelled sets: quality, invariance, chance and speed.
 
-``quality`` scores a design on every group in under a minute. ``constants`` also cross-validates.
+Each set is fitted with a judge that was trained without its study, so run
+``training/train.py --data DATA`` first.
 """
 
 import os
@@ -8,33 +9,31 @@ import os
 os.environ["NUMBA_NUM_THREADS"] = "1"  # The peers read it when they are imported.
 
 import functools
-import itertools
 import resource
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import public
 from common import Data, duration, main, peak_memory, ratio, show, timed
 from defaults import LABELLED
 from faults import hump
 from mixtures import embeddings, mixture
 from samples import sparse_topics
 from scipy.stats import mode
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
-from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, kneighbors_graph
 
 from modeseek import AdaptiveMeanShift, explore
-from modeseek._adaptive import chance as chance_test
-from modeseek._adaptive import choice, density, graph, linkage, modularity, seek, watershed
-from modeseek._adaptive.spaces import units
-from modeseek._spatial.neighbour_search import NeighbourIndex
+from modeseek._adaptive import choice
+from modeseek._adaptive.judge import Judge
 
 GROUPS = ["tables", "columns", "rna", "cells", "text", "shapes", "sixteen"]
 # The columns of peers.csv.
@@ -44,33 +43,10 @@ PEERS = {
     "evoc": "EVoC",
     "leiden": "Leiden, 1",
     "leiden_0.3": "Leiden, 0.3",
-    "umap_hdbscan": "UMAP, HDBSCAN",
+    "kmeans_silhouette": "k-means",
 }
-# Sets from one study, or one source of rows, are left out together in cross-validation.
-SIBLINGS = [
-    ("clinc150", "clinc_domains", "clinc_oos"),
-    ("hipc_stanford", "hipc_w2_1"),
-    ("multicenter1", "multicenter9"),
-    ("kidney", "pbmc4k", "pbmc68k", "worm"),
-    ("pistachio", "raisin", "rice_jasmine"),
-    ("digits", "mnist10k", "penbased", "usps"),
-    ("a1", "a2", "a3"),
-    ("s1", "s2", "s3", "s4"),
-    ("d31", "r15"),
-]
-# Each with the modules that hold it.
-CONSTANTS = {
-    "N_NEIGHBORS": [graph, seek],
-    "FEW_DIMENSIONS": [seek],
-    "LINK_DECAY": [density],
-    "BORDER_MARGIN": [watershed, modularity],
-    "DIP_WEIGHT": [linkage],
-    "USUAL_RESOLUTION": [choice],
-    "RESOLUTION_SPREAD": [choice],
-    "SILHOUETTE_WEIGHT": [choice],
-    "HUMP_MARGIN": [chance_test],
-    "UNEQUAL": [units],
-}
+# The tables outside ``labelled`` that share a study with a set in it.
+SIBLINGS = {"wine": "tables/wine", "wireless": "tables/wireless", "mnist70k": "columns/mnist10k"}
 
 
 class Set(NamedTuple):
@@ -78,12 +54,6 @@ class Set(NamedTuple):
     name: str
     x: np.ndarray
     truth: np.ndarray
-
-    @property
-    def study(self) -> str:
-        if self.group == "shapes":
-            return self.name.partition("_")[0]
-        return next((names[0] for names in SIBLINGS if self.name in names), self.name)
 
     def score(self, labels: np.ndarray, rows=slice(None)) -> float:
         known = self.truth[rows] >= 0
@@ -109,9 +79,20 @@ def sets(data: Data) -> list[Set]:
     return every
 
 
-def by_group(every: list[Set], values) -> pd.DataFrame:
+def held_out(data: Data, every: Iterable[Set] | None = None) -> Iterator[Set]:
+    """While a set is looked at, fits use the judge that has not seen its study."""
+    folds = public.folds(data.folder)
+    for s in sets(data) if every is None else every:
+        fold = folds.get(f"{s.group}/{s.name}", folds.get(SIBLINGS.get(s.name)))
+        judge = choice.trained_judge() if fold is None else Judge.load(public.held_out_judge(fold))
+        with mock.patch.object(choice, "trained_judge", return_value=judge):
+            yield s
+
+
+def by_group(data: Data, scores: Callable[[Set], dict[str, float]]) -> pd.DataFrame:
     """The mean over each group's sets."""
-    return pd.DataFrame(list(values)).groupby([s.group for s in every], sort=False).mean()
+    rows = pd.DataFrame(list(map(scores, held_out(data))))
+    return rows.groupby([s.group for s in sets(data)], sort=False).mean()
 
 
 def show_frame(title: str, frame: pd.DataFrame, digits: int = 3) -> None:
@@ -120,72 +101,28 @@ def show_frame(title: str, frame: pd.DataFrame, digits: int = 3) -> None:
     print()
 
 
-@contextmanager
-def cached_neighbours() -> Iterator[None]:
-    """Fits of the same points share one search."""
-    search, found = NeighbourIndex.query_own, {}
-
-    def cached(index, k, *arguments):
-        key = hash(index.points.tobytes()), k
-        if key not in found:
-            found[key] = search(index, k, *arguments)
-        return found[key]
-
-    with mock.patch.object(NeighbourIndex, "query_own", cached):
-        yield
-
-
 def quality(data: Data) -> None:
-    """The peers' scores are those that come with the data."""
-    every = sets(data)
+    """The peers' scores are those that come with the data, apart from those that it lacks."""
     peers = pd.read_csv(data.folder / "labelled" / "peers.csv", index_col="set")
-    scores = peers.reindex([f"{s.group}/{s.name}" for s in every])[list(PEERS)].rename(
-        columns=PEERS
-    )
-    scores.insert(0, "modeseek", [s.score(s.model().fit_predict(s.x)) for s in every])
-    show_frame("Set", scores, 2)
-    show_frame("Group", by_group(every, scores.to_dict("records")))
 
-
-def constants(data: Data) -> None:
-    """Each constant a third smaller and a third larger, and a cross-validation among those."""
-    every = sets(data)
-
-    def scores(name: str = "N_NEIGHBORS", factor: float = 1) -> list[float]:
-        value = getattr(CONSTANTS[name][0], name)
-        value = round(value * factor) if isinstance(value, int) else value * factor
-        with ExitStack() as changes:
-            for module in CONSTANTS[name]:
-                changes.enter_context(mock.patch.object(module, name, value))
-            return [s.score(s.model().fit_predict(s.x)) for s in every]
-
-    with cached_neighbours():
-        variants = list(itertools.product(CONSTANTS, (2 / 3, 4 / 3)))
-        table = np.array([scores(), *itertools.starmap(scores, variants)]).T
-    means = by_group(every, table)
-    changes = means.drop(columns=0).sub(means[0], axis=0).to_numpy().T.reshape(-1, 2, len(means))
-    rows = (
-        [f"`{name}` = {getattr(CONSTANTS[name][0], name)}", *map("{:+.2f}, {:+.2f}".format, *both)]
-        for name, both in zip(CONSTANTS, changes, strict=True)
-    )
-    show(["Constant", *GROUPS], rows)
-    print()
-
-    def best_without(study: str, candidates: slice) -> int:
-        others = np.array([s.study != study for s in every])
-        kept = [s for s in every if s.study != study]
-        return by_group(kept, table[others]).mean().iloc[candidates].idxmax()
-
-    # The values in use were set with every set in view, so the second figure leaves them out.
-    held_out = [
-        {
-            "All sets in view": row[0],
-            "Cross-validated": row[best_without(s.study, slice(None))],
-            "The same, among the changed values alone": row[best_without(s.study, slice(1, None))],
+    def scores(s: Set) -> dict[str, float]:
+        given, model = peers.reindex([f"{s.group}/{s.name}"]).iloc[0], s.model().fit(s.x)
+        found = {"modeseek": s.score(model.labels_)} | given[list(PEERS)].rename(PEERS).to_dict()
+        if np.isnan(found["PLSCAN"]):
+            found["PLSCAN"] = s.score(without_noise(s.x, by_plscan(s.x)))
+        if np.isnan(found["k-means"]):
+            found["k-means"] = s.score(by_k_means(s.x))
+        return found | {
+            "Told the number": s.score(model.cut(len(np.unique(s.truth[s.truth >= 0])))),
+            "Far below the reference": float(given["its_best_cut"] - found["modeseek"] > 0.3),
         }
-        for s, row in zip(every, table, strict=True)
-    ]
-    show_frame("Group", by_group(every, held_out))
+
+    names = pd.MultiIndex.from_tuples([(s.group, s.name) for s in sets(data)])
+    table = pd.DataFrame(list(map(scores, held_out(data))), names)
+    far = table.pop("Far below the reference").drop("shapes")
+    show_frame("Set", table.droplevel(0), 2)
+    show_frame("Group", table.groupby(level=0, sort=False).mean())
+    print(f"{far.sum():.0f} real sets fall more than 0.3 below `its_best_cut` of peers.csv.")
 
 
 def invariance(data: Data) -> None:
@@ -208,11 +145,11 @@ def invariance(data: Data) -> None:
             "Nine tenths": against(s.x, rng.permutation(n_rows)[: n_rows * 9 // 10]),
         }
 
-    show_frame("Group", by_group(sets(data), map(agreements, sets(data))))
+    show_frame("Group", by_group(data, agreements))
 
 
 def chance(data: Data) -> None:
-    """On seeds that played no part in setting the constants."""
+    """On seeds that played no part in training."""
     model = AdaptiveMeanShift()
     single = sum(model.fit_predict(hump(seed)).max() == 0 for seed in range(1000, 1200))
     print(f"{single} of 200 samples of one hump come back as one cluster.")
@@ -253,6 +190,12 @@ def by_plscan(x: np.ndarray) -> np.ndarray:
     return PLSCAN(num_threads=1).fit_predict(x)
 
 
+def by_k_means(x: np.ndarray) -> np.ndarray:
+    """With the number of clusters, up to 60, that has the best silhouette."""
+    fits = (KMeans(k, random_state=0).fit_predict(x) for k in (*range(2, 21), *range(25, 61, 5)))
+    return max(fits, key=partial(silhouette_score, x, sample_size=1000, random_state=0))
+
+
 def by_evoc(x: np.ndarray) -> np.ndarray:
     from evoc import EVoC
 
@@ -284,9 +227,9 @@ RACE_HEADER = ["Set", "Peer", "modeseek", "ARI", "Its time", "Its ARI", "Ratio"]
 def speed(data: Data) -> None:
     digits = stored(data.folder / "labelled" / "mnist70k.npz", "columns")
     blobs = Set("", "1,000,000 × 2 blobs", *make_blobs(10**6, 2, centers=20, random_state=0))
-    texts = [s for s in sets(data) if s.group == "text"]
-    cases = [*((s, "EVoC", by_evoc) for s in [*texts, digits]), (blobs, "PLSCAN", by_plscan)]
-    show(RACE_HEADER, itertools.starmap(race_row, cases))
+    texts = [s for s in sets(data) if s.group == "text" and len(s.x) >= 2000]
+    rows = [race_row(s, "EVoC", by_evoc) for s in held_out(data, [*texts, digits])]
+    show(RACE_HEADER, [*rows, race_row(blobs, "PLSCAN", by_plscan)])
 
 
 def embedded(data: Data) -> None:
@@ -337,7 +280,7 @@ def new_rows(data: Data) -> None:
         new = s.score(model.predict(s.x[held]), held)
         return {"Fitted rows": s.score(model.labels_, ~held), "New rows": new}
 
-    show_frame("Group", by_group(sets(data), map(scores, sets(data))))
+    show_frame("Group", by_group(data, scores))
 
 
 def levels(data: Data) -> None:
@@ -365,8 +308,7 @@ def levels(data: Data) -> None:
             found["AUC of the share"] = roc_auc_score(is_right[known], shares.max(axis=1)[known])
         return found
 
-    every = [s for s in sets(data) if s.group != "sixteen"]
-    show_frame("Group", by_group(every, map(scores, every)))
+    show_frame("Group", by_group(data, scores))
 
 
 def pictures(data: Data) -> None:
@@ -404,7 +346,7 @@ def exploring(data: Data) -> None:
     """``explore`` on the tables as CSV files, and its time on a large one."""
     with tempfile.TemporaryDirectory() as folder:
         scores = []
-        for s in (s for s in sets(data) if s.group == "tables"):
+        for s in held_out(data, (s for s in sets(data) if s.group == "tables")):
             pd.DataFrame(s.x).add_prefix("x").to_csv(path := f"{folder}/in.csv", index=False)
             scores.append([s.score(explore(path).labels), s.score(s.model().fit_predict(s.x))])
         print("explore scores {:.3f}, and the estimator {:.3f}.\n".format(*np.mean(scores, axis=0)))
@@ -434,7 +376,10 @@ def noise(data: Data) -> None:
         return [s.name, *(f"{adjusted_rand_score(s.truth, labels):.2f}" for labels in results)]
 
     noisy = (s for s in sets(data) if s.group == "shapes" and (s.truth < 0).any())
-    show(["With noise as a class", "noise=True", "HDBSCAN", "HDBSCAN(15)"], map(row, noisy))
+    show(
+        ["With noise as a class", "noise=True", "HDBSCAN", "HDBSCAN(15)"],
+        map(row, held_out(data, noisy)),
+    )
 
 
 if __name__ == "__main__":
@@ -452,5 +397,4 @@ if __name__ == "__main__":
         speed,
         embedded,
         scaling,
-        constants,
     )

@@ -78,3 +78,56 @@ def in_background(seed, columns=4, rows=1000, margin=10):
     low, high = x.min(axis=0) - margin, x.max(axis=0) + margin
     background = np.random.default_rng(seed).uniform(low, high, (rows, columns))
     return np.r_[x, background], np.r_[truth, np.full(rows, -1)]
+
+
+def wild_rows(seed, count=12, far=1e4):
+    """They have the label -1."""
+    x, truth = blobs(700, 8, 3, apart=12, seed=seed)
+    x[:count], truth[:count] = far * np.random.default_rng(seed).normal(size=(count, 8)), -1
+    return x, truth
+
+
+def small_and_far(seed, size=15, far=1e4, columns=4):
+    x, truth = blobs(3000, columns, 2, apart=12, seed=seed)
+    x[:size, 0], truth[:size] = x[:size, 0] + far, 2
+    x[:size] = x[0] + np.random.default_rng(seed).normal(size=(size, columns))
+    return x, truth
+
+
+def beside_idle_columns(seed, count=6, levels=None):
+    """Noise, or ratings with so many levels. All columns are standardised."""
+    rng, truth = np.random.default_rng(seed), np.arange(750) % 3
+    idle = rng.integers(levels, size=(750, count)) if levels else rng.normal(size=(750, count))
+    x = np.c_[14 * np.c_[truth, (truth + 1) % 3] + rng.normal(size=(750, 2)), idle]
+    return (x - x.mean(axis=0)) / x.std(axis=0), truth
+
+
+def cigars(seed, columns=8):
+    rng, truth = np.random.default_rng(seed), np.arange(800) % 4
+    x = rng.normal(size=(800, columns)) * np.r_[18, np.ones(columns - 1)]
+    x[:, -1] += 13 * truth
+    return x @ np.linalg.qr(rng.normal(size=(columns, columns)))[0], truth
+
+
+def whole_numbers(seed, columns=1):
+    x, truth = blobs(900, columns, 3, apart=12, seed=seed)
+    return x.round(), truth
+
+
+def flags(seed, columns=9):
+    truth = np.arange(900) % 3
+    slips = np.random.default_rng(seed).random((900, columns)) < 0.01
+    return 1.0 * ((np.arange(columns) * 3 // columns == truth[:, None]) != slips), truth
+
+
+def linked_rings(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(1000) % 2
+    angles = rng.uniform(0, 2 * np.pi, 1000)
+    x = np.c_[np.cos(angles) + truth, np.sin(angles) * truth, np.sin(angles) * (1 - truth)]
+    return x + 0.05 * rng.normal(size=x.shape), truth
+
+
+def with_an_empty_document(seed):
+    x, truth = topics([120] * 5, seed=seed)
+    x -= x.mean(axis=0)
+    return np.r_[x, 0 * x[:1]], np.r_[truth, -1]

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from ._tables.describe import describe_clusters as describe_clusters
     from ._tables.matching import match_labels as match_labels
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "AdaptiveMeanShift": "_estimators.adaptive",

@@ -1,5 +1,6 @@
 """AdaptiveMeanShift on input that misleads clustering by neighbours."""
 
+import itertools
 import warnings
 
 import faults
@@ -99,6 +100,60 @@ def test_the_true_clusters_are_found(kind, options, seed):
     assert ari(truth, model.predict(x + 1e-5 * x.std())) > 0.99
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("wild_rows", {}),
+        ("wild_rows", {"count": 2, "far": 1e7}),
+        ("small_and_far", {}),
+        ("small_and_far", {"size": 10, "far": 40, "columns": 12}),
+        ("beside_idle_columns", {}),
+        ("beside_idle_columns", {"count": 1}),
+        ("beside_idle_columns", {"count": 1, "levels": 5}),
+        ("cigars", {}),
+        ("cigars", {"columns": 25}),
+        ("whole_numbers", {}),
+        ("whole_numbers", {"columns": 2}),
+        ("flags", {}),
+        ("linked_rings", {}),
+        ("with_an_empty_document", {}),
+    ],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_obvious(kind, options, seed):
+    x, truth = getattr(faults, kind)(seed, **options)
+    labels, truth = AdaptiveMeanShift().fit_predict(x)[truth >= 0], truth[truth >= 0]
+    assert ari(truth, labels) > 0.97
+    assert len({np.bincount(labels[truth == c]).argmax() for c in set(truth)}) == truth.max() + 1
+
+
+def test_doubtful_clusters_are_returned_and_called_weak():
+    """Two normals, from too close to tell apart to far enough."""
+    seen, truth = set(), np.arange(300) % 2
+    for seed, distance in itertools.product(range(4), np.arange(1, 6, 0.25)):
+        x = np.random.default_rng(seed).normal(size=(300, 3))
+        x[:, 0] += distance * truth
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            is_split = AdaptiveMeanShift().fit_predict(x).max() > 0
+        seen.add((is_split, *(str(warning.message).partition(":")[0] for warning in caught)))
+    assert seen == {(False, "No structure was found"), (True, "The structure is weak"), (True,)}
+
+
+def test_touching_groups_of_customers(data_folder):
+    table = pd.read_csv(data_folder / "exports" / "mall.csv").iloc[:, 3:].dropna()
+    assert len(AdaptiveMeanShift().fit(table).cluster_sizes_) == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_skewed_amounts_are_not_background(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(0, 1.5, (3000, 6)) * (rng.random((3000, 6)) < 0.4 + 0.3 * seed)
+    x[:3] = 1e5 * np.eye(3, 6)
+    is_noise = AdaptiveMeanShift(noise=True).fit_predict(x) == -1
+    assert is_noise[:3].all()
+    assert is_noise.mean() < 0.06
+
+
 @pytest.mark.parametrize("columns", [2, 3, 6])
 def test_a_clump_in_a_field(columns):
     x, truth = faults.clump_in_a_field(0, columns)
@@ -148,6 +203,18 @@ class TestRescale:
         assert_array_equal(model.scale_, np.ones(4))
         assert ari(self.truth, model.labels_) < 0.9
 
+    def test_few_values_count_if_they_tell_of_other_columns(self, rng):
+        grades = np.round(self.x / 4).clip(-4, 4)
+        table = np.c_[grades, rng.normal(50, 30, 900), 0.01 * rng.integers(2, size=900)]
+        scale = AdaptiveMeanShift().fit(table).scale_
+        assert_allclose(scale[:5], table[:, :5].std(axis=0), rtol=0.03)
+        assert scale[5] >= scale[:5].min()
+
+    def test_wild_rows_set_no_spread(self):
+        x = self.in_units.copy()
+        x[:30] *= 1e5
+        assert_allclose(AdaptiveMeanShift().fit(x).scale_, self.in_units.std(axis=0), rtol=0.03)
+
     def test_principal_components_keep_their_widths(self, rng):
         scores = rng.normal(size=(1000, 30)) / np.arange(1, 31)
         assert_array_equal(AdaptiveMeanShift().fit(scores).scale_, np.ones(30))
@@ -165,10 +232,11 @@ class TestRescale:
 
 
 @pytest.mark.parametrize(
-    ("group", "least"), [("tables", 0.46), ("columns", 0.45), ("rna", 0.55), ("shapes", 0.76)]
+    ("group", "least"),
+    [("tables", 0.54), ("columns", 0.5), ("rna", 0.62), ("cells", 0.8), ("shapes", 0.83)],
 )
 def test_the_public_sets(group, least, data_folder):
-    """The bars leave room for one set to choose another level on another processor."""
+    """A guard, and no measure of quality: the judge was trained on tasks drawn from these sets."""
     files = map(np.load, sorted(data_folder.glob(f"labelled/{group}/*.npz")))
     pairs = ((file["y"], AdaptiveMeanShift().fit_predict(file["X"])) for file in files)
     assert np.mean([ari(truth[truth >= 0], labels[truth >= 0]) for truth, labels in pairs]) >= least

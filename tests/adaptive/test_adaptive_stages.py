@@ -7,26 +7,31 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import blobs
 from scipy.spatial.distance import cdist
-from scipy.stats import spearmanr
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import silhouette_score
+from sklearn.mixture import GaussianMixture
 
-from modeseek._adaptive import chance, choice, communities, reference
-from modeseek._adaptive.basins import find_basins
-from modeseek._adaptive.borders import absorb_small, group_graph
-from modeseek._adaptive.clipping import unclipped
+from modeseek._adaptive import communities
+from modeseek._adaptive.borders import absorb_small, components
+from modeseek._adaptive.candidates.base import Family
+from modeseek._adaptive.candidates.pool import propose
+from modeseek._adaptive.cells import small_basins, summed
+from modeseek._adaptive.choice import Choice
 from modeseek._adaptive.copies import find_tight_groups
-from modeseek._adaptive.density import weight_smoothness, with_gaussian_links, with_relative_links
+from modeseek._adaptive.density import estimate_density
+from modeseek._adaptive.features import describe
 from modeseek._adaptive.graph import find_neighbours
-from modeseek._adaptive.hierarchy import build_hierarchy
 from modeseek._adaptive.linkage import agglomerate
 from modeseek._adaptive.params import AdaptiveParams
-from modeseek._adaptive.partition import Partition, common_refinement
-from modeseek._adaptive.projections import independent_components
+from modeseek._adaptive.partition import into_leaves
+from modeseek._adaptive.sample import Sample
 from modeseek._adaptive.spaces.rows import distinct_rows
-from modeseek._adaptive.watershed import by_watershed
+from modeseek._adaptive.spaces.spreading import spread_steps
+from modeseek._adaptive.tree_building import build_hierarchy
 from modeseek._metrics import EUCLIDEAN
 from modeseek._stages.dataset import Dataset
+from modeseek._support.arrays import product
 
 PARAMS = AdaptiveParams()
 
@@ -41,6 +46,18 @@ def dense_links(density):
     links = np.zeros((len(density.indices),) * 2)
     np.put_along_axis(links, density.indices.astype(int), density.links, axis=1)
     return links + links.T
+
+
+def sums_over(x, labels_of):
+    graph = graph_of(x)[0]
+    density = estimate_density(graph)
+    return density, summed(graph, density, communities.network_of(density), labels_of(density))
+
+
+def family_of(pool, family):
+    """Its partitions of the points."""
+    members = (c for c, f in zip(pool.candidates, pool.families, strict=True) if f == family)
+    return [candidate.of_nodes()[pool.graph.nodes] for candidate in members]
 
 
 def modularity(links, labels, resolution):
@@ -69,48 +86,56 @@ def test_neighbours_and_dimension(dimension, rng):
 def test_the_density_follows_the_true_one(rng):
     graph, x = graph_of(rng.normal(size=(4000, 2)))
     true, inner = -0.5 * np.square(x).sum(axis=1), np.hypot(*x.T) < 2.5
-    slope = np.polyfit(true[inner], with_gaussian_links(graph).heights[inner], 1)[0]
+    slope = np.polyfit(true[inner], estimate_density(graph).heights[inner], 1)[0]
     assert slope == pytest.approx(1, abs=0.1)
 
 
-def test_weights_count_as_far_as_they_are_smooth(rng):
+def test_weights_multiply_the_density(rng):
     x = rng.uniform(size=(2000, 2))
-    assert weight_smoothness(graph_of(x, np.exp(5 * x[:, 0]))[0]) > 0.99
-    assert weight_smoothness(graph_of(x, rng.lognormal(size=2000))[0]) < 0.1
+    plain, weighted = (estimate_density(graph_of(x, w)[0]) for w in (None, np.exp(5 * x[:, 0])))
+    slope = np.polyfit(graph_of(x)[1][:, 0], weighted.heights - plain.heights, 1)[0]
+    assert slope == pytest.approx(5, rel=0.05)
 
 
 def test_each_basin_has_one_mode():
-    density = with_gaussian_links(graph_of(blobs(1000)[0])[0])
-    basins, heights = find_basins(density, reach=8), density.heights
-    is_mode = heights > heights[density.indices[:, :8]].max(axis=1)
+    density = estimate_density(graph_of(blobs(1000)[0])[0])
+    basins, heights = small_basins(density), density.heights
+    is_denser = heights[density.indices[:, :2]] > heights[:, None]
+    is_mode = ~(is_denser & (density.links[:, :2] > 0.1)).any(axis=1)
     assert_array_equal(np.sort(basins[is_mode]), np.arange(basins.max() + 1))
 
 
 def test_borders_add_up_the_links(rng):
-    density, labels = (
-        with_gaussian_links(graph_of(rng.normal(size=(300, 2)))[0]),
-        np.arange(300) // 50,
-    )
-    groups, borders = group_graph(density, labels)
-    links, members = dense_links(density), np.eye(6)[labels]
+    labels = np.arange(300, dtype=np.int32) // 50
+    density, cells = sums_over(rng.normal(size=(300, 2)), lambda _: labels)
+    links, members, borders = dense_links(density), np.eye(6)[labels], cells.borders
     cuts = members.T @ links @ members / (links.sum() / 300)
     assert_allclose(borders.cut, cuts[borders.first, borders.second], rtol=1e-5)
-    assert len(borders.cut) == np.count_nonzero(np.triu(cuts, 1) > 1e-6)
-    assert_allclose(groups.density, density.values @ members)
+    assert len(borders.cut) == np.count_nonzero(np.triu(cuts, 1))
+    assert_allclose(cells.groups.density, np.exp(density.heights - density.heights.max()) @ members)
 
     np.fill_diagonal(cuts, 0)
-    joined = absorb_small(borders, np.array([1, 9, 9, 9, 9, 9]), 2, None)
+    joined = absorb_small(borders, np.array([1, 9, 9, 9, 9, 9]), 2)
     assert joined[0] == joined[cuts[0].argmax()]
     assert joined.max() == 4
 
 
+def test_borders_join_parts_that_no_link_does():
+    cells = sums_over(blobs(600, 2, 6, apart=100)[0], small_basins)[1]
+    linked = cells.borders.where(cells.borders.cut > 1e-9)
+    assert components(len(cells.peaks), linked.first, linked.second).max() >= 5
+    assert components(len(cells.peaks), cells.borders.first, cells.borders.second).max() == 0
+
+
 def test_agglomeration_equals_merging_the_cheapest_pair(rng):
-    density = with_gaussian_links(graph_of(rng.uniform(size=(600, 2)))[0])
-    basins = find_basins(density, reach=3)
-    merges = agglomerate(*group_graph(density, basins), use_dips=False).merges
-    links, costs = dense_links(density), []
-    members = np.eye(basins.max() + 1)[basins]
+    def cost(groups, widths, borders):
+        return np.log(groups.mass[borders.first] * groups.mass[borders.second] / borders.cut)
+
+    density, cells = sums_over(rng.uniform(size=(600, 2)), small_basins)
+    merges = agglomerate(cells.groups, cells.borders, 2, cost)
+    links, members, costs = dense_links(density), np.eye(len(cells.peaks))[cells.labels], []
     while members.shape[1] > 1:
+        assert ari(members.argmax(axis=1), merges.labels(len(costs))[cells.labels]) == 1
         sizes, cuts = members.sum(axis=0), members.T @ links @ members / (links.sum() / 600)
         np.fill_diagonal(cuts, 0)
         closeness = cuts / np.outer(sizes, sizes)
@@ -118,19 +143,13 @@ def test_agglomeration_equals_merging_the_cheapest_pair(rng):
         costs.append(-np.log(closeness[a, b]))
         members[:, a] += members[:, b]
         members = np.delete(members, b, axis=1)
-    assert_allclose(np.sort(merges.cost), costs, rtol=1e-4)
-
-
-def test_the_watershed_parts_touching_blobs():
-    x, truth = blobs(3000, 2, 3, apart=5)
-    graph = graph_of(x)[0]
-    assert ari(truth, by_watershed(graph).clusters[graph.nodes]) > 0.95
+    assert_allclose(merges.heights, costs, rtol=1e-4)
 
 
 def test_no_move_or_merge_raises_the_modularity():
-    density = with_relative_links(graph_of(blobs(120, 5, 4, apart=3)[0])[0])
-    links, network = dense_links(density), communities.network_of(density)
-    labels = np.arange(120)
+    density, cells = sums_over(blobs(120, 5, 4, apart=3)[0], lambda _: np.arange(120, dtype="i4"))
+    links, labels = dense_links(density), np.arange(120)
+    network = cells.network._replace(volumes=links.sum(axis=1) / 2)
     for _ in range(4):
         labels = communities.improved(network, labels, 1.0)
     best = modularity(links, labels, 1.0) + 1e-5
@@ -140,47 +159,58 @@ def test_no_move_or_merge_raises_the_modularity():
         assert modularity(links, np.where(labels == a, b, labels), 1.0) < best
 
 
-def test_lower_resolutions_give_coarser_partitions():
-    x, truth = blobs(1000, 6, 5, apart=12)
-    graph = graph_of(x)[0]
-    partitions, levels = communities.at_resolutions(
-        with_relative_links(graph), choice.resolutions(1000)
-    )
-    assert partitions[0].max() > 100
-    assert ari(truth, partitions[levels[-1]][graph.nodes]) == 1
+@pytest.mark.parametrize("family", [f for f in Family if f != Family.CONTOURS])
+def test_each_family_offers_plain_blobs(family):
+    x, truth = blobs(1200, 2, 3, apart=6)
+    assert max(ari(truth, p) for p in family_of(propose(graph_of(x)[0]), family)) > 0.95
 
 
-def test_silhouettes_and_agreements_match_scikit_learn(rng):
-    x, truth = blobs(400, 11, 5, apart=4)
-    partitions = [truth, truth // 2, rng.integers(30, size=400)]
-    expected = [silhouette_score(x, labels, metric="sqeuclidean") for labels in partitions]
-    assert_allclose(choice.silhouettes_of(x, partitions), expected, atol=1e-4)
-    assert_allclose(
-        choice.agreements(partitions), [[ari(a, b) for a in partitions] for b in partitions]
-    )
-    assert choice.choose_level([0 * truth, *partitions], np.ones(4), x) == 1
+def test_the_mixtures_match_scikit_learn(rng):
+    truth = np.arange(600) % 2
+    x = rng.normal(size=(600, 3)) * np.where(truth[:, None], (1, 0.3, 2), 1) + 3 * truth[:, None]
+    pool = propose(graph_of(x)[0])
+    for family, peer in (Family.K_MEANS, KMeans), (Family.OWN_COVARIANCES, GaussianMixture):
+        assert ari(peer(2, random_state=0).fit_predict(x), family_of(pool, family)[-1]) > 0.97
 
 
-def test_the_reference_keeps_correlations_and_fills_gaps(rng):
-    x = rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 3))
-    x[:, 0] += 20 * (x[:, 0] > 0)
-    sample = next(reference.humps_like(x))
-    assert_allclose(spearmanr(sample)[0], spearmanr(x)[0], atol=0.03)
-    assert_allclose(np.ptp(sample, axis=0), np.ptp(x, axis=0))
-    for spacings in np.diff(np.sort(sample, axis=0), axis=0).T:
-        slopes = np.sign(np.diff(spacings).round(9))
-        assert (np.diff(slopes[slopes != 0]) >= 0).all()
+@pytest.mark.parametrize("columns", [3, 50, 300])
+def test_the_sample_lies_along_the_principal_axes(columns, rng):
+    turn = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+    x = rng.normal(size=(600, columns)) / np.arange(1, columns + 1) ** 0.8 @ turn
+    shares = np.linalg.eigvalsh(np.cov(x.T))[::-1][:32]
+    found = Sample.of(graph_of(x)[0]).places.var(axis=0)
+    assert_allclose(found[:3], shares[:3] / shares.sum(), rtol=0.03)
 
 
-def test_independent_components_undo_a_mixture(rng):
-    sources = rng.uniform(size=(2000, 4))
-    found = independent_components(sources @ rng.normal(size=(4, 4)), 4)
-    assert np.abs(np.corrcoef(sources.T, found.T)[:4, 4:]).max(axis=1).min() > 0.98
+def test_the_features_match_plain_computations():
+    graph, x = graph_of(blobs(400, 11, 5, apart=4)[0])
+    pool = propose(graph)
+    features, agreement = describe(pool)
+    some = slice(None, None, 6)
+    partitions = [candidate.of_sample for candidate in pool.candidates[some]]
+    rows = x[pool.sample.nodes]
+    expected = [silhouette_score(rows, labels, metric="sqeuclidean") for labels in partitions]
+    assert_allclose(features["silhouette"][some], expected, atol=1e-4)
+    assert_allclose(agreement[some, some], [[ari(a, b) for a in partitions] for b in partitions])
+
+    links, cells = dense_links(pool.density), pool.cells.labels
+    for candidate, found in zip(pool.candidates, features["cut_share"], strict=True):
+        labels = candidate.of_cells[cells]
+        share = links[labels[:, None] != labels].sum() / links.sum()
+        assert np.exp(found) == pytest.approx(share + 1e-4, rel=1e-4)
 
 
-def test_the_test_against_chance(rng):
-    assert not chance.has_clusters(rng.gamma(2, size=(1500, 5)) @ rng.normal(size=(5, 5)), PARAMS)
-    assert chance.has_clusters(blobs(1500, 5, 4, apart=4.5)[0], PARAMS)
+def test_no_feature_depends_on_the_unit(rng):
+    x = blobs(500, 3, 4, apart=5)[0]
+    first, second = (describe(propose(graph_of(unit * x)[0])).features for unit in (1, 1024))
+    for name, values in first.items():
+        assert_allclose(second[name], values, atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("shape", [(0, 3, 2), (1000, 40, 70), (5, 600, 600)])
+def test_products_in_blocks(shape, rng):
+    left, right = rng.normal(size=shape[:2]), rng.normal(size=shape[1:])
+    assert_allclose(product(left, right), left @ right, atol=1e-10)
 
 
 def test_tight_groups(rng):
@@ -191,19 +221,24 @@ def test_tight_groups(rng):
     assert ari(truth, find_tight_groups(graph).copies()[graph.nodes]) == 1
 
 
-def test_clipped_values_get_their_tail_back(rng):
-    x = rng.normal(size=(4000, 2))
-    assert unclipped(x, 20) is None
-    assert unclipped(x.round(), 20) is None
-    assert_allclose(unclipped(np.maximum(x, 0), 20).std(axis=0), 1, atol=0.1)
+def test_only_steps_that_would_slice_are_spread(rng):
+    x = np.c_[rng.normal(size=2000), rng.integers(5, size=2000), rng.integers(2, size=2000)]
+    spread = x.copy()
+    spread_steps(spread, x)
+    assert_array_equal(spread[:, ::2], x[:, ::2])
+    assert_array_equal(spread[:, 1].round(), x[:, 1])
+    assert np.histogram(spread[:, 1], 20)[0].min() > 60
+
+    grid = x.round()
+    spread_steps(grid, x.round())
+    assert_array_equal(grid, x.round())
 
 
-def test_any_partition_is_a_level_of_its_hierarchy(rng):
+def test_any_partition_is_a_level_of_its_hierarchy():
     graph, x = graph_of(blobs(800)[0])
-    density, clusters = with_gaussian_links(graph), (x[:, 0] * 7 % 3).astype(int)
-    leaves = common_refinement(clusters, find_basins(density, reach=8))
-    partition = Partition(density, clusters, leaves, np.zeros(800, bool), by_dips=True)
-    tree = build_hierarchy(partition, rng.normal(size=(leaves.max() + 1, 2)))
-    assert ari(clusters, tree.clusters(tree.n_chosen)[leaves]) == 1
+    pool, clusters = propose(graph), (x[:, 0] * 7 % 3).astype(np.int32)
+    partition = into_leaves(pool, clusters, None)
+    tree = build_hierarchy(pool, Choice(clusters, 0.0), partition)
+    assert ari(clusters, tree.clusters(tree.n_chosen)[partition.leaves]) == 1
     assert_array_equal(np.sort(tree.children.ravel()), np.arange(2 * tree.n_leaves - 2))
     assert (tree.heights[tree.children].max(axis=1) <= tree.heights[tree.n_leaves :]).all()

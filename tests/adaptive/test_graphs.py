@@ -4,13 +4,14 @@ import faults
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import blobs, sparse_topics
+from samples import blobs, sparse_topics, topics
 from scipy.sparse import csr_array, issparse, vstack
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
 from modeseek import AdaptiveMeanShift
 
@@ -32,6 +33,42 @@ def test_a_matrix_equals_its_graph():
     x = blobs(500, 6, apart=5)[0]
     from_graph = on_a_graph().fit_predict(kneighbors_graph(x, 20, mode="distance"))
     assert_array_equal(on_a_graph().fit_predict(cdist(x, x)), from_graph)
+
+
+@pytest.mark.parametrize("form", ["matrix", "graph"])
+def test_equal_rows(form):
+    x, truth = faults.whole_numbers(0, columns=2)
+    given = cdist(x, x) if form == "matrix" else kneighbors_graph(x, 100, mode="distance")
+    model = on_a_graph().fit(given)
+    assert ari(truth, model.labels_) == 1
+    assert_array_equal(model.predict(given), model.labels_)
+
+
+def test_rows_that_list_only_their_copies():
+    x, truth = faults.piles(0)
+    assert ari(truth, on_a_graph().fit_predict(kneighbors_graph(x, 15, mode="distance"))) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_one_minus_the_cosines(dtype):
+    x, truth = topics([50] * 4)
+    distances = 1 - x.astype(dtype) @ x.astype(dtype).T
+    assert distances.min() < 0
+    assert ari(truth, on_a_graph().fit_predict(distances)) == 1
+
+
+def test_one_triangle_equals_the_whole_matrix():
+    x = blobs(300, 6, apart=5)[0]
+    whole = cdist(x, x)
+    expected = on_a_graph().fit_predict(whole)
+    for given in np.triu(whole), np.tril(whole), csr_array(np.triu(whole)), pdist(x):
+        assert_array_equal(on_a_graph().fit_predict(given), expected)
+
+
+def test_an_empty_document_among_sparse_rows():
+    x, truth = sparse_topics(700, 10_000, 200, 5)
+    labels = AdaptiveMeanShift().fit_predict(vstack([normalize(x), 0 * x[:1]]))
+    assert ari(truth, labels[:-1]) > 0.97
 
 
 def test_hamming_and_periodic_distances(rng):

@@ -51,9 +51,9 @@ def test_shares_sum_to_one_and_agree_with_predict(nested, n):
 
 def test_shares_are_even_on_a_border(rng):
     x = np.r_[rng.normal(size=(3000, 1)), rng.normal(5, 1, (3000, 1))]
-    largest = AdaptiveMeanShift().fit(x).predict_proba(np.linspace(0, 5, 200)[:, None]).max(axis=1)
+    largest = AdaptiveMeanShift().fit(x).predict_proba(np.linspace(0, 5, 2000)[:, None]).max(axis=1)
     assert largest[0] == largest[-1] == 1
-    assert largest[80:120].min() < 0.65
+    assert largest[800:1200].min() < 0.65
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -94,6 +94,18 @@ def test_scipy_cuts_the_linkage_as_cut_does(nested):
     assert len(dendrogram(model.linkage_, no_plot=True)["leaves"]) == model.leaf_labels_.max() + 1
     for n in range(2, 25):
         assert ari(model.cut(n), fcluster(model.linkage_, n, "maxclust")[model.leaf_labels_]) == 1
+
+
+def test_the_levels_do_not_depend_on_the_one_asked_for(nested):
+    asked = AdaptiveMeanShift(n_clusters=5).fit(nested[1][:2400])
+    assert_array_equal(asked.levels_, nested[0].levels_)
+
+
+def test_small_islands_do_not_use_up_the_count(rng):
+    x, truth = blobs(3000, 2, 3, apart=6)
+    islands = blobs(100, 2, 4, spread=0.3, apart=30)[0] + 60
+    labels = AdaptiveMeanShift(n_clusters=3).fit_predict(np.r_[x, islands])
+    assert ari(truth, labels[:3000]) > 0.95
 
 
 def test_a_single_mode():

@@ -4,89 +4,60 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops import graph as loops
-from .._spatial.neighbour_search import build_index
-from .._support.tallies import best_of_each
 from .._types import Array
-from .density import NO_LINK, Density
-from .graph import by_tasks
+
+NO_LINK = 1e-12  # the cut of a border that no link crosses
+LEAST_CUT = 0.05  # about half a link. Smaller cuts differ only by chance.
 
 
 class Groups(NamedTuple):
-    n_nodes: Array
-    weight: Array  # relative to a typical node's
-    density: Array  # Σ weight · density
-    square: Array  # Σ weight · density²
-    inner_cut: Array  # the largest cut between parts that it was merged from
+    """Sums over each group's nodes."""
+
+    mass: Array
+    height: Array  # Σ mass · log density
+    density: Array  # Σ mass · density
+    square: Array  # Σ mass · density²
 
     def merged(self, into: Array) -> "Groups":
-        inner_cut = np.zeros(into.max() + 1)
-        np.maximum.at(inner_cut, into, self.inner_cut)
-        n_nodes, weight, density, square = (np.bincount(into, values) for values in self[:4])
-        return Groups(n_nodes, weight, density, square, inner_cut)
+        return Groups(*(np.bincount(into, values) for values in self))
 
 
 class Borders(NamedTuple):
-    """One entry for each pair of groups that are linked."""
+    """Sums over the links between each two groups that have any."""
 
     first: Array
     second: Array
     cut: Array  # Σ link, in units of the links of one node
-    cut_density: Array  # Σ link · density
-    cut_square: Array  # Σ link · density²
-    usual_cut: Array  # the cut if its links weighed what those across borders do on average
-    kept_apart: Array  # positive if the two must not merge
+    n_links: Array  # Σ 1, in the same units
+    density: Array  # Σ link · density
+    square: Array  # Σ link · density²
 
     def where(self, chosen: Array) -> "Borders":
         return Borders(*(values[chosen] for values in self))
 
+    def extended(self, others: "Borders") -> "Borders":
+        return Borders(*map(np.concatenate, zip(self, others, strict=True)))
+
     def merged(self, into: Array) -> "Borders":
-        return self._replace(first=into[self.first], second=into[self.second]).added_up()
-
-    def added_up(self) -> "Borders":
         """With one entry for each pair of different groups."""
-        low = np.minimum(self.first, self.second).astype(np.int64)
-        high = np.maximum(self.first, self.second)
-        between = low != high
-        pairs, which = np.unique((low << 32 | high)[between], return_inverse=True)
-        sums = (np.bincount(which, values[between], len(pairs)) for values in self[2:])
-        return Borders(pairs >> 32, pairs & 0xFFFFFFFF, *sums)
+        first, second, count = into.take(self.first), into.take(self.second), int(into.max()) + 1
+        between = np.flatnonzero(first != second)
+        first, second = first.take(between), second.take(between)
+        keys = np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second)
+        if count**2 < 16 * len(keys):
+            is_used = np.bincount(keys) > 0
+            pairs, which = np.flatnonzero(is_used), (is_used.cumsum() - 1).take(keys)
+        else:
+            pairs, which = np.unique(keys, return_inverse=True)
+        sums = (np.bincount(which, values.take(between), len(pairs)) for values in self[2:])
+        return Borders(pairs // count, pairs % count, *sums)
 
 
-def group_graph(density: Density, labels: Array) -> tuple[Groups, Borders]:
-    """The labels are numbered from 0, with no gaps."""
-    labels, weights = labels.astype(np.int32, copy=False), density.weights
-
-    def of_rows(rows: slice) -> tuple[Borders, float]:
-        indices, links = density.indices[rows], density.links[rows]
-        total = links.sum(dtype=float)
-        if weights is not None:
-            links = (links * np.sqrt(weights[rows, None] * weights[indices])).astype(np.float32)
-        pairs, sums = np.empty(links.size, np.int64), np.empty((4, links.size))
-        count = loops.crossing_links(
-            rows.start, indices, links, labels, density.values, pairs, sums
-        )
-        first, second = pairs[:count] >> 32, pairs[:count] & 0xFFFFFFFF
-        cut, cut_density, cut_square, n_links = sums[:, :count]
-        found = Borders(first, second, cut, cut_density, cut_square, n_links, np.zeros(count))
-        return found.added_up(), total
-
-    parts, totals = zip(*by_tasks(of_rows, len(labels), density.threads), strict=True)
-    borders = Borders(*map(np.concatenate, zip(*parts, strict=True))).added_up()
-    unit = 2 * max(sum(totals), 1e-30) / len(labels)  # A node's links, and as many that lead to it.
-    mean_link = borders.cut.sum() / max(borders.usual_cut.sum(), 1)
-    borders = borders._replace(
-        cut=borders.cut / unit,
-        cut_density=borders.cut_density / unit,
-        cut_square=borders.cut_square / unit,
-        usual_cut=borders.usual_cut * mean_link / unit,
-    )
-    masses = density.values if weights is None else weights * density.values
-    n_nodes, weight, mass = (np.bincount(labels, v).astype(float) for v in (None, weights, masses))
-    groups = Groups(
-        n_nodes, weight, mass, np.bincount(labels, masses * density.values), np.zeros(len(n_nodes))
-    )
-    return groups, borders.where(borders.cut > NO_LINK)
+def unlinked(groups: Groups, first: Array, second: Array) -> Borders:
+    """Borders across empty space, between those of these pairs that are two groups."""
+    cut, low = np.full(len(first), NO_LINK), (groups.density / groups.mass).min()
+    borders = Borders(first, second, cut, 1e6 * cut, cut * low, cut * low**2)
+    return borders.where(first != second)
 
 
 def dips(groups: Groups, borders: Borders) -> Array:
@@ -97,13 +68,29 @@ def dips(groups: Groups, borders: Borders) -> Array:
     weighted by the density, or the sparse background along a border would make a dip of its own.
     """
     mean = np.log(groups.square / groups.density)
-    on_border = np.log(borders.cut_square / borders.cut_density)
+    on_border = np.log(borders.square / borders.density)
     return np.minimum(mean[borders.first], mean[borders.second]) - on_border
+
+
+def steps(groups: Groups, borders: Borders) -> Array:
+    """The difference between the two groups' mean log densities."""
+    mean = groups.height / groups.mass
+    return np.abs(mean[borders.first] - mean[borders.second])
+
+
+def gaps(borders: Borders) -> Array:
+    """Minus the log of the mean link across each border. Links across empty space are weak."""
+    return np.log(borders.n_links / borders.cut)
+
+
+def round_cut(mass: Array, dimension: float) -> Array:
+    """About the cut through the middle of a round cluster of this mass."""
+    return 0.4 * mass ** (1 - 1 / dimension)
 
 
 def best_borders(n_groups: int, borders: Borders, cost: Array) -> Array:
     """Each group's border of least cost, or -1. Ties go to the first."""
-    ends, costs = np.concatenate([borders.first, borders.second]), np.tile(cost, 2)
+    ends, costs = np.concatenate([borders.first, borders.second]), np.concatenate([cost, cost])
     least = np.full(n_groups, np.inf)
     np.minimum.at(least, ends, costs)
     cheapest = np.flatnonzero((costs == least[ends]) & (costs < np.inf))
@@ -117,25 +104,16 @@ def components(n_nodes: int, first: Array, second: Array) -> Array:
     from scipy.sparse.csgraph import connected_components
 
     edges = coo_array((np.ones(len(first)), (first, second)), (n_nodes, n_nodes))
-    return connected_components(edges, directed=False)[1].astype(np.int64)
+    return connected_components(edges, directed=False)[1].astype(np.int32)
 
 
-def absorb_small(borders: Borders, sizes: Array, least: float, places: Array | None) -> Array:
-    """Join each group of less than this size to its best-linked neighbour; return the new groups.
-
-    With ``places``, a point for each group, one that has no border joins the nearest.
-    """
-    joined, first_sizes = np.arange(len(sizes)), sizes
-    while len(sizes) > 1 and (small := sizes < least).any():
+def absorb_small(borders: Borders, sizes: Array, least: float) -> Array:
+    """Each group's new number, once those below this size have joined a best-linked neighbour."""
+    joined = np.arange(len(sizes))
+    while (small := sizes < least).any():
         best = best_borders(len(sizes), borders, -borders.cut)
-        if len(chosen := best[small & (best >= 0)]):
-            first, second = borders.first[chosen], borders.second[chosen]
-        elif places is not None:
-            index = build_index(places[best_of_each(joined, first_sizes)])
-            nearest = index.order[index.query_own(1).indices[:, 0]]
-            first, second = index.order[small[index.order]], nearest[small[index.order]]
-        else:
+        if not len(chosen := best[small & (best >= 0)]):
             break
-        into = components(len(sizes), first, second)
+        into = components(len(sizes), borders.first[chosen], borders.second[chosen])
         joined, sizes, borders = into[joined], np.bincount(into, sizes), borders.merged(into)
     return joined

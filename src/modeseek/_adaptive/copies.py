@@ -1,17 +1,22 @@
-"""Near copies and piles: a few points that would fill each other's neighbour lists."""
+"""Near copies: a few points that would fill each other's neighbour lists."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from .._spatial.compact_points import Points
 from .._spatial.neighbour_search import NeighbourIndex
+from .._support.progress import portion
 from .._support.tallies import renumbered
-from .._types import Array
-from .graph import Graph
+from .._types import Array, Progress
+from .graph import N_NEIGHBORS, Graph, find_neighbours
+from .params import AdaptiveParams
 
 GAP = 1.5  # A group is tight if the next point is this many times as far as its last member.
 LARGEST_GROUP = 128  # points. A larger one is a cluster in its own right.
 _PROBED_PEAKS = 100
+_LOOSEST_COPIES = 10  # Where nearly all points are in tight groups, looser ones are clusters...
+_ROUNDING = 1e5  # ...and ones this tight are one point, written with different rounding.
 
 
 class TightGroups(NamedTuple):
@@ -101,10 +106,24 @@ def _peaks(graph: Graph) -> Array:
     return graph.nodes[np.concatenate(is_peak)[graph.nodes]]
 
 
-def isolated_piles(graph: Graph) -> Array:
-    """The nodes that have the weight of a cluster, and lie well outside their neighbours' reach."""
-    if graph.weights is None:
-        return np.empty(0, np.intp)
-    heavy = np.flatnonzero(graph.weights >= graph.indices.shape[1] / 2 * np.median(graph.weights))
-    reach = graph.distances[graph.indices[heavy], graph.n_close - 1]
-    return heavy[graph.distances[heavy, 0] > 2 * np.median(reach, axis=1)]
+def graph_without_copies(
+    points: Points, weights: Array | None, params: AdaptiveParams, progress: Progress
+) -> tuple[Graph, Array, bool]:
+    """The graph in which near copies have become weights, each point's node in it, and whether
+    its nodes may be clusters. The points must be distinct, and in random order."""
+    graph = find_neighbours(points, weights, params, portion(progress, 0, 0.6))
+    groups = find_tight_groups(graph) if len(graph) > N_NEIGHBORS else None  # else all are listed
+    if groups is None:
+        return graph, graph.nodes, False
+    may_be_clusters = groups.are_the_rule and groups.tightness < _ROUNDING
+    are_clusters = may_be_clusters and (
+        groups.tightness < _LOOSEST_COPIES or len(groups.sizes) <= N_NEIGHBORS
+    )
+    originals = groups.copies()
+    if are_clusters or (originals == np.arange(len(graph))).all():
+        return graph, graph.nodes, False
+    of_points = graph.index.order[originals][graph.nodes]
+    numbers = renumbered(of_points)
+    totals = np.bincount(numbers, weights).astype(float)
+    merged = find_neighbours(graph.index.points[np.unique(of_points)], totals, params)
+    return merged, merged.nodes[numbers], may_be_clusters

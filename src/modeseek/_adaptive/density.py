@@ -4,22 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._loops import graph as loops
 from .._types import Array
 from .graph import Graph
 
 LINK_DECAY = 2.5  # A link's weight falls by about e to this power across a node's neighbours.
-NO_LINK = 1e-6  # A weaker link spans several bandwidths of empty space.
+_WEAKEST = 25  # No link is weaker than e to minus this.
+_HIGHEST_DIMENSION = 6  # Beyond it, the estimate of a density is mostly noise.
+_HUB = 40  # A hub is one of the two nearest neighbours of more nodes than this.
 
 
 class Density(NamedTuple):
     indices: Array  # [node, k]: its neighbours
-    links: Array  # [node, k]: their weights, from 1 down
-    weights: Array | None  # of the nodes, relative to a typical one's
-    values: Array  # e to the heights, relative to the highest
-    heights: Array  # the log density, averaged over the links: the landscape that nodes climb
-    dimension: float
-    threads: int
+    links: Array  # [node, k]: their weights, all positive
+    masses: Array  # The roots of the weights, so that no repeated row outweighs its cluster.
+    heights: Array  # the log density, averaged over the links
 
 
 def log_bandwidths(distances: Array) -> Array:
@@ -28,79 +26,56 @@ def log_bandwidths(distances: Array) -> Array:
     return 0.5 * np.log(np.maximum(squares, 1e-70))
 
 
-def with_gaussian_links(graph: Graph) -> Density:
-    """For few dimensions: a Gaussian kernel, scaled by the bandwidths at both ends of a link."""
-    k = graph.n_close
-    indices, distances = np.ascontiguousarray(graph.indices[:, :k]), graph.distances[:, :k]
-    # The nearer half of the neighbours stays inside a small cluster. In a plane, their mean square
-    # distance is about 0.3 of the farthest neighbour's.
-    radii = np.exp(log_bandwidths(distances[:, : max(1, round(k / 2))])).astype(np.float32)
-    links = np.empty(indices.shape, np.float32)
-
-    def fill(rows: slice) -> None:
-        with np.errstate(over="ignore"):
-            squares = (distances[rows] / radii[rows, None]) * (
-                distances[rows] / radii.take(indices[rows])
-            )
-        np.exp(-np.minimum(np.float32(0.3 * LINK_DECAY) * squares, 60), out=links[rows])
-
-    graph.by_tasks(fill)
-    return _estimate(graph, indices, distances, links)
+def hub_factors(indices: Array) -> Array:
+    """For each node, 1 or how far it is a hub: a row near to all, such as an empty document."""
+    listings = np.bincount(indices[:, :2].ravel(), minlength=len(indices))
+    return np.maximum(listings / _HUB, 1).astype(np.float32)
 
 
-def with_relative_links(graph: Graph) -> Density:
-    """For many dimensions, where all of a node's neighbours are nearly equally far: the kernel
-    spans the range from the nearest to the farthest."""
+def estimate_density(graph: Graph) -> Density:
     # Of a handful of nodes, most must lie outside each other's kernels.
     k = min(graph.indices.shape[1], max(graph.n_close, len(graph) // 3))
-    indices, links = np.ascontiguousarray(graph.indices[:, :k]), np.empty((len(graph), k), "f4")
+    indices, distances = np.ascontiguousarray(graph.indices[:, :k]), graph.distances[:, :k]
+    # The nearer half of the neighbours stays inside a small cluster.
+    radii = np.exp(log_bandwidths(distances[:, : max(1, graph.n_close // 2)])).astype(np.float32)
+    logs = -min(graph.dimension, _HIGHEST_DIMENSION) * log_bandwidths(distances[:, : graph.n_close])
+    masses = np.ones(len(graph))
+    if graph.weights is not None:
+        logs += np.log(graph.weights)
+        masses = np.sqrt(graph.weights) / np.sqrt(graph.weights).mean()
+    # For each node, what its neighbours need of it: one look-up then fetches both.
+    about = np.column_stack([1 / radii, logs - np.median(logs)]).astype(np.float32)
+    appeal = (np.sqrt(masses) / hub_factors(indices)).astype(np.float32)
+    is_even = (appeal == 1).all()
+    links, heights = np.empty(indices.shape, np.float32), np.empty(len(graph))
 
     def fill(rows: slice) -> None:
-        distances = graph.distances[rows, :k]
-        beyond = distances - distances[:, :1]
-        # Differences of rounding must not fill that range where all neighbours tie.
-        span = np.maximum(beyond[:, -1:], 1e-3 * distances[:, -1:] + 1e-30)
-        np.exp(np.float32(-LINK_DECAY) * beyond / span, out=links[rows])
+        theirs = about.take(indices[rows], axis=0)
+        kernel = _kernel(distances[rows], about[rows, :1], theirs[..., 0])
+        total = about[rows, 1] + np.einsum("nk,nk->n", kernel, theirs[..., 1])
+        heights[rows] = total / (1 + np.einsum("nk->n", kernel))
+        if not is_even:
+            kernel *= appeal.take(indices[rows]) * np.sqrt(masses[rows, None], dtype=np.float32)
+        np.maximum(kernel, np.float32(1e-20), out=links[rows])
 
     graph.by_tasks(fill)
-    return _estimate(graph, indices, graph.distances[:, :k], links)
+    return Density(indices, links, masses, heights)
 
 
-def _estimate(graph: Graph, indices: Array, distances: Array, links: Array) -> Density:
-    def averaged(values: Array) -> Array:
-        means = np.empty(len(values))
-        graph.by_tasks(lambda r: loops.average(indices[r], links[r], values[r], values, means[r]))
-        return means
+def _kernel(distances: Array, own_inverse: Array, their_inverse: Array) -> Array:
+    """The weaker of two kernels, from the inverse radii at the ends of each link.
 
-    logs, weights = -graph.dimension * log_bandwidths(distances), None
-    if graph.weights is not None and (smoothness := weight_smoothness(graph)) > 0:
-        weights = (graph.weights / np.median(graph.weights)) ** smoothness
-        logs += np.log(averaged(weights))
-    heights = averaged(logs)
-    values = np.exp(np.maximum(heights - heights.max(), -300))
-    return Density(indices, links, weights, values, heights, graph.dimension, graph.threads)
-
-
-def weight_smoothness(graph: Graph) -> float:
-    """How far a node's log weight follows its neighbours', from 0 to 1: their correlation.
-
-    The counts of a histogram do, and they are its density. Weights that do not would make a mode
-    of each heavy node, so they are raised to this power.
+    The Gaussian one shows gaps in few dimensions. In many, all neighbours are nearly equally far,
+    so the other spans their range. That starts at the second nearest, as the first may be a hub.
     """
-    assert graph.weights is not None
-    logs, sample = np.log(graph.weights), graph.nodes[:20_000]
-    own, around = logs[sample], logs[graph.indices[sample, : graph.n_close]].mean(axis=1)
-    if min(own.std(), around.std()) < 1e-9:
-        return 0.0
-    covariance = np.mean((own - own.mean()) * (around - around.mean()))
-    return float(np.clip(covariance / (own.std() * around.std()), 0, 1))
-
-
-def is_histogram(graph: Graph) -> bool:
-    """Whether the nodes are the cells of a grid, with counts that vary smoothly."""
-    nearest = graph.distances[:, 0]
-    return (
-        graph.weights is not None
-        and np.median(nearest) <= 1.01 * nearest.min()
-        and weight_smoothness(graph) > 0.5
-    )
+    with np.errstate(over="ignore"):
+        gaussian = (distances * own_inverse) * (distances * their_inverse)
+        gaussian -= 1
+        gaussian *= np.float32(0.3)  # In a plane the farthest then comes to about 1.
+    start = int(distances.shape[1] > 4)
+    relative = distances - distances[:, start, None]
+    # Differences of rounding must not fill the range where all neighbours tie.
+    relative /= np.maximum(relative[:, -1:], 1e-3 * distances[:, -1:] + 1e-30)
+    exponent = np.maximum(gaussian, relative, out=relative).clip(0, _WEAKEST / LINK_DECAY)
+    exponent *= np.float32(-LINK_DECAY)
+    return np.exp(exponent, out=exponent)

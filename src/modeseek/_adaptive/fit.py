@@ -1,4 +1,4 @@
-"""An adaptive fit, stage by stage. ``seek.py`` has the stages from neighbours to clusters."""
+"""An adaptive fit: graph, candidates, judge, hierarchy, and the model that knows the rows."""
 
 from dataclasses import replace
 from typing import cast
@@ -10,18 +10,26 @@ from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset, labels_of_modes
 from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._support.progress import silent
-from .._support.tallies import best_of_each, tally
+from .._support.tallies import tally
 from .._types import Array, Progress
+from .candidates.pool import propose
+from .choice import DOUBTFUL, choose
 from .density import log_bandwidths
 from .graph import Graph
-from .hierarchy import build_hierarchy
+from .hierarchy import Hierarchy
 from .membership import Voters, typical_bandwidths
 from .model import AdaptiveModel, Modes
 from .params import AdaptiveParams
-from .partition import Partition, without_small
+from .partition import Partition, into_leaves
 from .spaces import DenseRows, Precomputed, Space, SparseRows
 from .spaces.base import Fitted
+from .tree_building import build_hierarchy
 
+_WEAK_STRUCTURE = Doubt(
+    "clusters",
+    "The structure is weak: a single hump could split as clearly by chance, so these clusters may "
+    "only slice a continuum.",
+)
 _NO_STRUCTURE = Doubt(
     "clusters",
     "No structure was found: the rows split no more clearly than a single hump does by chance, so "
@@ -36,16 +44,20 @@ def fit_adaptive(
     found = (Precomputed if params.precomputed else kind).fit(
         data.rows, data.weights, params, progress
     )
-    graph, has_structure = found.graph, found.partition.clusters.max() > 0
-    partition = without_small(found.partition, graph, params.min_cluster_size)
+    graph, pool = found.graph, propose(found.graph)
+    progress(0.8)
+    choice = choose(pool, found.are_tight)
+    partition = into_leaves(pool, choice.clusters, params.min_cluster_size)
+    hierarchy = build_hierarchy(pool, choice, partition)
     progress(0.9)
-    peaks = best_of_each(partition.leaves, partition.density.heights)
-    members, shares = _around_peaks(graph, partition, peaks)
+    peaks, (members, shares) = partition.peaks, _around_peaks(graph, partition)
     positions = sum(
         share[:, None] * graph.points(nodes)
         for nodes, share in zip(members.T, shares.T, strict=True)
     )
-    model = _model(found, partition, peaks, np.asarray(positions), params)
+    modes = Modes(np.asarray(positions), pool.density.heights[peaks], np.zeros(len(peaks)))
+    del pool  # Its links are as large as the graph.
+    model = _model(found, partition, hierarchy, modes, params)
     model, row_leaves, strengths = _with_rows(model, found, partition, data)
 
     level, order = model.level(params.n_clusters), graph.index.order
@@ -56,7 +68,9 @@ def fit_adaptive(
         "_row_modes": row_leaves,
         "_row_points": found.row_points.astype(np.int32),
     }
-    found_nothing = not has_structure and params.n_clusters is None and len(graph) > 1
+    doubts = level.doubts
+    if params.n_clusters is None and len(graph) > 1 and choice.one_hump > DOUBTFUL:
+        doubts += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else _NO_STRUCTURE,)
     chosen = model.modes.positions[level.peaks], order[members[level.peaks]], shares[level.peaks]
     progress(1.0)
     return Clustering(
@@ -66,15 +80,15 @@ def fit_adaptive(
         level.peaks,
         model,
         details,
-        level.doubts + ((_NO_STRUCTURE,) if found_nothing else ()),
+        doubts,
     )
 
 
-def _around_peaks(graph: Graph, partition: Partition, peaks: Array) -> tuple[Array, Array]:
+def _around_peaks(graph: Graph, partition: Partition) -> tuple[Array, Array]:
     """The nodes and weights of one mean-shift step from each peak, within its cluster."""
-    members, weights = np.column_stack([peaks, graph.indices[peaks]]), partition.density.weights
-    alike = partition.clusters[members] == partition.clusters[peaks, None]
-    shares = alike * (1.0 if weights is None else weights[members])
+    members = np.column_stack([partition.peaks, graph.indices[partition.peaks]])
+    alike = partition.clusters[partition.leaves[members]] == partition.clusters[:, None]
+    shares = alike * (1.0 if graph.weights is None else graph.weights[members])
     return members, shares / shares.sum(axis=1, keepdims=True)
 
 
@@ -83,24 +97,25 @@ def _close_neighbours(graph: Graph) -> Neighbours:
 
 
 def _model(
-    found: Fitted, partition: Partition, peaks: Array, positions: Array, params: AdaptiveParams
+    found: Fitted, partition: Partition, hierarchy: Hierarchy, modes: Modes, params: AdaptiveParams
 ) -> AdaptiveModel:
     """Before it knows the rows."""
-    graph = found.graph
-    hierarchy = build_hierarchy(partition, graph.points(peaks))
+    graph, clusters = found.graph, partition.clusters[partition.leaves]
     n_clusters = params.n_clusters or hierarchy.n_chosen
     logs = log_bandwidths(_close_neighbours(graph).distances)
-    is_alone = np.bincount(partition.clusters)[partition.clusters] == 1
+    is_alone = np.bincount(clusters)[clusters] == 1
     return AdaptiveModel(
         space=found.space,
         point_leaves=partition.leaves[graph.nodes],
         piles=graph.index.order[is_alone],
         n_neighbors=graph.n_close,
         remembered=RememberedRows(found.keys[:0], partition.leaves[:0]),
-        modes=Modes(positions, partition.density.heights[peaks], np.zeros(len(peaks))),
+        modes=modes,
         hierarchy=hierarchy,
         n_clusters=n_clusters,
-        typical=typical_bandwidths(logs, partition, hierarchy.clusters(n_clusters), params.noise),
+        typical=typical_bandwidths(
+            logs, partition, hierarchy.clusters(n_clusters), graph.dimension, params.noise
+        ),
         noise=params.noise,
         n_jobs=params.n_jobs,
     )

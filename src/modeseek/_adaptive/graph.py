@@ -17,7 +17,6 @@ from .._types import Array, Progress
 from .params import AdaptiveParams
 
 N_NEIGHBORS = 20
-_MOST_ON_A_LINE = 4 * N_NEIGHBORS
 _ROWS_PER_TASK = 8192
 
 Result = TypeVar("Result")
@@ -80,13 +79,10 @@ def by_tasks(function: Callable[[slice], Result], n_rows: int, threads: int) -> 
     return run(function, chunks(n_rows, _ROWS_PER_TASK), threads)
 
 
-def close_count(n_points: int, n_columns: int) -> int:
-    """About the root of the number of points, as usual for a density from neighbours.
-
-    On a line a border is a single spot, and it takes twice as many to be sure of a gap there.
-    """
+def close_count(n_points: int) -> int:
+    """About the root of the number of points, as usual for a density from neighbours."""
     root = math.sqrt(n_points)
-    return int(1.5 * root if n_columns == 1 else max(0.7 * root, min(root, N_NEIGHBORS / 2)))
+    return int(max(0.7 * root, min(root, N_NEIGHBORS / 2)))
 
 
 def find_neighbours(
@@ -94,8 +90,7 @@ def find_neighbours(
 ) -> Graph:
     """The points must be distinct, and in random order."""
     n_points, n_columns = points.shape
-    most = params.n_neighbors or (_MOST_ON_A_LINE if n_columns == 1 else N_NEIGHBORS)
-    k, threads = min(most, n_points - 1), params.threads
+    k, threads = min(params.n_neighbors or N_NEIGHBORS, n_points - 1), params.threads
     index = build_index(points, threads)
     if k == 0:  # A lone point is its own neighbour.
         found = np.zeros((1, 1), np.int32), np.zeros((1, 1), np.float32)
@@ -105,6 +100,6 @@ def find_neighbours(
         from ..engines._torch.neighbours import nearest_others
 
         found = nearest_others(index.points.take(index.order, axis=0), k, params.device, progress)
-    n_close = max(1, k if params.n_neighbors else min(k, close_count(n_points, n_columns)))
+    n_close = max(1, k if params.n_neighbors else min(k, close_count(n_points)))
     ordered = None if weights is None else weights[index.order]
     return Graph(index, *found, ordered, n_close, threads)

@@ -1,73 +1,70 @@
-"""Agglomeration: groups merge first where the border is widest and densest for their sizes."""
+"""Agglomeration of groups along their borders, by any cost."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
+from .._stages.climbing.shared_paths import final_leaders
+from .._support.tallies import renumbered
 from .._types import Array
-from .borders import Borders, Groups, best_borders, dips
+from .borders import Borders, best_borders, round_cut
 
-DIP_WEIGHT = 2.5  # of the dip in log density at a border, against the log of its cut
+
+class Summable(Protocol):
+    @property
+    def mass(self) -> Array: ...
+
+    def merged(self, into: Array) -> Self: ...
+
+
+Parts = TypeVar("Parts", bound=Summable)
+# From the groups, each one's width, and their borders.
+Cost = Callable[[Parts, Array, Borders], Array]
 
 
 class Merges(NamedTuple):
-    """Each group is named by one of the first groups in it, and a merged one by ``kept``."""
+    """By rising height. A group is named by the heaviest of the first groups in it."""
 
     kept: Array
     absorbed: Array
-    cost: Array
-    separation: Array
+    cuts: Array
+    heights: Array  # the cost, or that of an earlier merge in either side if that is higher
+
+    def labels(self, n_merges: int) -> Array:
+        """Of the first groups, after so many merges."""
+        leaders = np.arange(len(self.kept) + 1)
+        leaders[self.absorbed[:n_merges]] = self.kept[:n_merges]
+        return renumbered(final_leaders(leaders))
 
 
-class Agglomeration(NamedTuple):
-    labels: Array  # of the first groups, numbered from 0
-    groups: Groups
-    borders: Borders
-    merges: Merges
-
-
-def dip_bonus(groups: Groups, borders: Borders) -> Array:
-    return DIP_WEIGHT * np.maximum(dips(groups, borders), 0)
-
-
-def agglomerate(
-    groups: Groups,
-    borders: Borders,
-    use_dips: bool,
-    stay_apart: Callable[[Groups, Borders], Array] | None = None,
-) -> Agglomeration:
+def agglomerate(groups: Parts, borders: Borders, dimension: float, cost_of: Cost[Parts]) -> Merges:
     """In each round, every two groups that are each other's best neighbour merge.
 
-    The cost is the linkage of Bonald et al. (2018): the product of the sizes over the cut. Where
-    ``stay_apart`` holds for a pair's border, they do not merge, and nor do groups that hold them.
+    A group's width is the largest cut between the parts that it was merged from.
     """
-    labels = names = np.arange(len(groups.weight))
-    rounds = [Merges(names[:0], names[:0], np.empty(0), np.empty(0))]
-    while not borders.kept_apart.all():
-        a, b = groups.weight[borders.first], groups.weight[borders.second]
-        cost = np.log(a * b / borders.cut) + (dip_bonus(groups, borders) if use_dips else 0)
-        best = best_borders(len(names), borders, np.where(borders.kept_apart, np.inf, cost))
-        numbers = np.arange(len(cost))
+    names, first_masses = np.arange(len(groups.mass)), groups.mass
+    widths, heights = round_cut(groups.mass, dimension), np.full(len(names), -np.inf)
+    rounds = [Merges(names[:0], names[:0], heights[:0], heights[:0])]
+    while len(borders.cut):
+        cost = cost_of(groups, widths, borders)
+        best, numbers = best_borders(len(names), borders, cost), np.arange(len(cost))
         mutual = np.flatnonzero(
             (best[borders.first] == numbers) & (best[borders.second] == numbers)
         )
-        if stay_apart:
-            apart = stay_apart(groups, borders.where(mutual))
-            kept_apart = borders.kept_apart.copy()
-            kept_apart[mutual[apart]] = 1
-            borders, mutual = borders._replace(kept_apart=kept_apart), mutual[~apart]
-        kept, absorbed = borders.first[mutual], borders.second[mutual]
-        # Less the log of their sum, the cost is minus the log of the border's conductance.
-        separation = cost[mutual] - np.log((a + b)[mutual])
-        rounds.append(Merges(names[kept], names[absorbed], cost[mutual], separation))
+        a, b = borders.first[mutual], borders.second[mutual]
+        swap = first_masses[names[b]] > first_masses[names[a]]
+        kept, absorbed = np.where(swap, b, a), np.where(swap, a, b)
+        heights[kept] = np.maximum(np.maximum(heights[a], heights[b]), cost[mutual])
+        widths[kept] = np.maximum(np.maximum(widths[a], widths[b]), borders.cut[mutual])
+        rounds.append(Merges(names[kept], names[absorbed], borders.cut[mutual], heights[kept]))
 
         remains = np.ones(len(names), bool)
         remains[absorbed] = False
         into = np.cumsum(remains) - 1
         into[absorbed] = into[kept]
-        groups = groups.merged(into)
-        np.maximum.at(groups.inner_cut, into[kept], borders.cut[mutual])
-        labels, names, borders = into[labels], names[remains], borders.merged(into)
+        names, widths, heights = names[remains], widths[remains], heights[remains]
+        groups, borders = groups.merged(into), borders.merged(into)
     merges = Merges(*map(np.concatenate, zip(*rounds, strict=True)))
-    return Agglomeration(labels, groups, borders, merges)
+    order = np.argsort(merges.heights, kind="stable")
+    return Merges(*(values[order] for values in merges))

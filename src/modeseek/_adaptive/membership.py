@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._loops.graph import vote
 from .._types import Array
-from .basins import voted
-from .borders import dips, group_graph
+from .borders import dips
 from .graph import by_tasks
 from .partition import Partition
 
@@ -16,6 +16,7 @@ BACKGROUND_SPREADS = 4.0
 _ONE_SPREAD = 0.1587  # the quantile one standard deviation below a normal's median
 _BEYOND_WIDEST = 0.25  # spreads
 _LEAST_SPREAD = 0.02
+_EVEN = 0.3  # The upper quartile of a background's log bandwidths is this near their median.
 
 
 class Typical(NamedTuple):
@@ -26,7 +27,7 @@ class Typical(NamedTuple):
 
 
 def typical_bandwidths(
-    logs: Array, partition: Partition, leaf_clusters: Array, noise: bool
+    logs: Array, partition: Partition, leaf_clusters: Array, dimension: float, noise: bool
 ) -> Typical:
     """From each node's log bandwidth."""
     clusters = leaf_clusters[partition.leaves]
@@ -37,8 +38,15 @@ def typical_bandwidths(
     np.maximum.at(widest, clusters, logs)
     limits = np.minimum(medians + BACKGROUND_SPREADS * spread, widest + _BEYOND_WIDEST * spread)
     if noise:
-        limits = np.minimum(limits, _gaussian_limits(logs, clusters, partition.density.dimension))
-        limits[_are_background(partition, clusters, medians, limits)] = -np.inf
+        limits = np.minimum(limits, _gaussian_limits(logs, clusters, dimension))
+        sparse, dense = _background_clusters(partition, leaf_clusters, medians, limits)
+        starts = limits.copy()
+        starts[sparse] = limits[dense]
+        if _is_a_population(logs - starts[clusters]):
+            limits[sparse] = -np.inf
+        else:  # Skewed values just thin out, and only those beyond Tukey's fence lie apart.
+            low, high = (_quantiles(logs, clusters, share) for share in (0.25, 0.75))
+            limits = np.maximum(limits, high + 1.5 * (high - low))
     return Typical(medians[leaf_clusters], limits[leaf_clusters])
 
 
@@ -53,12 +61,24 @@ def _gaussian_limits(logs: Array, clusters: Array, dimension: float) -> Array:
     return _quantiles(logs, clusters, 0.1) + fall_in_log_density / dimension
 
 
-def _are_background(partition: Partition, clusters: Array, medians: Array, limits: Array) -> Array:
-    """The clusters that would be background in a neighbour, and that no dip parts from it."""
-    groups, borders = group_graph(partition.density, clusters)
+def _is_a_population(excess: Array) -> bool:
+    """Whether the log bandwidths beyond the limit are alike, and gather away from it, as an even
+    background's do. In a tail that only thins out, their median is below their quartiles' range."""
+    if not (excess > 0).any():
+        return False
+    low, median, high = np.quantile(excess[excess > 0], [0.25, 0.5, 0.75])
+    return bool(high - low < median and high - median < _EVEN)
+
+
+def _background_clusters(
+    partition: Partition, clusters: Array, medians: Array, limits: Array
+) -> tuple[Array, Array]:
+    """Clusters that would be background in a neighbour from which no dip parts them, and those."""
+    groups, borders = partition.groups.merged(clusters), partition.borders.merged(clusters)
     borders = borders.where(dips(groups, borders) < 0)
     sparse, dense = np.r_[borders.first, borders.second], np.r_[borders.second, borders.first]
-    return sparse[medians[sparse] > limits[dense]]
+    is_thin = medians[sparse] > limits[dense]
+    return sparse[is_thin], dense[is_thin]
 
 
 def _quantiles(values: Array, groups: Array, share: float) -> Array:
@@ -87,7 +107,11 @@ class Voters(NamedTuple):
     def leaves_by_vote(self, indices: Array, leaf_clusters: Array) -> Array:
         """The leaf of each query's nearest neighbour in the cluster that wins the vote."""
         clusters = leaf_clusters.take(self.leaves)
-        winners = voted(indices, self.votes(indices), clusters[indices[:, 0]], clusters, 1)
+        winners, tallies = (
+            np.empty(len(indices), clusters.dtype),
+            np.zeros(clusters.max() + 1, "f4"),
+        )
+        vote(indices, self.votes(indices), clusters[indices[:, 0]], clusters, tallies, winners)
         nearest = (clusters[indices] == winners[:, None]).argmax(axis=1)
         return self.leaves[indices[np.arange(len(indices)), nearest]]
 

@@ -23,13 +23,13 @@ from .graph import intrinsic_dimension
 from .hierarchy import Hierarchy
 from .levels import notable_levels
 from .membership import Typical, Voters
-from .seek import has_many_dimensions
 from .spaces import SPACES
 from .spaces.base import Rows, Space
 from .spaces.dense import DenseRows
 from .stored import up_to_date
 
 _ROWS_AT_A_TIME = 4096
+_FEW_DIMENSIONS = 3
 
 
 class Modes(NamedTuple):
@@ -96,9 +96,11 @@ class AdaptiveModel:
         return np.maximum(self.hierarchy.stability[nodes], 0)
 
     def levels(self) -> Array:
-        chosen = min(self.n_clusters, self.hierarchy.n_leaves)
         return notable_levels(
-            self.hierarchy, self.modes.weights + 1e-100, self.modes.positions, chosen
+            self.hierarchy,
+            self.modes.weights + 1e-100,
+            self.modes.positions,
+            self.hierarchy.n_chosen,
         )
 
     def leaves(self, rows: Rows, n_clusters: int | None = None) -> Array:
@@ -158,7 +160,8 @@ class AdaptiveModel:
             return None
         neighbours = space.first_neighbours(AFFINITY_SAMPLE, self.n_neighbors, self.threads)
         n_columns = space.points.shape[1]
-        if not has_many_dimensions(n_columns, intrinsic_dimension(neighbours.distances, n_columns)):
+        dimension = intrinsic_dimension(neighbours.distances, n_columns)
+        if n_columns <= _FEW_DIMENSIONS or dimension < _FEW_DIMENSIONS:
             return None
         labels, votes = level.leaf_labels[self.point_leaves], self._tallies(neighbours, level)
         return Affinity.fit(space.points, labels, votes, space.transform.metric.is_spherical)

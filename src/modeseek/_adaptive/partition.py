@@ -1,4 +1,4 @@
-"""What the search for clusters gives, and the changes that are made to it afterwards."""
+"""The chosen clusters, and within them the leaves of the hierarchy."""
 
 from typing import NamedTuple
 
@@ -6,32 +6,17 @@ import numpy as np
 
 from .._support.tallies import best_of_each, renumbered
 from .._types import Array
-from .borders import absorb_small, group_graph
-from .density import Density
-from .graph import Graph
+from .borders import Borders, Groups, absorb_small, components, unlinked
+from .candidates.pool import Pool
+from .cells import summed
 
 
 class Partition(NamedTuple):
-    """Each array has an entry for each node, and labels are numbered from 0."""
-
-    density: Density
-    clusters: Array
-    leaves: Array  # the finest level of the hierarchy; each lies within a cluster
-    one_hump: Array  # whether a test found that any split of the node's cluster is chance
-    by_dips: bool  # whether the density is reliable enough for its dips to count
-
-    def reordered(self, order: Array) -> "Partition":
-        """Node i of the result is node ``order[i]``."""
-        old = self.density
-        density = old._replace(
-            indices=np.argsort(order).astype(np.int32)[old.indices[order]],
-            links=old.links[order],
-            weights=None if old.weights is None else old.weights[order],
-            values=old.values[order],
-            heights=old.heights[order],
-        )
-        labels = self.clusters[order], self.leaves[order], self.one_hump[order]
-        return Partition(density, *labels, self.by_dips)
+    leaves: Array  # of the nodes
+    clusters: Array  # of the leaves
+    peaks: Array  # each leaf's densest node
+    groups: Groups  # of the leaves
+    borders: Borders  # They join each cluster's leaves, and all the clusters.
 
 
 def common_refinement(a: Array, b: Array) -> Array:
@@ -49,42 +34,35 @@ def parents(parts: Array, labels: Array) -> Array:
     return found
 
 
-def with_islands(partition: Partition, islands: Array) -> Partition:
-    """Cut each island off from all other nodes, which have the number -1.
-
-    An island with too few nodes to fill their neighbour lists becomes one cluster.
-    """
-    density = partition.density
-    is_small = (islands >= 0) & (np.bincount(islands + 1)[islands + 1] <= density.indices.shape[1])
-    clusters = common_refinement(islands + 1, np.where(is_small, 0, partition.clusters))
-    leaves = common_refinement(clusters, np.where(is_small, 0, partition.leaves))
-    links = density.links * (islands[density.indices] == islands[:, None])
-    return partition._replace(
-        density=density._replace(links=links), clusters=clusters, leaves=leaves
-    )
-
-
-def without_small(partition: Partition, graph: Graph, least: float | None) -> Partition:
-    """Join clusters, and then leaves, of less than this weight to a neighbour.
+def into_leaves(pool: Pool, node_clusters: Array, least: float | None) -> Partition:
+    """Leaves are the cells' parts in each cluster. Clusters, and then leaves, of less than this
+    weight join a neighbour.
 
     By default a cluster needs two rows, and a leaf a quarter as many as there are neighbours.
     """
-    density, leaves = partition.density, partition.leaves
-    groups, borders = group_graph(density, leaves)
-    sizes = np.bincount(leaves, graph.weights)
+    graph, density = pool.graph, pool.density
+    parts = common_refinement(node_clusters, pool.cells.labels)
+    _, _, groups, borders, _ = summed(graph, density, pool.network, parts)
+    sizes, clusters = np.bincount(parts, graph.weights), parents(parts, node_clusters)
     if least is None:  # Weights may be fractions, so nodes count too.
-        sizes = np.maximum(sizes, groups.n_nodes)
-    clusters = parents(leaves, partition.clusters)
-    places = graph.points(best_of_each(partition.clusters, density.heights))
-    clusters = absorb_small(
-        borders.merged(clusters), np.bincount(clusters, sizes), least or 2, places
-    )[clusters]
+        sizes = np.maximum(sizes, np.bincount(parts))
+    into = absorb_small(borders.merged(clusters), np.bincount(clusters, sizes), least or 2)
+    clusters = into[clusters]
+
+    borders = _with_whole_clusters(groups, borders, clusters)
     inside = borders.where(clusters[borders.first] == clusters[borders.second])
-    joined = absorb_small(inside, sizes, least or density.indices.shape[1] / 4, None)
-    if least is not None:  # A small leaf with no border in its cluster joins the largest there.
-        joined_sizes = np.bincount(joined, sizes)[joined]
-        largest = joined[best_of_each(clusters, joined_sizes)]
-        joined = renumbered(np.where(joined_sizes < least, largest[clusters], joined))
-    return partition._replace(
-        clusters=clusters.astype(np.int32)[leaves], leaves=joined.astype(np.int32)[leaves]
+    joined = absorb_small(inside, sizes, least or density.indices.shape[1] / 4)
+    leaves = joined.astype(np.int32)[parts]
+    peaks = best_of_each(leaves, density.heights)
+    return Partition(
+        leaves, parents(joined, clusters), peaks, groups.merged(joined), borders.merged(joined)
     )
+
+
+def _with_whole_clusters(groups: Groups, borders: Borders, clusters: Array) -> Borders:
+    """Where a cluster is in pieces, each gets a border with the heaviest."""
+    inside = borders.where(clusters[borders.first] == clusters[borders.second])
+    pieces = components(len(clusters), inside.first, inside.second)
+    members, masses = best_of_each(pieces, groups.mass), np.bincount(pieces, groups.mass)
+    heaviest = members[best_of_each(clusters[members], masses)]
+    return borders.extended(unlinked(groups, members, heaviest[clusters[members]]))

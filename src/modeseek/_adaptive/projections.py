@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._types import Array
+from .density import hub_factors
 
 _LANDMARKS, _COORDINATES = 128, 32
 
@@ -26,22 +27,6 @@ def _without_extremes(points: Array) -> Array:
     return np.clip(points, low - (high - low), high + (high - low))
 
 
-def independent_components(points: Array, count: int) -> Array:
-    """Of unit variance, by symmetric FastICA on the first principal components."""
-    projected = principal_components(points, count).astype(float)
-    projected -= projected.mean(axis=0)
-    variances, axes = np.linalg.eigh(np.einsum("ni,nj->ij", projected, projected) / len(points))
-    kept = variances > 1e-10 * variances[-1]
-    white = np.einsum("ni,ij->nj", projected, axes[:, kept] / np.sqrt(variances[kept]))
-    rotation = np.eye(white.shape[1])
-    for _ in range(40):
-        slopes = np.tanh(np.einsum("nj,ij->ni", white, rotation))
-        moved = np.einsum("ni,nj->ij", slopes, white) / len(points)
-        left, _, right = np.linalg.svd(moved - (1 - slopes**2).mean(axis=0)[:, None] * rotation)
-        rotation = left @ right
-    return np.einsum("nj,ij->ni", white, rotation)
-
-
 def geodesic_coordinates(indices: Array, distances: Array) -> Array:
     """By landmark Isomap (de Silva and Tenenbaum, 2002). The first points are the landmarks.
 
@@ -52,7 +37,8 @@ def geodesic_coordinates(indices: Array, distances: Array) -> Array:
     from scipy.sparse.csgraph import dijkstra
 
     n_points, k = indices.shape
-    lengths = distances.ravel() / max(float(distances.mean(dtype=float)), 1e-300) + 1e-9
+    lengths = distances / (float(distances.mean(dtype=float)) or 1) + 1e-9
+    lengths = (lengths * hub_factors(indices)[indices]).ravel()  # A hub is no short cut.
     graph = csr_array((lengths, indices.ravel(), np.arange(n_points + 1) * k), (n_points,) * 2)
     squares = dijkstra(graph, directed=False, indices=np.arange(min(_LANDMARKS, n_points)))
     is_linked = np.isfinite(squares)

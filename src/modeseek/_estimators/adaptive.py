@@ -5,6 +5,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
+from scipy.spatial.distance import squareform
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -24,8 +25,9 @@ from .geo_frames import metric_in_use, plain_rows
 class AdaptiveMeanShift(Clusterer):
     """Mean-shift clustering for any shape, density and number of columns, with nothing to tune.
 
-    Each row's bandwidth follows its neighbours, and rows climb to the modes of that density. The
-    modes are grouped into clusters, which are tested against chance, and form a hierarchy.
+    Each row's bandwidth follows its neighbours, and rows climb to the modes of that density. Their
+    basins, the graph's communities and mixtures are candidate clusterings, among which a small
+    trained model chooses. The clusters are one level of a hierarchy.
 
     Parameters
     ----------
@@ -35,8 +37,8 @@ class AdaptiveMeanShift(Clusterer):
     metric : {"euclidean", "cosine", "haversine", "precomputed"}, default="euclidean"
         Use "cosine" for embeddings and TF-IDF. With "haversine" rows are latitude and longitude in
         degrees. With the first two, X may be sparse. With "precomputed" it holds distances: a
-        sparse graph of neighbours, or a full matrix. It is square in ``fit``, and later has a
-        column for each fitted row. A row with no neighbour gets -1.
+        sparse graph of neighbours, or a full matrix. In ``fit`` it is square, or one triangle, and
+        later it has a column for each fitted row. A row with no neighbour gets -1.
     n_clusters : int, optional
         Cut the hierarchy into this many clusters, instead of choosing them.
     min_cluster_size : float or "auto", default="auto"
@@ -45,7 +47,7 @@ class AdaptiveMeanShift(Clusterer):
         Give the label -1 to rows, and to queries, that lie far more thinly than their cluster.
     rescale : bool or "auto", default="auto"
         Divide each column by its spread. "auto" does so if the columns seem to be in different
-        units, and never magnifies one that has ten values or fewer.
+        units, but magnifies one of ten values or fewer only if it correlates with another.
     n_jobs : int, optional
         The number of threads; by default every core that the process may use. It does not change
         the result.
@@ -73,8 +75,8 @@ class AdaptiveMeanShift(Clusterer):
     probabilities_ : ndarray of shape (n_samples,)
         Each row's strength of membership, from 0 to 1. It is low on a border and on the fringe.
     levels_ : ndarray of int
-        Up to six numbers of clusters that are worth a look, from coarse to fine, the chosen one
-        among them. Each is valid for ``cut``.
+        Up to six numbers of clusters that are worth a look, from coarse to fine, the judge's
+        choice among them. Each is valid for ``cut``.
     linkage_ : ndarray of shape (n_modes - 1, 4)
         The hierarchy of the modes, for SciPy's ``dendrogram`` and ``fcluster``.
     leaf_labels_ : ndarray of shape (n_samples,)
@@ -85,7 +87,7 @@ class AdaptiveMeanShift(Clusterer):
     Warns
     -----
     ClusterWarning
-        If no structure is found, and all rows are put in one cluster.
+        If no structure is found, and all rows are put in one cluster; or if the clusters are weak.
 
     See Also
     --------
@@ -94,7 +96,7 @@ class AdaptiveMeanShift(Clusterer):
 
     Notes
     -----
-    :doc:`/adaptive` describes the method, and how its constants were set. The result does not
+    :doc:`/adaptive` describes the method, and :doc:`/judge` the model. The result does not
     depend on the order of the rows, or on a unit or an origin that all columns share.
 
     References
@@ -104,7 +106,8 @@ class AdaptiveMeanShift(Clusterer):
     T. Bonald, B. Charpentier, A. Galland and A. Hollocou, "Hierarchical graph clustering using
     node pair sampling", 2018.
 
-    V. Traag, L. Waltman and N. J. van Eck, "From Louvain to Leiden", 2019.
+    V. Blondel, J.-L. Guillaume, R. Lambiotte and E. Lefebvre, "Fast unfolding of communities in
+    large networks", 2008.
 
     Examples
     --------
@@ -200,6 +203,8 @@ class AdaptiveMeanShift(Clusterer):
                 )
             if issparse(X) and isinstance(space, DenseRows):
                 X = cast(Any, X).toarray()  # They are as wide as the dense rows that were fitted.
+        if reset and self._takes_distances and not issparse(X) and np.ndim(X) == 1:
+            X = squareform(np.asarray(X, float))  # the upper triangle, as SciPy's pdist gives it
         if not issparse(X):
             return validated(self, X, reset, keep_float32=True)
         X = plain_rows(self, X, reset)

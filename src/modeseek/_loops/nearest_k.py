@@ -18,7 +18,7 @@ from .elementary import maximum, minimum
 from .jit import inline, loop
 from .neighbours import distances
 from .products import multiply
-from .simd import LANES, aligned, item, lane, load, store, total, zeros
+from .simd import LANES, aligned, item, lane, load, store, zeros
 from .tree import Nodes, square_to_box
 
 STEP = 8  # A row holds a multiple of this many keys.
@@ -149,10 +149,15 @@ def search_cells(
     origins: Array,
     work: Workspace,
     best: Array,
+    mirror: bool,
 ) -> None:
     """Compare each cell's points, ``order[edges[c]:edges[c + 1]]``, with the queries that visit
     it, ``visitors[visitor_edges[c]:visitor_edges[c + 1]]``. Points are numbered by their place in
-    ``order``."""
+    ``order``.
+
+    With ``mirror`` the queries are those points, and one from an earlier cell is also a candidate
+    for the points that it visits.
+    """
     columns = points.shape[1]
     for cell in range(len(origins)):
         first, size = edges[cell], edges[cell + 1] - edges[cell]
@@ -181,6 +186,14 @@ def search_cells(
                         if first + block + p != own[rows[i]]:
                             insert(best, rows[i], lane(squares, i), first + block + p)
                             work.limits[i] = best[rows[i], k]
+                    if mirror:
+                        point = first + block + p
+                        closer = _negative_lanes(squares - np.float32(best[point, k]))
+                        closer &= (1 << max(min(len(rows), first - rows[0]), 0)) - 1
+                        while closer:
+                            i = trailing_zeros(closer)
+                            closer &= closer - 1
+                            insert(best, point, lane(squares, i), rows[i])
 
 
 @loop
@@ -189,17 +202,3 @@ def add_by_cell(points: Array, cells: Array, sums: Array) -> None:
         row = sums[cells[i]]
         for j in range(points.shape[1]):
             row[j] += points[i, j]
-
-
-@loop
-def squares_to_cell(points: Array, cells: Array, means: Array, squares: Array) -> None:
-    """Each point's squared distance from its cell's mean."""
-    columns = points.shape[1]
-    for i in range(len(cells)):
-        sums, at, mean_at = zeros(points, STEP), i * columns, np.intp(cells[i]) * columns
-        for j in range(0, columns - STEP + 1, STEP):
-            offset = load(points, at + j, STEP) - load(means, mean_at + j, STEP)
-            sums += offset * offset
-        squares[i] = total(sums)
-        for j in range(columns // STEP * STEP, columns):
-            squares[i] += (points[i, j] - means[cells[i], j]) ** 2

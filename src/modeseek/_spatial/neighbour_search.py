@@ -57,18 +57,25 @@ class NeighbourIndex(ABC):
         def fill(rows: slice) -> None:
             places = np.arange(rows.start, rows.stop)
             some = queries.take(places if order is None else order[rows], axis=0)
-            best = np.full((len(places), 1 + -(-k // nearest_k.STEP) * nearest_k.STEP), np.inf)
-            best[:, 0] = -1
+            best = _no_keys(len(places), k)
             self._search(some, np.full(len(places), -1) if order is None else places, k, best)
-            keys = best[:, 1 : k + 1]
-            found.indices[rows] = keys.view(np.int64)  # The cast keeps the lowest 32 bits.
-            found.distances[rows] = keys  # Those bits change it by no more than a millionth.
-            np.sqrt(found.distances[rows], out=found.distances[rows])
+            found.indices[rows], found.distances[rows] = _decoded(best[:, 1 : k + 1])
 
         # At least two tasks. No answer depends on the task that its query falls in.
         batch = min(self._batch, max(-(-len(queries) // (2 * threads)), 512))
         run(fill, chunks(len(queries), batch), threads, progress)
         return found
+
+
+def _no_keys(n_queries: int, k: int) -> Array:
+    best = np.full((n_queries, 1 + -(-k // nearest_k.STEP) * nearest_k.STEP), np.inf)
+    best[:, 0] = -1
+    return best
+
+
+def _decoded(keys: Array) -> Neighbours:
+    """A key's lowest 32 bits are the point. They change its square by no more than a millionth."""
+    return Neighbours(keys.view(np.int64).astype(np.int32), np.sqrt(keys.astype(np.float32)))
 
 
 def build_index(points: Points, threads: int = 1) -> NeighbourIndex:
@@ -136,6 +143,22 @@ class InvertedFile(NeighbourIndex):
         members = self.order[self._edges[:-1] + np.arange(5)[:, None] % sizes]
         self._origins = np.sort(self.points[members], axis=0)[2]
 
+    def query_own(self, k: int, threads: int = 1, progress: Progress = silent) -> Neighbours:
+        """Where every cell is visited, each two points are compared once, for both of them."""
+        if self._router is not None:
+            return super().query_own(k, threads, progress)
+        queries, places = self.points.take(self.order, axis=0), np.arange(len(self.order))
+
+        def of_cells(task: int) -> Array:
+            best, ends = _no_keys(len(places), k), self._edges[1:]
+            counts = np.where(np.arange(len(ends)) % threads == task, ends, 0)
+            visitors = np.concatenate([places[:count] for count in counts])
+            self._compare(queries, places, k, visitors, counts, best, mirror=True)
+            return best[:, 1 : k + 1]
+
+        keys = run(of_cells, range(min(threads, len(self._origins))), threads, progress)
+        return _decoded(np.sort(np.hstack(keys), axis=1)[:, :k])
+
     def _search(self, queries: Array, own: Array, k: int, best: Array) -> None:
         queries, rows = np.ascontiguousarray(queries, np.float32), np.arange(len(queries))
         n_cells = len(self._origins)
@@ -156,20 +179,33 @@ class InvertedFile(NeighbourIndex):
         n_cells = len(self._origins)
         small = cells.ravel().astype(np.min_scalar_type(n_cells))  # They sort in linear time.
         visitors = rows[np.argsort(small, kind="stable") // cells.shape[1]]
-        visitor_edges = np.append(0, np.cumsum(np.bincount(small, minlength=n_cells)))
+        self._compare(queries, own, k, visitors, np.bincount(small, minlength=n_cells), best)
+
+    def _compare(
+        self,
+        queries: Array,
+        own: Array,
+        k: int,
+        visitors: Array,
+        counts: Array,
+        best: Array,
+        mirror: bool = False,
+    ) -> None:
+        """The visitors come cell by cell, so many for each."""
         work = nearest_k.workspace(queries.shape[1], int(np.diff(self._edges).max()))
         nearest_k.search_cells(
             queries,
             own,
             k,
             visitors,
-            visitor_edges,
+            np.append(0, np.cumsum(counts)),
             self.points,
             self.order,
             self._edges,
             self._origins,
             work,
             best,
+            mirror,
         )
 
 

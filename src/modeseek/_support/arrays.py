@@ -7,6 +7,7 @@ import numpy as np
 from .._types import Array
 
 _NO_WEIGHTS = np.empty(0)
+_SMALL_PRODUCT = 1 << 18  # multiplications
 
 
 def lengths(vectors: Array) -> Array:
@@ -62,3 +63,15 @@ def writable(state: Any) -> Any:
     if isinstance(state, dict):
         return {name: writable(value) for name, value in state.items()}
     return [writable(value) for value in state] if isinstance(state, list) else state
+
+
+def product(left: Array, right: Array) -> Array:
+    """``left @ right`` on the calling thread. BLAS ignores ``n_jobs``, but starts no threads for
+    products as small as these blocks."""
+    block = max(_SMALL_PRODUCT // max(right.size, 1), 1)
+    whole = len(left) // block * block
+    result = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+    blocks = left[:whole].reshape(whole // block, block, left.shape[1])
+    np.matmul(blocks, right, out=result[:whole].reshape(len(blocks), block, right.shape[1]))
+    np.matmul(left[whole:], right, out=result[whole:])
+    return result

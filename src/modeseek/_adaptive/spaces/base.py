@@ -9,7 +9,6 @@ from ..._spatial.neighbour_search import Neighbours
 from ..._types import Array, Progress, State
 from ..graph import Graph
 from ..params import AdaptiveParams
-from ..partition import Partition
 
 Rows = Any  # an array, or a SciPy CSR array
 
@@ -19,11 +18,11 @@ class Fitted(NamedTuple):
 
     space: "Space"
     graph: Graph
-    partition: Partition
     row_points: Array  # -1 for a row that has no weight or no neighbour
     first_rows: Array  # of each point
     keys: Array  # the hashes of the rows that have points...
     key_points: Array  # ...and those points
+    are_tight: bool = False  # Most points stand for a tight group of rows, which may be a cluster.
 
 
 class Space(ABC):
@@ -36,7 +35,7 @@ class Space(ABC):
     def fit(
         cls, rows: Rows, weights: Array | None, params: AdaptiveParams, progress: Progress
     ) -> Fitted:
-        """Find the neighbours and the clusters."""
+        """Find the neighbours."""
 
     @abstractmethod
     def nearest(self, rows: Rows, k: int, threads: int) -> Neighbours:

@@ -13,11 +13,12 @@ from ..._stages.clustering import largest_first
 from ..._stages.dataset import Dataset
 from ..._stages.transform import Transform
 from ..._types import Array, Progress, State
+from ..copies import graph_without_copies
 from ..params import AdaptiveParams
-from ..seek import seek_clusters
 from . import units
 from .base import Fitted, Space
 from .rows import as_points, distinct_rows
+from .spreading import spread_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +38,16 @@ class DenseRows(Space):
         sample = np.asarray(rows[distinct.rows[: units.SAMPLE]], np.float64)
         transform, rescaled = units.choose_transform(sample, params.metric, params.rescale)
         points, keys = as_points(rows, distinct.rows, transform, params)
-        graph, nodes, partition = seek_clusters(points, distinct.weights, params, progress)
+        if isinstance(points, np.ndarray) and not params.metric.is_spherical:
+            spread_steps(points, transform.transform(sample))
+        graph, nodes, are_tight = graph_without_copies(points, distinct.weights, params, progress)
         kept = graph.index.order[nodes]  # Near copies have become one point.
         first_rows = np.empty(len(graph), np.intp)
         first_rows[kept[::-1]] = distinct.rows[::-1]
         assert isinstance(graph.index, NeighbourIndex)
         space = cls(transform, rescaled, graph.index.points, graph.index, graph.indices)
         row_points = np.where(distinct.of_rows < 0, -1, kept[distinct.of_rows])
-        return Fitted(space, graph, partition, row_points, first_rows, keys, kept)
+        return Fitted(space, graph, row_points, first_rows, keys, kept, are_tight)
 
     @cached_property
     def _index(self) -> NeighbourIndex:

@@ -11,9 +11,7 @@ from ..._spatial.neighbour_search import Neighbours
 from ..._types import Array
 from ..graph import Graph, Places, close_count
 from ..params import AdaptiveParams
-from ..partition import Partition
 from ..projections import geodesic_coordinates
-from ..seek import cluster_graph
 from .base import Space
 
 
@@ -46,9 +44,9 @@ def restricted(lists: Neighbours, numbers: Array) -> Neighbours:
     return Neighbours(*(np.take_along_axis(v, order, axis=1) for v in (indices.clip(0), distances)))
 
 
-def cluster_lists(
+def graph_of_lists(
     lists: Neighbours, weights: Array | None, params: AdaptiveParams
-) -> tuple[Graph, Partition, Array]:
+) -> tuple[Graph, Array]:
     """Also return each point's row. Rows without weight or without neighbours have no point."""
     is_kept = np.ones(len(lists.indices), bool) if weights is None else weights > 0
     while (
@@ -68,7 +66,7 @@ def cluster_lists(
     k = int(np.median(np.isfinite(lists.distances).sum(axis=1)))
     indices, distances = filled(Neighbours(lists.indices[:, :k], lists.distances[:, :k]))
     places = Places(geodesic_coordinates(indices, distances), np.arange(len(rows)))
-    n_close = k if params.n_neighbors else min(k, close_count(len(rows), places.points.shape[1]))
+    n_close = k if params.n_neighbors else min(k, close_count(len(rows)))
     kept = None if weights is None else weights[rows]
     graph = Graph(places, indices, distances, kept, max(n_close, 1), params.threads)
-    return graph, cluster_graph(graph, params), rows
+    return graph, rows

@@ -15,7 +15,7 @@ from ..._types import Array, Progress, State
 from ..graph import N_NEIGHBORS, Places
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
-from .listed import ListedSpace, cluster_lists, filled
+from .listed import ListedSpace, graph_of_lists, filled
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,7 @@ class SparseRows(ListedSpace):
         points, k = points[counted[first]], params.n_neighbors or N_NEIGHBORS
         search = _Search(points, by_direction)
         lists = search.nearest(None, k, params.threads, portion(progress, 0, 0.7))
-        graph, partition, kept = cluster_lists(
-            lists, None if (totals == 1).all() else totals, params
-        )
+        graph, kept = graph_of_lists(lists, None if (totals == 1).all() else totals, params)
 
         numbers, row_points = np.full(len(keys), -1), np.full(rows.shape[0], -1)
         numbers[kept] = np.arange(len(kept))
@@ -52,7 +50,7 @@ class SparseRows(ListedSpace):
         assert isinstance(graph.index, Places)
         space = cls(graph.indices, graph.index.points, points[kept], by_direction)
         first_rows = counted[first[kept]]
-        return Fitted(space, graph, partition, row_points, first_rows, keys[kept], numbers[kept])
+        return Fitted(space, graph, row_points, first_rows, keys[kept], numbers[kept])
 
     @cached_property
     def _search(self) -> "_Search":

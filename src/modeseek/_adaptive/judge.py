@@ -1,0 +1,86 @@
+"""The judge: two small networks, which ``training/`` fits.
+
+One scores the candidates. The other, the gate, says how likely the rows are to be one hump.
+"""
+
+import functools
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .._support.arrays import product
+from .._types import Array
+
+WEIGHTS = Path(__file__).with_name("judge.npz")
+_FARTHEST = 4  # A feature counts for at most this many standard deviations.
+_TIE = 0.01  # the weight of a candidate's own score, against its expected agreement
+
+
+class Perceptron(NamedTuple):
+    """One hidden layer."""
+
+    names: Array  # of its features
+    means: Array
+    spreads: Array
+    inner: Array  # [feature, unit]
+    biases: Array
+    outer: Array  # [unit]
+    offset: Array
+
+    def standardised(self, features: dict[str, Array]) -> Array:
+        values = np.column_stack([features[name] for name in self.names])
+        return ((values - self.means) / self.spreads).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+
+    def __call__(self, features: dict[str, Array]) -> Array:
+        hidden = np.maximum(product(self.standardised(features), self.inner) + self.biases, 0)
+        return np.einsum("nu,u->n", hidden, self.outer) + self.offset
+
+
+class Verdict(NamedTuple):
+    best: int  # a candidate
+    beliefs: Array  # For each candidate, the chance that it is the best. They sum to 1.
+    one_hump: float  # a probability
+
+
+class Judge(NamedTuple):
+    scorer: Perceptron
+    gate: Perceptron
+
+    def __call__(self, features: dict[str, Array], agreement: Array) -> Verdict:
+        best, beliefs = favourite(self.scorer(features), agreement)
+        log_odds = self.gate(summary(features, beliefs))[0]
+        return Verdict(best, beliefs, float(0.5 + 0.5 * np.tanh(log_odds / 2)))
+
+    def save(self, path: Path) -> None:
+        parts = self._asdict().items()
+        arrays = {f"{p}.{k}": v for p, net in parts for k, v in net._asdict().items()}
+        np.savez_compressed(path, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as file:
+            return cls(
+                *(Perceptron(*(file[f"{p}.{k}"] for k in Perceptron._fields)) for p in cls._fields)
+            )
+
+
+@functools.cache
+def trained_judge() -> Judge:
+    return Judge.load(WEIGHTS)
+
+
+def favourite(scores: Array, agreement: Array) -> tuple[int, Array]:
+    """The candidate that agrees most with the well-scored ones, and the softmax of the scores."""
+    beliefs = np.exp(scores - scores.max())
+    beliefs /= beliefs.sum()
+    return int((np.einsum("ij,j->i", agreement, beliefs) + _TIE * scores).argmax()), beliefs
+
+
+def summary(features: dict[str, Array], beliefs: Array) -> dict[str, Array]:
+    """What the gate sees: each feature's expected value and, but for contrasts, its highest."""
+    values, is_plain = np.array(list(features.values())), [":" not in name for name in features]
+    expected, highest = np.einsum("fc,c->f", values, beliefs), values[is_plain].max(axis=1)
+    names = [*features, *(f"max {name}" for name in compress(features, is_plain))]
+    return dict(zip(names, np.r_[expected, highest][:, None], strict=True))

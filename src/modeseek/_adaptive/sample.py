@@ -1,0 +1,80 @@
+"""A bounded sample of the nodes along their principal axes, for the clusters' geometry."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .._support.arrays import lengths, product
+from .._support.threads import chunks, run
+from .._types import Array
+from .graph import Graph
+
+N_AXES = 32
+_SMALLEST, _LARGEST = 700, 2000  # Between these, the sample is a quarter of the nodes.
+
+
+class Projection(NamedTuple):
+    origin: Array
+    longest: float  # A wild row is drawn in to this, or it would set the axes and every spread.
+    axes: Array  # [column, axis], scaled so that the sample has a total variance of 1
+    mean: Array  # of the sample, along the axes
+
+    def of(self, points: Array) -> Array:
+        return product(_drawn_in(points, self.origin, self.longest), self.axes) - self.mean
+
+
+class Sample(NamedTuple):
+    nodes: Array  # A heavy one may come several times.
+    places: Array  # [row, axis], float32
+    projection: Projection
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        most = min(max(_SMALLEST, len(graph) // 4), _LARGEST)
+        nodes = graph.nodes[:most]
+        if graph.weights is not None:
+            running = np.sqrt(graph.weights[graph.nodes]).cumsum()
+            size = int(min(most, max(len(graph), running[-1])))
+            nodes = graph.nodes[running.searchsorted((np.arange(size) + 0.5) / size * running[-1])]
+        points = graph.points(nodes)
+        origin = np.median(points[:: 1 + len(points) // 200], axis=0)
+        radii = lengths(points - origin)
+        longest = 3 * float(np.quantile(radii, 0.9)) or float(radii.max()) or 1.0
+        offsets = _drawn_in(points, origin, longest)
+        axes = _principal_axes(offsets - offsets.mean(axis=0))
+        places = product(offsets, axes)
+        mean, unit = places.mean(axis=0), np.sqrt(places.var(axis=0).sum()) or np.float32(1)
+        projection = Projection(origin, longest, axes / unit, mean / unit)
+        return cls(nodes, (places - mean) / unit, projection)
+
+    def places_of(self, graph: Graph, nodes: Array) -> Array:
+        batches = chunks(len(nodes), (1 << 19) // len(self.projection.origin))
+        places = run(lambda b: self.projection.of(graph.points(nodes[b])), batches, graph.threads)
+        return np.concatenate(places)
+
+
+def _drawn_in(points: Array, origin: Array, longest: float) -> Array:
+    """Offsets from the origin, in units of the longest."""
+    offsets = points - origin
+    offsets /= np.maximum(lengths(offsets), longest)[:, None]
+    return offsets.astype(np.float32, copy=False)
+
+
+def _principal_axes(centred: Array) -> Array:
+    """[column, axis]. In many columns they are near enough, by power iteration."""
+    basis, by_column = np.eye(min(centred.shape[1], 2 * N_AXES), dtype=np.float32), centred.T.copy()
+    if len(by_column) > len(basis):
+        basis = by_column[:, : N_AXES + 8]  # Rows make a start that turns with the columns.
+        for _ in range(2):
+            basis = _orthonormal(product(by_column, product(centred, basis)))
+    along = product(centred, basis)
+    axes = np.linalg.eigh(product(along.T, along).astype(float))[1][:, ::-1][:, :N_AXES]
+    return product(basis, axes.astype(np.float32))
+
+
+def _orthonormal(vectors: Array) -> Array:
+    """Columns that span the same space. One that adds nothing becomes nearly zero."""
+    vectors = vectors.astype(float)
+    squares, axes = np.linalg.eigh(product(vectors.T, vectors))
+    scales = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-300))
+    return product(vectors, axes / scales).astype(np.float32)
