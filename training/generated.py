@@ -127,6 +127,24 @@ def blobs(rng: Generator, n_rows: int) -> Labelled:
     return packed(rng, radii * gap / 2, columns)[truth] + offsets, truth
 
 
+def few_normals(rng: Generator, n_rows: int) -> Labelled:
+    """Two to five that touch, mostly in very few columns, where chance gaps can mislead."""
+    columns = count(rng, 1, 2 if rng.random() < 0.6 else 20)
+    truth = classes(rng, min(n_rows, 6000) * count(rng, 1, 3), count(rng, 2, 5), least=20)
+    spreads = np.exp(rng.choice([0, 0.3]) * rng.normal(size=truth[-1] + 1))
+    centres = packed(rng, spreads * between(rng, 1.6, 3.5), columns)
+    return centres[truth] + spreads[truth, None] * rng.normal(size=(len(truth), columns)), truth
+
+
+def clump_in_a_hump(rng: Generator, n_rows: int) -> Labelled:
+    """In two or three columns, a few percent of the rows, at many times the density around them."""
+    columns, n_rows = count(rng, 2, 3), count(rng, 1500, 15_000)
+    truth = np.arange(n_rows) < count(rng, max(80, n_rows / 70), n_rows / 8)
+    spread = (truth.mean() / between(rng, 15, 200)) ** (1 / columns)
+    rows, centre = rng.normal(size=(n_rows, columns)), rng.uniform(-0.9, 0.9, columns)
+    return np.where(truth[:, None], centre + spread * rows, rows), truth.astype(int)
+
+
 def scattered_blobs(rng: Generator, n_rows: int) -> Labelled:
     """Centres at random, so that some clusters overlap while others lie apart."""
     columns, truth = count(rng, 2, 6), classes(rng, n_rows, count(rng, 3, min(40, n_rows / 30)))
@@ -240,6 +258,37 @@ def places(rng: Generator, n_rows: int) -> Labelled:
     ends = centres[rng.choice(truth, (2, count(rng, 1, n_rows / 3)))]
     strays = ends[0] + (ends[1] - ends[0]) * rng.random((ends.shape[1], 1)) ** 3
     return np.r_[rows, strays], np.r_[truth, np.full(len(strays), -1)]
+
+
+def towns(rng: Generator, n_rows: int) -> Labelled:
+    """Most fixes are in one town, at places that lie close together among diffuse ones. The others
+    are at small places in the country, many times as far apart."""
+    n_rows = max(min(n_rows, 6000), 800) * count(rng, 1, 3)
+    n_places = count(rng, 20, min(200, n_rows / 30))
+    is_in_town = np.arange(n_places) < rng.uniform(0.35, 0.7) * n_places
+    popularity = np.where(is_in_town, between(rng, 1.5, 5), 1) * rng.lognormal(0, 0.8, n_places)
+    truth = rng.choice(n_places, n_rows, p=popularity / popularity.sum())
+    reach = np.where(is_in_town, 1, between(rng, 6, 60)) * rng.lognormal(0, 0.7, n_places)
+    centres = reach[:, None] * rng.normal(size=(n_places, 2))
+    spreads = KDTree(centres).query(centres, [2])[0] / between(rng, 3, 12)
+    offsets = rng.standard_t(rng.uniform(1.2, 3), (n_rows, 2))
+    offsets *= rng.lognormal(0, rng.uniform(0.3, 1.2), (n_rows, 1))
+    is_stray = np.linalg.norm(offsets, axis=1) > 3
+    return centres[truth] + spreads[truth] * offsets, np.where(is_stray, -1, truth)
+
+
+def box(rng: Generator, n_rows: int) -> Labelled:
+    """Uniform rows, whose corners are easily taken for clusters."""
+    rows = rng.random((count(rng, 400, 15_000), count(rng, 2, 12)))
+    return rows, np.zeros(len(rows), int)
+
+
+def many_idle_columns(rng: Generator, n_rows: int) -> Labelled:
+    """Clusters far apart in two or three columns, among so many others that neighbours mislead."""
+    truth = classes(rng, count(rng, 400, 2000), count(rng, 2, 5), least=60)
+    ranks = np.column_stack([rng.permutation(truth[-1] + 1) for _ in range(count(rng, 2, 3))])
+    rows = between(rng, 7, 20) * ranks[truth] + rng.normal(size=(len(truth), ranks.shape[1]))
+    return standardised(np.c_[rows, noise(rng, (len(truth), count(rng, 6, 28)), any_law(rng))]), truth
 
 
 def histogram(rng: Generator, n_rows: int) -> Labelled:
@@ -474,18 +523,23 @@ KINDS = {
     blobs: 1700,
     scattered_blobs: 400,
     many_blobs: 480,
-    necks: 300,
+    necks: 400,
     long_clusters: 400,
-    idle_columns: 600,
+    idle_columns: 1300,
     discrete: 450,
     piles: 300,
     places: 400,
+    towns: 400,
+    box: 350,
+    many_idle_columns: 350,
     histogram: 150,
     tangled: 1300,
     populations: 300,
     lineages: 600,
-    clumps: 400,
-    shapes: 1150,
+    clumps: 700,
+    clump_in_a_hump: 300,
+    few_normals: 800,
+    shapes: 1350,
     nested: 400,
     directions: 300,
     documents: 200,
@@ -507,7 +561,8 @@ def spoilt(rng: Generator, rows: np.ndarray, truth: np.ndarray, has_shapes: bool
         )
         labels = np.full(len(added), -1)
     elif fault < 0.09 and has_classes:
-        own = (rows[truth == 0] - rows[truth == 0].mean(axis=0)).std()
+        first = rows[truth == truth[truth >= 0].min()]
+        own = (first - first.mean(axis=0)).std()
         place = rng.normal(size=columns)
         place *= np.linalg.norm(spread) * between(rng, 5, 300) / np.linalg.norm(place)
         added = middle + place + own * rng.normal(size=(count(rng, 8, 25), columns))

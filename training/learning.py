@@ -8,9 +8,11 @@ from examples import Example, is_public
 from modeseek._adaptive.judge import Judge, Perceptron, favourite, summary
 
 UNITS, MEMBERS = 48, 4  # The members of an ensemble are laid side by side, as one wider layer.
-STEPS, RATE = 4000, 0.015
-SCORER_BATCH, SCORER_DECAY = 64, 5e-4
+STEPS, RATE = 5000, 0.015
+SCORER_BATCH, SCORER_DECAY = 64, 1e-3
 GATE_BATCH, GATE_DECAY = 512, 1e-4
+DROPOUT = 0.08  # of the features, for each task
+PUBLIC_STAKE = 4  # A public task counts for so many generated ones in the gate's batches.
 PUBLIC_SHARE = 0.4  # of the tasks in the scorer's batches
 TEMPERATURE = 0.05  # A candidate whose ARI is lower by this deserves 1/e of the belief.
 
@@ -52,7 +54,8 @@ def fit_gate(examples: list[Example], scorer: Perceptron) -> Perceptron:
     for example in examples:
         best, beliefs = favourite(scorer(example.features), example.agreement)
         summaries.append(summary(example.features, beliefs))
-        stakes.append(1 if example.is_one_hump else max(example.scores[best], 0))
+        found = 1 if example.is_one_hump else max(example.scores[best], 0)
+        stakes.append(found * (PUBLIC_STAKE if is_public(example.source) else 1))
     net, targets = _untrained(summaries), np.array([[example.is_one_hump] for example in examples])
     inputs = np.array([net.standardised(features) for features in summaries])
 
@@ -114,7 +117,8 @@ def _descend(
     inner, biases, outer, offset = weights
     means, squares = [0 * w for w in weights], [0 * w for w in weights]
     for step, batch in enumerate(batches):
-        rows = inputs[batch].reshape(-1, n_features)
+        kept = (rng.random((len(batch), 1, n_features), "f4") > DROPOUT) / np.float32(1 - DROPOUT)
+        rows = (inputs[batch] * kept).reshape(-1, n_features)
         hidden = np.maximum(rows @ inner + biases, 0)
         outputs = (hidden @ outer + offset).reshape(len(batch), -1)
         errors = (gradient(batch, outputs) / len(batch)).astype("f4").ravel()

@@ -12,7 +12,7 @@ from .judge import trained_judge
 
 # Of the gate's probability of one hump: above the first the clusters are called weak, and above
 # the second there are none.
-DOUBTFUL, SURE = 0.3, 0.8
+DOUBTFUL, SURE = 0.3, 0.85
 
 
 class Choice(NamedTuple):

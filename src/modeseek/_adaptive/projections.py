@@ -42,7 +42,7 @@ def geodesic_coordinates(indices: Array, distances: Array) -> Array:
     graph = csr_array((lengths, indices.ravel(), np.arange(n_points + 1) * k), (n_points,) * 2)
     squares = dijkstra(graph, directed=False, indices=np.arange(min(_LANDMARKS, n_points)))
     is_linked = np.isfinite(squares)
-    squares[~is_linked] = 2 * squares.max(initial=0, where=is_linked)
+    squares[~is_linked] = 2 * squares.max(initial=0, where=is_linked) or 1
     between = squares[:, : len(squares)]
     means = between.mean(axis=1)
     variances, axes = np.linalg.eigh(-0.5 * (between - means - means[:, None] + means.mean()))
