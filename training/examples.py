@@ -14,7 +14,6 @@ from modeseek._adaptive.spaces import DenseRows, Precomputed
 from modeseek._adaptive.spaces.base import Fitted
 from modeseek._support.progress import silent
 
-
 _MANY_ROWS = 35_000  # From here on, whole cells are scored, which is near enough and far quicker.
 _LOST = 0.7  # A class is lost if its Jaccard index with every cluster is lower.
 

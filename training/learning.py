@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from examples import Example, is_public
 
+from examples import Example, is_public
 from modeseek._adaptive.judge import Judge, Perceptron, favourite, summary
 
 UNITS, MEMBERS = 48, 4  # The members of an ensemble are laid side by side, as one wider layer.

@@ -6,7 +6,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from generated import Task, count
+from generated import Task
+from generated.draws import count
 
 N_FOLDS = 8
 DRAWS = 24  # from each set; the first is the whole set

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import generated
 import public
-from examples import Example, example
 from learning import fit_judge
 from tqdm import tqdm
 
+from examples import Example, example
 from modeseek._adaptive.judge import WEIGHTS
 
 

@@ -7,10 +7,10 @@ import generated
 import learning
 import numpy as np
 import pytest
-from examples import example, marks
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score as ari
 
+from examples import example, marks
 from modeseek._adaptive.judge import Judge, favourite, trained_judge
 
 

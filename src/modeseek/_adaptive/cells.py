@@ -1,4 +1,4 @@
-"""Cells: small basins of the density. All later work is on their sums, whatever the rows number."""
+"""Cells: small basins of the density. Candidates and features need only the sums over them."""
 
 from typing import NamedTuple
 
@@ -66,7 +66,9 @@ def summed(graph: Graph, density: Density, network: Network, labels: Array) -> C
 
     (plain, of_links), n_cells = merged(network, labels, heights), len(peaks)
     sources = np.repeat(np.arange(n_cells), np.diff(plain.edges))
-    directed = Borders(sources, plain.targets, plain.links, *of_links.T, of_links[:, 1])
+    # Both directions are added up first, with Σ link · height in place of the densities.
+    counts, link_heights = of_links.T
+    directed = Borders(sources, plain.targets, plain.links, counts, link_heights, link_heights)
     first, second, links, counts, link_heights, _ = directed.merged(np.arange(n_cells))
 
     ends = np.r_[first, second].astype(np.int32), np.r_[second, first].astype(np.int32)

@@ -22,7 +22,7 @@ def network_of(density: Density) -> Network:
 def moved(network: Network, labels: Array, resolution: float, first: Array | None = None) -> Array:
     """The labels after single nodes have moved for as long as that raises the modularity.
 
-    ``first`` says which nodes to look at first; then others are only looked at if a neighbour moves.
+    ``first`` marks the nodes to look at. Others are then only looked at if a neighbour moves.
     """
     labels, n_nodes = labels.astype(np.int32), len(labels)
     volumes = np.bincount(labels, network.volumes, labels.max() + 1 + n_nodes)

@@ -44,7 +44,8 @@ class GraphCuts(NamedTuple):
 
     def communities(self) -> list[Candidate]:
         """Each resolution starts from the communities of the one before."""
-        labels, found = np.arange(len(self.cells.peaks), dtype=np.int32), []
+        labels = np.arange(len(self.cells.peaks), dtype=np.int32)
+        found: list[Candidate] = []
         highest = np.log2(finest_resolution(len(self.cells.labels)))
         for level, step in zip(_RESOLUTIONS, -np.gradient(_RESOLUTIONS), strict=True):
             if level > highest:

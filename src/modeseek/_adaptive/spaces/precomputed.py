@@ -12,7 +12,7 @@ from ..borders import components
 from ..graph import N_NEIGHBORS, Places
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
-from .listed import ListedSpace, graph_of_lists, filled, restricted
+from .listed import ListedSpace, filled, graph_of_lists, restricted
 
 _BELOW_ZERO, _ABOVE_ZERO = 1e-4, 1e-12  # of a typical distance
 

@@ -15,7 +15,7 @@ from ..._types import Array, Progress, State
 from ..graph import N_NEIGHBORS, Places
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
-from .listed import ListedSpace, graph_of_lists, filled
+from .listed import ListedSpace, filled, graph_of_lists
 
 
 @dataclass(frozen=True, eq=False)
