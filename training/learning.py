@@ -52,8 +52,9 @@ def fit_gate(examples: list[Example], scorer: Perceptron) -> Perceptron:
     """By logistic loss. A task with classes counts as far as the chosen candidate finds them."""
     summaries, stakes = [], []
     for example in examples:
-        best, beliefs = favourite(scorer(example.features), example.agreement)
-        summaries.append(summary(example.features, beliefs))
+        scores = scorer(example.features)
+        best = favourite(scores, example.agreement)
+        summaries.append(summary(example.features, scores))
         found = 1 if example.is_one_hump else max(example.scores[best], 0)
         stakes.append(found * (PUBLIC_STAKE if is_public(example.source) else 1))
     net, targets = _untrained(summaries), np.array([[example.is_one_hump] for example in examples])

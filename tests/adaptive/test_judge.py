@@ -52,9 +52,8 @@ def test_training_learns_and_is_repeatable(examples, monkeypatch, tmp_path):
 
 def test_the_favourite_agrees_with_the_well_scored():
     agreement = np.array([[1, 0, 0], [0, 1, 0.9], [0, 0.9, 1]])
-    best, beliefs = favourite(np.log([4, 3, 3.1]), agreement)
-    assert best == 2
-    assert_allclose(beliefs, np.array([4, 3, 3.1]) / 10.1)
+    assert favourite(np.log([4, 3, 3.1]), agreement) == 2
+    assert favourite(np.log([9, 3, 3.1]), agreement) == 0
 
 
 def test_the_marks_match_scikit_learn(rng):

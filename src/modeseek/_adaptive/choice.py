@@ -24,7 +24,7 @@ def choose(pool: Pool, are_tight: bool) -> Choice:
     """Nodes that stand for tight groups of rows, and form no clusters, are the clusters."""
     one_hump, nodes = 1.0, np.arange(len(pool.graph), dtype=np.int32)
     if pool.candidates:
-        best, _, one_hump = trained_judge()(*describe(pool))
+        best, one_hump = trained_judge()(*describe(pool))
         if one_hump <= SURE:
             return Choice(renumbered(pool.candidates[best].of_nodes()), one_hump)
     return Choice(nodes, 0.0) if are_tight else Choice(0 * nodes, one_hump)

@@ -15,7 +15,7 @@ from .._types import Array
 
 WEIGHTS = Path(__file__).with_name("judge.npz")
 _FARTHEST = 4  # A feature counts for at most this many standard deviations.
-_TIE = 0.01  # the weight of a candidate's own score, against its expected agreement
+_TIE = 0.05  # the weight of a candidate's own score, against its expected agreement
 
 
 class Perceptron(NamedTuple):
@@ -40,7 +40,6 @@ class Perceptron(NamedTuple):
 
 class Verdict(NamedTuple):
     best: int  # a candidate
-    beliefs: Array  # For each candidate, the chance that it is the best. They sum to 1.
     one_hump: float  # a probability
 
 
@@ -49,9 +48,9 @@ class Judge(NamedTuple):
     gate: Perceptron
 
     def __call__(self, features: dict[str, Array], agreement: Array) -> Verdict:
-        best, beliefs = favourite(self.scorer(features), agreement)
-        log_odds = self.gate(summary(features, beliefs))[0]
-        return Verdict(best, beliefs, float(0.5 + 0.5 * np.tanh(log_odds / 2)))
+        scores = self.scorer(features)
+        log_odds = self.gate(summary(features, scores))[0]
+        return Verdict(favourite(scores, agreement), float(0.5 + 0.5 * np.tanh(log_odds / 2)))
 
     def save(self, path: Path) -> None:
         parts = self._asdict().items()
@@ -71,16 +70,19 @@ def trained_judge() -> Judge:
     return Judge.load(WEIGHTS)
 
 
-def favourite(scores: Array, agreement: Array) -> tuple[int, Array]:
-    """The candidate that agrees most with the well-scored ones, and the softmax of the scores."""
-    beliefs = np.exp(scores - scores.max())
-    beliefs /= beliefs.sum()
-    return int((np.einsum("ij,j->i", agreement, beliefs) + _TIE * scores).argmax()), beliefs
+def _softmax(scores: Array) -> Array:
+    shares = np.exp(scores - scores.max())
+    return shares / shares.sum()
 
 
-def summary(features: dict[str, Array], beliefs: Array) -> dict[str, Array]:
+def favourite(scores: Array, agreement: Array) -> int:
+    """The candidate that agrees most with the well-scored ones."""
+    return int((np.einsum("ij,j->i", agreement, _softmax(scores)) + _TIE * scores).argmax())
+
+
+def summary(features: dict[str, Array], scores: Array) -> dict[str, Array]:
     """What the gate sees: each feature's expected value and, but for contrasts, its highest."""
     values, is_plain = np.array(list(features.values())), [":" not in name for name in features]
-    expected, highest = np.einsum("fc,c->f", values, beliefs), values[is_plain].max(axis=1)
+    expected, highest = np.einsum("fc,c->f", values, _softmax(scores)), values[is_plain].max(axis=1)
     names = [*features, *(f"max {name}" for name in compress(features, is_plain))]
     return dict(zip(names, np.r_[expected, highest][:, None], strict=True))

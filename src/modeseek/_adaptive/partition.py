@@ -10,6 +10,8 @@ from .borders import Borders, Groups, absorb_small, components, unlinked
 from .candidates.pool import Pool
 from .cells import summed
 
+_MOST_LEAVES = 5000  # or one for each cluster
+
 
 class Partition(NamedTuple):
     leaves: Array  # of the nodes
@@ -51,7 +53,8 @@ def into_leaves(pool: Pool, node_clusters: Array, least: float | None) -> Partit
 
     borders = _with_whole_clusters(groups, borders, clusters)
     inside = borders.where(clusters[borders.first] == clusters[borders.second])
-    joined = absorb_small(inside, sizes, least or density.indices.shape[1] / 4)
+    usual = max(density.indices.shape[1] / 4, len(graph) / _MOST_LEAVES)
+    joined = absorb_small(inside, sizes, least or usual)
     leaves = joined.astype(np.int32)[parts]
     peaks = best_of_each(leaves, density.heights)
     return Partition(

@@ -16,12 +16,15 @@ from .partition import Partition, parents
 
 _LATER = 1000.0  # added to the cost of a merge between clusters
 _NEAREST = 5  # Each cluster may merge with so many by distance alone.
-OPT = dict(cut=1.0, dist=1.0, floor=0.1, ex=1.0)
+_PLACED = 5000  # nodes, besides the modes, from which the leaves' means are taken
+# These two were set for the ARI of a cut at the true count, on the labelled sets.
+_SIZE_POWER = 0.85  # Below 1, a small cluster lasts longer.
+_FLOOR = 0.1  # added to each cut, so that parts with no link merge by their size and distance
 
 
 class _Parts(NamedTuple):
     mass: Array
-    means: Array  # of the leaves' modes
+    means: Array  # along the sample's axes
     clusters: Array
 
     def merged(self, into: Array) -> "_Parts":
@@ -35,8 +38,7 @@ class _Parts(NamedTuple):
 
 def build_hierarchy(pool: Pool, choice: Choice, partition: Partition) -> Hierarchy:
     mass, clusters = partition.groups.mass, partition.clusters
-    leaves = _Parts(mass, pool.sample.places_of(pool.graph, partition.peaks), clusters)
-    borders = partition.borders
+    leaves, borders = _Parts(mass, _leaf_means(pool, partition), clusters), partition.borders
     if clusters.max() > 0:
         index, members = build_index(leaves.merged(clusters).means), best_of_each(clusters, mass)
         nearest = index.query_own(min(_NEAREST, clusters.max())).indices
@@ -50,14 +52,21 @@ def build_hierarchy(pool: Pool, choice: Choice, partition: Partition) -> Hierarc
     return tree
 
 
+def _leaf_means(pool: Pool, partition: Partition) -> Array:
+    nodes = np.r_[partition.peaks, pool.graph.nodes[:_PLACED]]
+    leaves, places = partition.leaves[nodes], pool.sample.places_of(pool.graph, nodes)
+    return _Parts(np.ones(len(nodes)), places, leaves).merged(leaves).means
+
+
 def _cost(parts: _Parts, widths: Array, borders: Borders) -> Array:
+    """The log of Ward's cost times that of Bonald et al. (2018): the sizes over the cut."""
     a, b = parts.mass[borders.first], parts.mass[borders.second]
     offsets = parts.means.take(borders.first, axis=0)
     offsets -= parts.means.take(borders.second, axis=0)
     ward = np.log(a * b / (a + b) * np.einsum("nj,nj->n", offsets, offsets) + 1e-30)
-    bonald = np.log((a * b) ** OPT["ex"] / (borders.cut + OPT["floor"]))
+    bonald = np.log((a * b) ** _SIZE_POWER / (borders.cut + _FLOOR))
     is_between = parts.clusters[borders.first] != parts.clusters[borders.second]
-    return OPT["dist"] * ward + OPT["cut"] * bonald + _LATER * is_between
+    return ward + bonald + _LATER * is_between
 
 
 def _tree(merges: Merges, leaf_masses: Array, n_chosen: int) -> Hierarchy:
