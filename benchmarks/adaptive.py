@@ -19,11 +19,11 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-import public
 from common import Data, duration, main, peak_memory, ratio, show, timed
 from defaults import LABELLED
 from faults import hump
 from mixtures import embeddings, mixture
+from public import folds, held_out_judge
 from samples import sparse_topics
 from scipy.stats import mode
 from sklearn.cluster import KMeans
@@ -81,10 +81,10 @@ def sets(data: Data) -> list[Set]:
 
 def held_out(data: Data, every: Iterable[Set] | None = None) -> Iterator[Set]:
     """While a set is looked at, fits use the judge that has not seen its study."""
-    folds = public.folds(data.folder)
+    of_sets = folds(data.folder)
     for s in sets(data) if every is None else every:
-        fold = folds.get(f"{s.group}/{s.name}", folds.get(SIBLINGS.get(s.name)))
-        judge = choice.trained_judge() if fold is None else Judge.load(public.held_out_judge(fold))
+        fold = of_sets.get(f"{s.group}/{s.name}", of_sets.get(SIBLINGS.get(s.name)))
+        judge = choice.trained_judge() if fold is None else Judge.load(held_out_judge(fold))
         with mock.patch.object(choice, "trained_judge", return_value=judge):
             yield s
 

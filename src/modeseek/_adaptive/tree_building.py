@@ -7,7 +7,7 @@ import numpy as np
 from .._spatial.neighbour_search import build_index
 from .._support.tallies import best_of_each
 from .._types import Array
-from .borders import LEAST_CUT, Borders, unlinked
+from .borders import LEAST_CUT, Borders, round_cut, unlinked
 from .candidates.pool import Pool
 from .choice import Choice
 from .hierarchy import Hierarchy
@@ -46,7 +46,7 @@ def build_hierarchy(pool: Pool, choice: Choice, partition: Partition) -> Hierarc
         added = unlinked(partition.groups, members[ends[0]], members[ends[1]])
         borders = borders.extended(added).merged(np.arange(len(mass)))
     merges = agglomerate(leaves, borders, pool.graph.dimension, _cost)
-    tree = _tree(merges, mass, int(clusters.max()) + 1)
+    tree = _tree(merges, mass, int(clusters.max()) + 1, pool.graph.dimension)
     if choice.clusters.max() == 0:  # The judge found that every split is chance.
         tree.stability[:] = 0
     return tree
@@ -69,8 +69,8 @@ def _cost(parts: _Parts, widths: Array, borders: Borders) -> Array:
     return ward + bonald + _LATER * is_between
 
 
-def _tree(merges: Merges, leaf_masses: Array, n_chosen: int) -> Hierarchy:
-    """A node's stability compares its border's conductance with that of its weakest inner split."""
+def _tree(merges: Merges, leaf_masses: Array, n_chosen: int, dimension: float) -> Hierarchy:
+    """A node's stability compares how narrow its border is with how narrow its inner splits are."""
     n_leaves = len(leaf_masses)
     n_inside = n_leaves - n_chosen
     tops, masses, children = list(range(n_leaves)), leaf_masses.tolist(), []
@@ -80,7 +80,8 @@ def _tree(merges: Merges, leaf_masses: Array, n_chosen: int) -> Hierarchy:
         tops[kept] = len(masses) - 1
     pairs = np.array(children, np.intp).reshape(-1, 2)
     sides = np.take(masses, pairs)
-    separations = np.log(sides.prod(axis=1) / sides.sum(axis=1) / (merges.cuts + LEAST_CUT / 5))
+    expected = round_cut(sides.prod(axis=1) / sides.sum(axis=1), dimension)
+    separations = np.log(expected / (merges.cuts + LEAST_CUT / 5))
 
     # A leaf is taken to split as easily as the parts of clusters typically do.
     births = [float(np.median(separations[:n_inside])) if n_inside else 0.0] * n_leaves
