@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from examples import Example, is_public
-from modeseek._adaptive.judge import Judge, Perceptron, favourite, summary
+from modeseek._adaptive.judge import Judge, Perceptron, favourite, logistic, softmax, summary
 
 UNITS, MEMBERS = 48, 4  # The members of an ensemble are laid side by side, as one wider layer.
 STEPS, RATE = 5000, 0.015
@@ -35,10 +35,10 @@ def fit_scorer(examples: list[Example]) -> Perceptron:
     for i, example in enumerate(examples):
         inputs[i, : counts[i]] = net.standardised(example.features)
         worths[i, : counts[i]] = _worth(example)
-    targets = _softmax(worths / TEMPERATURE)
+    targets = softmax(worths / TEMPERATURE)
 
     def gradient(batch: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        beliefs = _softmax(np.where(exists[batch], scores, -1e9))
+        beliefs = softmax(np.where(exists[batch], scores, -1e9))
         gains = worths[batch] - (beliefs * worths[batch]).sum(axis=1, keepdims=True)
         return 0.6 * (beliefs - targets[batch]) - 1.5 * beliefs * gains
 
@@ -61,7 +61,7 @@ def fit_gate(examples: list[Example], scorer: Perceptron) -> Perceptron:
     inputs = np.array([net.standardised(features) for features in summaries])
 
     def gradient(batch: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-        return 0.5 + 0.5 * np.tanh(log_odds / 2) - targets[batch]
+        return logistic(log_odds) - targets[batch]
 
     return _fitted(net, inputs, np.array(stakes, float), gradient, GATE_BATCH, GATE_DECAY)
 
@@ -72,11 +72,6 @@ def _worth(example: Example) -> np.ndarray:
     is_right = (example.scores > 0.95) & ~example.loses_class
     nearly_exact = 0.1 * np.maximum(1 - (1 - example.scores) / 0.03, 0)
     return example.scores + nearly_exact - 0.2 * is_right.any() * example.loses_class
-
-
-def _softmax(logs: np.ndarray) -> np.ndarray:
-    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def _untrained(rows: Sequence[dict[str, np.ndarray]]) -> Perceptron:

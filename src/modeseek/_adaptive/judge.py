@@ -50,7 +50,7 @@ class Judge(NamedTuple):
     def __call__(self, features: dict[str, Array], agreement: Array) -> Verdict:
         scores = self.scorer(features)
         log_odds = self.gate(summary(features, scores))[0]
-        return Verdict(favourite(scores, agreement), float(0.5 + 0.5 * np.tanh(log_odds / 2)))
+        return Verdict(favourite(scores, agreement), float(logistic(log_odds)))
 
     def save(self, path: Path) -> None:
         parts = self._asdict().items()
@@ -70,19 +70,24 @@ def trained_judge() -> Judge:
     return Judge.load(WEIGHTS)
 
 
-def _softmax(scores: Array) -> Array:
-    shares = np.exp(scores - scores.max())
-    return shares / shares.sum()
+def softmax(scores: Array) -> Array:
+    """Along the last axis."""
+    shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return shares / shares.sum(axis=-1, keepdims=True)
+
+
+def logistic(log_odds: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def favourite(scores: Array, agreement: Array) -> int:
     """The candidate that agrees most with the well-scored ones."""
-    return int((np.einsum("ij,j->i", agreement, _softmax(scores)) + _TIE * scores).argmax())
+    return int((np.einsum("ij,j->i", agreement, softmax(scores)) + _TIE * scores).argmax())
 
 
 def summary(features: dict[str, Array], scores: Array) -> dict[str, Array]:
     """What the gate sees: each feature's expected value and, but for contrasts, its highest."""
     values, is_plain = np.array(list(features.values())), [":" not in name for name in features]
-    expected, highest = np.einsum("fc,c->f", values, _softmax(scores)), values[is_plain].max(axis=1)
+    expected, highest = np.einsum("fc,c->f", values, softmax(scores)), values[is_plain].max(axis=1)
     names = [*features, *(f"max {name}" for name in compress(features, is_plain))]
     return dict(zip(names, np.r_[expected, highest][:, None], strict=True))

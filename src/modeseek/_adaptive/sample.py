@@ -1,5 +1,6 @@
 """A bounded sample of the nodes along their principal axes, for the clusters' geometry."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,10 +48,16 @@ class Sample(NamedTuple):
         projection = Projection(origin, longest, axes / unit, mean / unit)
         return cls(nodes, (places - mean) / unit, projection)
 
-    def places_of(self, graph: Graph, nodes: Array) -> Array:
-        batches = chunks(len(nodes), (1 << 19) // len(self.projection.origin))
-        places = run(lambda b: self.projection.of(graph.points(nodes[b])), batches, graph.threads)
-        return np.concatenate(places)
+    def places_of(
+        self, graph: Graph, nodes: Array, then: Callable[[Array], Array] = np.asarray
+    ) -> Array:
+        """Any nodes' places or, to save memory, what ``then`` makes of each batch of them."""
+        batches = chunks(len(nodes), min(8192, (1 << 19) // len(self.projection.origin)))
+
+        def of_batch(batch: slice) -> Array:
+            return then(self.projection.of(graph.points(nodes[batch])))
+
+        return np.concatenate(run(of_batch, batches, graph.threads))
 
 
 def _drawn_in(points: Array, origin: Array, longest: float) -> Array:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.arrays import product, with_length
-from ..._support.threads import chunks, run
 from ..._types import Array
 from ..graph import Graph
 from ..sample import Sample
@@ -65,14 +64,8 @@ class Mixtures:
         self._scatter = product(sample.places.T, sample.places).astype(float)
 
     def _candidate(self, rule: Rule, labels: Array, level: float = 0.0) -> Candidate:
-        graph, projection = self._graph, self._sample.projection
-
-        def of_batch(batch: slice) -> Array:
-            return rule.labels(projection.of(graph.points(np.arange(batch.start, batch.stop))))
-
         def of_nodes() -> Array:
-            batches = chunks(len(graph), min(8192, (1 << 19) // len(projection.origin)))
-            return np.concatenate(run(of_batch, batches, graph.threads))
+            return self._sample.places_of(self._graph, np.arange(len(self._graph)), rule.labels)
 
         count = rule.weights.shape[1]
         return Candidate(rule.labels(self._cell_places), labels, count, of_nodes, level)
