@@ -16,14 +16,7 @@ from ._support.arrays import with_length
 from ._types import Array
 
 SHORTCUTS = frozenset(
-    [
-        "cell_corners",
-        "shared_paths",
-        "extrapolation",
-        "capture_balls",
-        "sampled_steps",
-        "independent_parts",
-    ]
+    ["cell_corners", "shared_paths", "extrapolation", "votes", "independent_parts"]
 )
 
 

@@ -21,7 +21,6 @@ class OverPartitions(EngineConfig, Engine):
     settings: Settings
     refining: bool = False
     _name = "partitions"
-    _holds_all_points = False
 
     def _prepare(self, problem: Problem) -> Engine:
         return self

@@ -5,36 +5,22 @@ squared distance, with the point's number in place of its lowest 32 bits. So one
 sorts both, and an insertion needs no branch.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from .._types import Array
 from .elementary import maximum, minimum
 from .jit import inline, loop
 from .neighbours import distances
 from .products import multiply
-from .simd import LANES, aligned, item, lane, load, store, zeros
+from .simd import LANES, aligned, item, lane, load, negative_lanes, store, zeros
 from .tree import Nodes, square_to_box
 
 STEP = 8  # A row holds a multiple of this many keys.
 BLOCK = 128  # points that are multiplied together
 _SMALLEST = 1e-300  # keeps keys clear of the subnormal numbers
-
-
-@intrinsic
-def _negative_lanes(_: Any, vector: Any) -> Any:
-    """A bit for each lane that is below zero."""
-
-    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
-        below = builder.fcmp_ordered("<", values[0], ir.Constant(values[0].type, None))
-        return builder.zext(builder.bitcast(below, ir.IntType(vector.lanes)), ir.IntType(64))
-
-    return types.int64(vector), generate
 
 
 @inline
@@ -74,7 +60,7 @@ def search_tree(
             if square < best[q, k]:
                 first, count = nodes.ranges[node, 0], nodes.ranges[node, 1] - nodes.ranges[node, 0]
                 squares = distances(queries, q, by_column, first)
-                closer = _negative_lanes(squares - best[q, k]) & ((1 << count) - 1)
+                closer = negative_lanes(squares - best[q, k]) & ((1 << count) - 1)
                 while closer:
                     i = trailing_zeros(closer)
                     closer &= closer - 1
@@ -178,7 +164,7 @@ def search_cells(
                         work.query_norms, 0, LANES
                     )
                     squares += item(work.point_norms, block + p)
-                    closer = _negative_lanes(squares - load(work.limits, 0, LANES))
+                    closer = negative_lanes(squares - load(work.limits, 0, LANES))
                     closer &= (1 << len(rows)) - 1
                     while closer:
                         i = trailing_zeros(closer)
@@ -188,7 +174,7 @@ def search_cells(
                             work.limits[i] = best[rows[i], k]
                     if mirror:
                         point = first + block + p
-                        closer = _negative_lanes(squares - np.float32(best[point, k]))
+                        closer = negative_lanes(squares - np.float32(best[point, k]))
                         closer &= (1 << max(min(len(rows), first - rows[0]), 0)) - 1
                         while closer:
                             i = trailing_zeros(closer)

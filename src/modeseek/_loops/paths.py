@@ -8,8 +8,7 @@ import numpy as np
 from .._types import Array
 from .hashing import probe, row_key
 from .jit import loop
-from .neighbours import WIDE, distances
-from .simd import any_less, if_less, item, lane, load, put, store
+from .simd import item, put
 from .union_find import root
 
 # Outcomes of a path, other than the number of its mode.
@@ -62,14 +61,14 @@ def advance(
     static_n_features: tuple[int, ...],
     n_taken: int,
     rule: Rule,
-    captured: Array,
+    voted: Array,
     basin_slots: Array,
     basins: Cells,
     visited: Cells,
 ) -> int:
     """Take one step, and take out the paths that stop. Return how many still move.
 
-    A path stops when it stalls; when ``captured``, unless that is empty, gives it a mode; when it
+    A path stops when it stalls; when ``voted``, unless that is empty, gives it a mode; when it
     enters a cell of ``basins`` that has a mode; or when it enters one that another has ``visited``.
 
     With a differentiable kernel mean shift never turns by more than a right angle, so a path that
@@ -100,9 +99,9 @@ def advance(
         stalled = (square <= rule.tol * rule.tol) | (rule.differentiable & (turn < 0))
         put(outcomes, item(ids, i), STALLED if stalled else MOVING)
 
-    if len(basins.numbers) or len(captured):
+    if len(basins.numbers) or len(voted):
         for i in range(len(steps)):
-            mode = item(captured, i) if len(captured) else -1
+            mode = item(voted, i) if len(voted) else -1
             if len(basins.numbers):
                 key = row_key(positions, i, static_n_features, basins.scale)
                 cell = item(basin_slots, probe(basin_slots, basins.keys, key))
@@ -133,43 +132,3 @@ def advance(
             put(last_steps, kept * columns + j, item(last_steps, i * columns + j))
         kept += item(outcomes, path) == MOVING
     return kept
-
-
-@loop
-def survey(
-    positions: Array,
-    groups: Array,
-    centres: Array,
-    wanted: Array,
-    counts: Array,
-    squares: Array,
-    nearest: Array,
-) -> None:
-    """For each centre, count the positions in its group and add up their squared distances, and
-    find the least squared distance of any other."""
-    for i in range(len(positions)):
-        for first in range(0, len(wanted), WIDE):
-            square = distances(positions, i, centres, first)
-            apart = load(wanted, first, WIDE) - groups[i]
-            own = if_less(apart * apart, 0.5, 1.0, 0.0)
-            store(counts, first, load(counts, first, WIDE) + own)
-            store(squares, first, load(squares, first, WIDE) + own * square)
-            least = load(nearest, first, WIDE)
-            store(nearest, first, if_less(own, 0.5, if_less(square, least, square, least), least))
-
-
-@loop
-def capture(positions: Array, centres: Array, radii: Array, modes: Array, found: Array) -> None:
-    """The mode of a ball that holds each position, or -1.
-
-    ``centres`` is [column, ball]. The balls are padded with radius 0 to a multiple of ``WIDE``.
-    """
-    for i in range(len(positions)):
-        found[i] = -1
-        for ball in range(0, len(radii), WIDE):
-            radius = load(radii, ball, WIDE)
-            room = radius * radius - distances(positions, i, centres, ball)
-            if any_less(0.0 - room, 0.0):
-                for k in range(WIDE):
-                    found[i] = modes[ball + k] if lane(room, k) > 0 else found[i]
-                break

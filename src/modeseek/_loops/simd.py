@@ -236,13 +236,33 @@ def any_less(_: Any, vector: Any, limit: Any) -> Any:
 
 
 @intrinsic
-def nearest_integer(_: Any, vector: Any) -> Any:
+def negative_lanes(_: Any, vector: Any) -> Any:
+    """A bit for each lane that is below zero."""
+
+    def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        below = builder.fcmp_ordered("<", values[0], ir.Constant(values[0].type, None))
+        return builder.zext(builder.bitcast(below, ir.IntType(vector.lanes)), ir.IntType(64))
+
+    return types.int64(vector), generate
+
+
+def _llvm_function(function: str, vector: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:
-        name = f"llvm.rint.v{vector.lanes}f{vector.dtype.bitwidth}"
+        name = f"llvm.{function}.v{vector.lanes}f{vector.dtype.bitwidth}"
         kind = ir.FunctionType(value.type, [value.type])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
 
     return _typed(emit, vector)
+
+
+@intrinsic
+def nearest_integer(_: Any, vector: Any) -> Any:
+    return _llvm_function("rint", vector)
+
+
+@intrinsic
+def square_root(_: Any, vector: Any) -> Any:
+    return _llvm_function("sqrt", vector)
 
 
 @intrinsic
@@ -322,16 +342,27 @@ def lane(_: Any, vector: Any, index: Any) -> Any:
     return vector.dtype(vector, index), generate
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes, whose number must be a power of two."""
+def _reduction(combine: Callable[..., Any], vector: Any) -> Any:
+    """Over the lanes, whose number must be a power of two."""
 
     def generate(context: Any, builder: Any, sig: Any, values: Any) -> Any:
         value, half = values[0], vector.lanes // 2
         while half:
             low, high = list(range(half)), list(range(half, 2 * half))
-            value = builder.fadd(_shuffle(builder, value, low), _shuffle(builder, value, high))
+            value = combine(builder, _shuffle(builder, value, low), _shuffle(builder, value, high))
             half //= 2
         return builder.extract_element(value, _INDEX(0))
 
     return vector.dtype(vector), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    return _reduction(lambda builder, a, b: builder.fadd(a, b), vector)
+
+
+@intrinsic
+def least(_: Any, vector: Any) -> Any:
+    return _reduction(
+        lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), vector
+    )

@@ -175,7 +175,7 @@ def _assigner(model: Any) -> tuple[str, State]:
         return "blurring", {"operator": operator}
     return "partitions" if "parts" in operator else "standard", {
         "operator": operator,
-        "found": model._modes.found._asdict() | {"ball_radii": model._modes._reach},
+        "found": model._modes.found._asdict(),
         "basins": [
             {"cells": cells.state, "modes": modes} for cells, modes in model._basins._levels
         ],

@@ -11,5 +11,6 @@ from ._fourier import Fourier
 from ._ifgt import IFGT
 from ._lattice import Lattice
 from ._lsh import LSH
+from ._summary import Summary
 
-__all__ = ["IFGT", "LSH", "DualTree", "Exact", "Fourier", "Lattice"]
+__all__ = ["IFGT", "LSH", "DualTree", "Exact", "Fourier", "Lattice", "Summary"]

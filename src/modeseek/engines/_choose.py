@@ -14,10 +14,11 @@ from ._ifgt import IFGT
 from ._lattice import Lattice
 from ._lsh import LSH
 from ._small_table import SmallTableEngine
+from ._summary import Summary
 
 # Those whose cost is quickest to estimate come first, so that the later estimates can stop early.
 ENGINES = {
-    config._name: config for config in (Exact(), Lattice(), DualTree(), Fourier(), IFGT(), LSH())
+    config._name: config for config in (Exact(), Lattice(), DualTree(), Summary(), Fourier(), IFGT(), LSH())
 }
 
 

@@ -29,6 +29,7 @@ class Problem:
     origin: Array | float = 0.0
     bandwidth: Array | float = 1.0
     device: str = OWN_LOOPS
+    labels_all_points: bool = False  # whether it serves to find the mode of each
 
     @property
     def columns(self) -> int:
@@ -68,8 +69,6 @@ class Sums(NamedTuple):
 class Engine(ABC):
     """Prepared once for a problem, and evaluated many times, from any thread."""
 
-    climbs_on_device = False  # whether paths should stay on its device between steps
-
     @abstractmethod
     def evaluate(self, queries: Array) -> Sums: ...
 
@@ -79,6 +78,10 @@ class Engine(ABC):
     def precise(self) -> "Engine":
         """An engine that is smooth and accurate enough for refining modes."""
         return self
+
+    def rougher(self) -> list["Engine"]:
+        """Far quicker engines, the roughest first, whose steps serve away from any border."""
+        return []
 
     def field(self) -> Field | None:
         """Its steps in a form that a compiled climb can evaluate, if it has one."""
@@ -98,7 +101,6 @@ class EngineConfig(ABC):
     # Whether a query costs more where there are more points. If so, steps are expensive, and the
     # climb uses more short cuts to save them.
     _steps_are_expensive: ClassVar[bool] = True
-    _holds_all_points: ClassVar[bool] = True  # False if the problem's points are only a sample
     _runs_on_torch: ClassVar[bool] = False
 
     def _refusal(self, problem: Problem) -> str | None:

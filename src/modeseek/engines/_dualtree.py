@@ -63,14 +63,14 @@ class DualTree(EngineConfig):
         )
         if overhead > limit:
             return overhead
-        return overhead + 1.2 * queries * rows * _near_share(problem) * _groups.pair_cost(problem)
+        return overhead + 1.2 * queries * rows * near_share(problem) * _groups.pair_cost(problem)
 
     def _prepare(self, problem: Problem) -> Engine:
         tau = None if self.tau is None else checks.positive("tau", self.tau, below=1)
         return DualTreeEngine(problem, tau)
 
 
-def _near_share(problem: Problem) -> float:
+def near_share(problem: Problem) -> float:
     """The share of pairs that lie in boxes too near to prune, from a sample."""
     rows, columns = problem.points.shape
     pairs = np.random.default_rng(0).integers(rows, size=(2, 512))

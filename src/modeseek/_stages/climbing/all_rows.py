@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ..._spatial.duplicates import unique_rows
-from ..._support.tallies import tally
 from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
 from ..settings import Settings
@@ -32,12 +31,7 @@ def climb_rows(
     all_climb = len(unassigned) == len(points)
     left = points if all_climb else points.take(unassigned, axis=0)
     starts, keys, start_ids = unique_rows(left, settings.threads)
-    weight_ratio = None
-    if all_climb and points is operator.problem.points:  # That lets capture balls grow.
-        weights = operator.problem.weights
-        weights = weights if start_ids is None else tally(start_ids, weights, len(starts))
-        weight_ratio = 1.0 if weights is None else weights.max() / weights.mean()
-    start_modes = climber.assign_modes(starts, basins.for_paths, progress, weight_ratio)
+    start_modes = climber.assign_modes(starts, basins.for_paths, progress)
     modes[unassigned] = start_modes if start_ids is None else start_modes.take(start_ids)
     return ClimbedRows(climber.modes, modes, basins, keys, start_modes, climber.n_iter)
 

@@ -1,8 +1,6 @@
 """Climb from many starts to their modes."""
 
 import itertools
-from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -13,18 +11,19 @@ from ..._support.threads import chunks, run
 from ..._types import Array, Progress
 from ..operator import MeanShiftOperator
 from ..settings import Settings
-from . import capture_balls, shared_paths
+from . import shared_paths
 from .basin_map import Level
-from .capture_balls import CaptureBalls, Labelled
 from .found_modes import FoundModes
-from .refine import Lookup, RefinedModes, refine_modes
-from .sampled_steps import SubsampleAssigner, well_supported
+from .refine import RefinedModes, refine_modes
+from .rough_votes import N_CHECKED, RoughVotes
 from .stepping import Batch, advance_paths
+from .votes import Voters
 
 _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
 _PATHS_PER_THREAD = 1 << 14
-_PILOT_EDGES = (0, 512, 4608, 37_376)  # of the first batches; more rows hardly grow the balls
+_PAIRS_IN_A_SMALL_STEP = 1e6  # It takes no longer than a vote's bookkeeping.
+_FIRST_BATCH, _GROWTH = 256, 4  # With a smaller one, its votes can swallow a basin that it missed.
 _LARGEST_BATCH = 1 << 17
 
 
@@ -39,27 +38,18 @@ class Climber:
         self.operator, self.settings = operator, settings
         self.modes = FoundModes.none(columns) if modes is None else modes
         self.n_iter = 0
-        self._subsamples = SubsampleAssigner(operator)
         cell_scale = shared_paths.cells_per_bandwidth(settings, columns)
         # Paths that stall in one cell are refined once.
         self._stall_cells, self._stall_modes = CellIndex(cell_scale / 2, 64), _NONE
 
     def assign_modes(
-        self,
-        starts: Array,
-        known: Level | None = None,
-        progress: Progress = silent,
-        weight_ratio: float | None = None,
+        self, starts: Array, known: Level | None = None, progress: Progress = silent
     ) -> Array:
-        """The number of each start's mode. A path stops where ``known`` gives it one.
-
-        Give ``weight_ratio``, the heaviest weight over the mean, only if the starts are the
-        density's own points: those that have climbed then serve as a sample of it.
-        """
+        """The number of each start's mode. A path stops where ``known`` gives it one."""
         if not len(starts):
             return np.empty(0, np.int32)
         if self.operator.config._steps_are_expensive:
-            return self._assign_in_growing_batches(starts, known, progress, weight_ratio)
+            return self._assign_in_growing_batches(starts, known, progress)
         return self._assign_on_threads(starts, known, progress)
 
     def _assign_on_threads(self, starts: Array, known: Level | None, progress: Progress) -> Array:
@@ -77,86 +67,53 @@ class Climber:
                 np.array_split(starts[rows], n_tasks),
                 self.settings.threads,
             )
-            modes[rows] = self._modes_of_paths(batches, _look_up_in(known))
+            modes[rows] = self._modes_of_paths(batches, known)
             progress(rows.stop / len(starts))
         return modes
 
     def _assign_in_growing_batches(
-        self, starts: Array, known: Level | None, progress: Progress, weight_ratio: float | None
+        self, starts: Array, known: Level | None, progress: Progress
     ) -> Array:
-        """When a step is expensive, random batches of growing size go first, so that later rows
-        reuse the modes already found."""
-        settings, modes = self.settings, np.full(len(starts), -1, np.int32)
-        rng = np.random.default_rng(settings.random_state)
-
-        def assign(rows: Array, n_done: int) -> Labelled:
+        """When a step is expensive, random batches of growing size go first, so that their paths
+        can vote on the later ones."""
+        operator, settings, modes = self.operator, self.settings, np.empty(len(starts), np.int32)
+        size = max(_FIRST_BATCH, int(_PAIRS_IN_A_SMALL_STEP / len(operator.problem.points)))
+        voters = rough = None
+        if settings.uses("votes") and len(starts) > size:
+            voters = Voters()
+            rough = RoughVotes(operator, settings) if len(starts) > 2 * N_CHECKED else None
+        order, n_done = np.random.default_rng(settings.random_state).permutation(len(starts)), 0
+        while len(rows := order[n_done : n_done + (size if voters else _LARGEST_BATCH)]):
             report = portion(progress, n_done / len(starts), (n_done + len(rows)) / len(starts))
-            modes[rows], waypoints = self._assign_batch(starts.take(rows, axis=0), known, report)
-            return waypoints
-
-        if settings.uses("capture_balls") or settings.uses("sampled_steps"):
-            pilot = rng.choice(len(starts), min(len(starts), _PILOT_EDGES[-1]), replace=False)
-            few = pilot[: _PILOT_EDGES[1]]
-            if settings.uses("sampled_steps") and not len(self.modes) and len(few) < len(starts):
-                self._find_modes_on_a_sample(starts.take(few, axis=0))
-            waypoints = []
-            for first, last in itertools.pairwise(_PILOT_EDGES):
-                waypoints.append(assign(pilot[first:last], first))
-                if last >= len(starts):
-                    return modes
-                if weight_ratio:
-                    sample = Labelled(starts.take(pilot[:last], axis=0), modes[pilot[:last]])
-                    self.modes = capture_balls.widened(self.modes, sample, waypoints, weight_ratio)
-        if settings.uses("capture_balls"):
-            captured = CaptureBalls.around(self.modes).look_up(starts, settings.threads)
-            np.copyto(modes, captured, where=modes < 0)
-        rest = rng.permutation(np.flatnonzero(modes < 0))
-        for batch in chunks(len(rest), _LARGEST_BATCH):
-            assign(rest[batch], len(starts) - len(rest) + batch.start)
+            some = starts.take(rows, axis=0)
+            modes[rows] = self._assign_batch(some, known, voters, rough, report)
+            n_done, size = n_done + len(rows), min(_GROWTH * size, _LARGEST_BATCH)
         return modes
 
-    def _find_modes_on_a_sample(self, starts: Array) -> None:
-        """A large cluster's mode is near its mode in a sample, so it need only be refined."""
-        if (sample := self._subsamples.sample_for_modes()) is None:
-            return
-        shortcuts = self.settings.shortcuts - {"sampled_steps"}
-        on_sample = Climber(sample, replace(self.settings, shortcuts=shortcuts))
-        on_sample.assign_modes(starts)
-        self.n_iter = max(self.n_iter, on_sample.n_iter)
-        self._refined(well_supported(on_sample.modes), None)
-
     def _assign_batch(
-        self, starts: Array, known: Level | None, progress: Progress
-    ) -> tuple[Array, Labelled]:
-        """By the balls, by steps on a sample, and for the rows that are left by a full climb.
+        self,
+        starts: Array,
+        known: Level | None,
+        voters: Voters | None,
+        rough: RoughVotes | None,
+        progress: Progress,
+    ) -> Array:
+        """By votes after rough steps, and for the rows that are left by a climb."""
+        modes = np.full(len(starts), -1, np.int32)
+        if rough:
+            modes = rough.modes(starts, self.modes.groups)
+        if len(left := np.flatnonzero(modes < 0)):
+            if voters:
+                voters.begin(self.modes.groups)
+            batch = advance_paths(self.operator, self.settings, starts[left], known, voters, progress)
+            modes[left] = self._modes_of_paths([batch], known)
+            if voters:
+                voters.add(batch.waypoints, modes[left])
+        if rough:
+            rough.learn(modes)
+        return modes
 
-        It also returns the waypoints of those climbs.
-        """
-        settings, modes = self.settings, np.full(len(starts), -1, np.int32)
-        targets = CaptureBalls.around(self.modes)
-        balls = targets if settings.uses("capture_balls") else None
-        if balls:
-            modes = balls.look_up(starts, settings.threads)
-        if settings.uses("sampled_steps"):
-            left = modes < 0
-            modes[left] = self._subsamples.assign_modes(starts[left], self.modes, targets)
-        if not (left := modes < 0).any():
-            return modes, Labelled(starts[:0], modes[:0])
-        if self.operator.engine.climbs_on_device:
-            batch = self._advance_on_device(starts[left], balls, progress)
-        else:
-            batch = advance_paths(self.operator, settings, starts[left], known, balls, progress)
-        modes[left] = self._modes_of_paths([batch], _look_up_in(known, balls))
-        return modes, Labelled(batch.waypoints, modes[left])
-
-    def _advance_on_device(
-        self, starts: Array, balls: CaptureBalls | None, progress: Progress
-    ) -> Batch:
-        from . import on_device
-
-        return on_device.advance_paths(self.operator, self.settings, starts, balls, progress)
-
-    def _modes_of_paths(self, batches: list[Batch], known: Lookup | None) -> Array:
+    def _modes_of_paths(self, batches: list[Batch], known: Level | None) -> Array:
         """All batches' stalls are refined together, since a few cost as much as hundreds."""
         stalls = [state.ends[state.outcomes == paths.STALLED] for state, *_ in batches]
         modes = self._modes_of_stalls(np.concatenate(stalls), known)
@@ -177,7 +134,7 @@ class Climber:
             modes[state.ids[:n_moving]] = self._add_modes(unconverged)
         return modes.take(shared_paths.final_leaders(state.leaders))
 
-    def _modes_of_stalls(self, stalls: Array, known: Lookup | None) -> Array:
+    def _modes_of_stalls(self, stalls: Array, known: Level | None) -> Array:
         if not self.settings.uses("shared_paths"):
             return self._refined(stalls, known)
         cells, new = self._stall_cells.add(stalls)
@@ -185,14 +142,16 @@ class Climber:
             self._stall_modes = np.append(self._stall_modes, self._refined(stalls[new], known))
         return self._stall_modes[cells]
 
-    def _refined(self, stalls: Array, known: Lookup | None) -> Array:
-        if not len(stalls):
-            return _NONE
+    def _refined(self, stalls: Array, known: Level | None) -> Array:
+        modes = self.modes.look_up(stalls)
+        if not len(new := np.flatnonzero(modes < 0)):
+            return modes
         tol, max_iter = self.settings.tol, self.settings.max_iter
-        refined = refine_modes(self.operator, stalls, tol, max_iter, known)
-        modes = known(refined.positions) if known else np.full(len(stalls), -1, np.int32)
-        if (unknown := modes < 0).any():
-            modes[unknown] = self._add_modes(RefinedModes(*(a[unknown] for a in refined)))
+        refined = refine_modes(self.operator, stalls[new], tol, max_iter, known and known.look_up)
+        if known:
+            modes[new] = known.look_up(refined.positions)
+        if (unknown := modes[new] < 0).any():
+            modes[new[unknown]] = self._add_modes(RefinedModes(*(a[unknown] for a in refined)))
         return modes
 
     def _add_modes(self, more: RefinedModes) -> Array:
@@ -200,10 +159,3 @@ class Climber:
         before = len(self.modes)
         self.modes = self.modes.with_more(more)
         return np.arange(before, len(self.modes), dtype=np.int32)
-
-
-def _look_up_in(*places: Level | CaptureBalls | None) -> Lookup | None:
-    """A look-up with the answer of whichever of these does not give -1."""
-    if not (given := [place for place in places if place]):
-        return None
-    return lambda positions: reduce(np.maximum, (place.look_up(positions) for place in given))

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._support.tallies import best_of_each
+from ..._spatial.nearest import nearest
+from ..._support.arrays import lengths
 from ..._types import Array, State
 from ..merge import join_nearby
 from .refine import RefinedModes
@@ -19,32 +20,22 @@ class FoundModes:
     log_density: Array
     contraction: Array  # see ``RefinedModes``
     converged: Array  # False for the end of a path that ran out of steps
-    grown_radii: Array  # of capture balls, as far as ``capture_balls.widened`` allows
 
     @classmethod
     def none(cls, columns: int) -> "FoundModes":
         empty = np.empty(0)
-        return cls(np.empty((0, columns)), empty, empty, np.empty(0, bool), empty)
+        return cls(np.empty((0, columns)), empty, empty, np.empty(0, bool))
 
     @classmethod
-    def together(cls, several: list["FoundModes"]) -> "FoundModes":
-        """Concatenate them. Grown radii are reset, since each was checked only against its own
-        rows."""
+    def together(cls, several: "list[FoundModes | RefinedModes]") -> "FoundModes":
         names = RefinedModes._fields
-        refined = RefinedModes(*(np.concatenate([getattr(s, n) for s in several]) for n in names))
-        return cls(*refined, grown_radii=np.zeros(len(refined.positions)))
+        return cls(*(np.concatenate([getattr(some, name) for some in several]) for name in names))
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def with_more(self, more: RefinedModes) -> "FoundModes":
-        return FoundModes(
-            np.concatenate([self.positions, more.positions]),
-            np.concatenate([self.log_density, more.log_density]),
-            np.concatenate([self.contraction, more.contraction]),
-            np.concatenate([self.converged, more.converged]),
-            np.concatenate([self.grown_radii, np.zeros(len(more.positions))]),
-        )
+        return FoundModes.together([self, more])
 
     @cached_property
     def groups(self) -> Array:
@@ -54,34 +45,22 @@ class FoundModes:
             groups[self.converged] = join_nearby(self.positions[self.converged])
         return groups
 
-    @property
-    def sure_radii(self) -> Array:
-        """If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
-        however heavy the next cluster is."""
-        return 0.5 * np.minimum(1 - self.contraction, 1)
+    def look_up(self, positions: Array) -> Array:
+        """The mode that each position is surely about to reach, or -1.
 
-    @property
-    def ball_radii(self) -> Array:
-        return np.maximum(self.sure_radii, self.grown_radii)
-
-    @property
-    def peaks(self) -> Array:
-        """The densest mode of each group."""
-        modes = np.flatnonzero(self.converged)
-        if not len(modes):
-            return modes
-        return modes[best_of_each(self.groups[modes], self.log_density[modes])]
+        If steps near a mode contract by λ, its basin's border is more than about (1 - λ)/2 away,
+        however heavy the next cluster is.
+        """
+        if not len(self):
+            return np.full(len(positions), -1, np.int32)
+        modes = nearest(self.positions, positions).astype(np.int32)
+        radii = 0.5 * np.minimum(1 - self.contraction[modes], 1)
+        is_sure = self.converged[modes] & (lengths(positions - self.positions[modes]) < radii)
+        return np.where(is_sure, modes, -1)
 
     def to_state(self) -> State:
-        return {
-            "positions": self.positions,
-            "log_density": self.log_density,
-            "contraction": self.contraction,
-            "converged": self.converged,
-            "ball_radii": self.grown_radii,
-        }
+        return {name: getattr(self, name) for name in RefinedModes._fields}
 
     @classmethod
     def from_state(cls, state: State) -> "FoundModes":
-        names = "positions", "log_density", "contraction", "converged", "ball_radii"
-        return cls(*(state[name] for name in names))
+        return cls(*(state[name] for name in RefinedModes._fields))

@@ -11,7 +11,7 @@ from ..operator import MeanShiftOperator
 from ..settings import Settings
 from . import shared_paths
 from .basin_map import Level
-from .capture_balls import CaptureBalls
+from .votes import MOST_VOTERS, WAYPOINT_STEPS, Voters
 
 _NONE = np.empty(0, np.int32)
 _NO_BASINS = _NONE, paths.Cells(0.0, np.empty(0, np.uint64), _NONE)
@@ -20,7 +20,6 @@ _NO_BASINS = _NONE, paths.Cells(0.0, np.empty(0, np.uint64), _NONE)
 _UNSHARED_CHEAP_STEPS = 10
 _VISITS_PER_PATH = 16  # if every step is shared
 _PLAIN_MAX_ITER = 100  # no extrapolation at or below this ``max_iter``
-WAYPOINT_STEP = 2
 _NEVER = np.iinfo(np.int64).max
 _STEPS_PER_CALL = 64  # of a compiled climb, for Ctrl-C
 
@@ -29,7 +28,7 @@ class Batch(NamedTuple):
     paths: paths.Paths
     n_moving: int  # paths that had not stopped at ``max_iter``
     n_steps: int
-    waypoints: Array  # where each path was after ``WAYPOINT_STEP`` steps, or its end if sooner
+    waypoints: list[Array]  # of the first paths, as ``Voters`` takes them, if there were voters
 
 
 def advance_paths(
@@ -37,10 +36,10 @@ def advance_paths(
     settings: Settings,
     starts: Array,
     known: Level | None,
-    balls: CaptureBalls | None,
+    voters: Voters | None,
     progress: Progress,
 ) -> Batch:
-    """A path stops early in a ``known`` cell or in one of the balls. This is thread-safe."""
+    """A path stops early in a ``known`` cell or by a vote. Without one, this is thread-safe."""
     state, width, count = paths.start(starts), static_n_features(starts), len(starts)
     rule = _rule(operator, settings, starts)
     visited = shared_paths.no_visits(
@@ -52,7 +51,7 @@ def advance_paths(
         slots, keys = known.cells.table
         basins = slots, paths.Cells(known.cells.scale, keys, known.modes)
 
-    n_moving, n_taken, waypoints = count, 0, state.ends
+    n_moving, n_taken, waypoints = count, 0, []
     while n_moving and n_taken < settings.max_iter:
         taken_before = n_taken
         if operator.radius is None and (field := operator.engine.field()):
@@ -64,11 +63,12 @@ def advance_paths(
         if n_taken == taken_before:  # There is no lattice, or a path has left it.
             positions = state.positions[:n_moving]
             steps = np.ascontiguousarray(operator.steps(positions))
-            captured = balls.look_up(positions + rule.step_size * steps) if balls else _NONE
-            n_moving = paths.advance(state, steps, width, n_taken, rule, captured, *basins, visited)
-            n_taken += 1
-            if n_taken == WAYPOINT_STEP:
-                waypoints = state.ends.copy()
+            voted, n_taken = _NONE, n_taken + 1
+            if voters:
+                voted = voters.modes(n_taken, positions + rule.step_size * steps, settings.threads)
+            n_moving = paths.advance(state, steps, width, taken_before, rule, voted, *basins, visited)
+            if voters and (n_taken in WAYPOINT_STEPS or not n_moving):
+                waypoints.append(state.ends[:MOST_VOTERS].copy())
         progress(1 - n_moving / count)
     return Batch(state, n_moving, n_taken, waypoints)
 

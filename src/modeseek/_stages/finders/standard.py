@@ -33,7 +33,7 @@ class StandardMeanShift(FixedBandwidthFinder):
         row_points = None  # which distinct point each row is, if copies are collapsed
         if has_many_copies(points):
             points, weights, row_points = collapse(points, weights, threads)
-        problem = settings.problem(transform, points, weights)
+        problem = replace(settings.problem(transform, points, weights), labels_all_points=True)
         plan = choose(settings.algorithm, problem, expected_steps(points))
         operator = MeanShiftOperator(problem, plan.config, transform.radius)
         in_parts = None

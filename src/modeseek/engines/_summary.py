@@ -1,0 +1,183 @@
+"""Sums over a summary of the rows: a tree of cells, each of which counts as one Gaussian.
+
+The tree is in ``_spatial/cell_tree.py``, and the sums in ``_loops/cell_sums.py``. One number sets
+their error and their cost: the share of a query's density that a closed cell may stand for.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._loops import cell_sums
+from .._loops.cell_sums import NEVER, Cells, Scratch
+from .._loops.cell_tree import FAN, FARTHEST, LEAF_BLOCKS
+from .._loops.simd import LANES, aligned
+from .._loops.sums import UNIT
+from .._spatial.cell_tree import CellTree, build_cell_tree
+from .._support.arrays import lengths
+from .._support.threads import chunks, run
+from .._types import Array
+from . import _groups
+from ._contract import Engine, EngineConfig, Problem, Sums, gaussian_only
+from ._dualtree import DualTreeEngine, near_share
+from ._exact import ExactEngine
+
+_ROUGH_SHARES = 0.3, 0.008  # Steps are then off by about 0.15 and 0.04 bandwidths.
+_EXACT_SHARE = 1e-8  # What is left is rounding.
+_PROBES = 32  # positions at which the steps are checked against exact sums
+# The probes' mean error, over ``accuracy``. Errors add up along a path, and with larger ones weak
+# modes come and go.
+_ERROR = 0.15
+# A cell is taken to spread along no more axes than this, and one in so many of the rows that may
+# lie at its edge to lie towards the query.
+_SPREAD_AXES, _STRAGGLERS = 6, 100
+# In bandwidths from the origin, float32 serves for climbing up to the first, and for refining
+# modes up to the second. It drops terms that matter below this density.
+_CLIMBING_RANGE, _REFINING_RANGE, _LEAST_DENSITY = 4096.0, 32.0, 1e-12
+_MOST_OPENED = 0.35  # of the rows; with more, adding up all pairs is quicker
+
+
+@dataclass(frozen=True)
+class Summary(EngineConfig):
+    """Sum over cells with their rows' mean and variance, and over single rows only near the query.
+
+    It checks its steps against exact sums on a sample, and opens more cells until they agree.
+
+    Examples
+    --------
+    >>> from modeseek import MeanShift, engines
+    >>> MeanShift(1.0, algorithm=engines.Summary()).fit([[0], [1], [9]]).labels_
+    array([0, 0, 1])
+    """
+
+    _name = "summary"
+
+    def _refusal(self, problem: Problem) -> str | None:
+        if problem.density_only:
+            return "it checks the error of steps, and not that of a density"
+        if reason := gaussian_only(problem):
+            return reason
+        if _groups.precision(problem) is not np.float32:
+            return "it works in float32, so accuracy must be 0.001 or more, and weights within 1e8"
+        return None
+
+    def _cost(self, problem: Problem, queries: float, limit: float) -> float:
+        """It gains by its rough steps, so only in a fit."""
+        rows, columns = problem.points.shape
+        if not problem.labels_all_points or columns <= 3:
+            return math.inf
+        if (overhead := 2e7 + rows * (2000 + 150 * columns)) > limit:
+            return overhead
+        # A few thousand steps are nearly exact.
+        return overhead + 1e4 * rows * near_share(problem) * _groups.pair_cost(problem)
+
+    def _prepare(self, problem: Problem) -> Engine:
+        return SummaryEngine(CellSums(problem))
+
+
+class CellSums:
+    """The sums for any share, with other engines for the queries that the tree does not suit."""
+
+    def __init__(self, problem: Problem) -> None:
+        weights, self._scale = _groups.unit_weights(problem)
+        self.problem, self._straggler = problem, math.log2(weights.mean() / _STRAGGLERS)
+        given = None if problem.weights is None else weights
+        tree = build_cell_tree(problem.points, given, UNIT, problem.threads)
+        self._cells, self.order = _as_gaussians(tree), tree.order
+
+    @cached_property
+    def _all_pairs(self) -> Engine:
+        return ExactEngine(self.problem)
+
+    @cached_property
+    def _dual_tree(self) -> Engine:
+        return DualTreeEngine(self.problem).precise()
+
+    def __call__(self, queries: Array, share: float, farthest: float) -> Sums:
+        moments, densities = self._on_tree(np.ascontiguousarray(queries), share, farthest)
+        is_far, is_costly = densities < _LEAST_DENSITY, np.isnan(densities)
+        densities[is_far] = 1
+        logs = np.log(densities) + math.log(self._scale)
+        result = Sums(np.divide(moments, densities[:, None], out=moments), logs, logs)
+        if is_far.any():
+            result.amend(is_far, self._dual_tree.evaluate(queries[is_far]))
+        if is_costly.any():
+            result.amend(is_costly, self._all_pairs.evaluate(queries[is_costly]))
+        return result
+
+    def _on_tree(self, queries: Array, share: float, farthest: float) -> tuple[Array, Array]:
+        cells, moments, densities = self._cells, np.zeros(queries.shape), np.zeros(len(queries))
+        n_met, most = len(cells.means) + 1, len(cells.rows)
+        if len(queries) >= LANES:  # Fewer would not fill the vectors of all pairs.
+            most = int(_MOST_OPENED * len(self.problem.points) / FAN)
+        rule = cell_sums.Rule(share, self._straggler, farthest, most)
+
+        def task(some: slice) -> None:
+            work = Scratch(
+                np.empty(queries.shape[1], np.float32),
+                np.empty(n_met, np.intp),
+                *np.empty((2, n_met, FAN), np.float32),
+                np.empty(len(cells.rows) + LEAF_BLOCKS, np.intp),
+                aligned((cell_sums.CHUNK + 1, FAN), np.float32),
+            )
+            cell_sums.sum_over_cells(cells, rule, work, queries[some], moments[some], densities[some])
+
+        # A query's cost grows about as the inverse root of the share.
+        size = max(4, int(8000 * math.sqrt(share)))
+        run(task, chunks(len(queries), size), self.problem.threads)
+        return moments, densities
+
+
+def _as_gaussians(tree: CellTree) -> Cells:
+    columns, spreads = tree.means.shape[1], tree.spreads / UNIT**2
+    variances, widest = spreads / columns, spreads / min(columns, _SPREAD_AXES)
+    shapes = aligned((len(spreads), cell_sums.N_FIELDS, FAN), np.float32)
+    with np.errstate(divide="ignore"):
+        log_masses = np.log2(tree.masses)
+        shapes[:, cell_sums.LOG_HEIGHT] = log_masses - columns / 2 * np.log2(1 + variances)
+        shapes[:, cell_sums.LOG_RISK] = log_masses + np.log2(widest / (1 + widest))
+    shapes[:, cell_sums.PRECISION] = 1 / (1 + variances)
+    shapes[:, cell_sums.RISK_PRECISION] = 1 / (1 + widest)
+    shapes[:, cell_sums.RADIUS] = np.where(tree.radii > 0, tree.radii, -FARTHEST)
+    return Cells(tree.means, np.maximum(shapes, NEVER, out=shapes), tree.children, tree.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class AtShare(Engine):
+    sums: CellSums
+    share: float
+    farthest: float = _CLIMBING_RANGE
+
+    def evaluate(self, queries: Array) -> Sums:
+        return self.sums(queries, self.share, self.farthest)
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryEngine(Engine):
+    sums: CellSums
+
+    def rougher(self) -> list[Engine]:
+        return [AtShare(self.sums, share) for share in _ROUGH_SHARES]
+
+    def precise(self) -> Engine:
+        return AtShare(self.sums, _EXACT_SHARE, _REFINING_RANGE)
+
+    @cached_property
+    def _checked(self) -> Engine:
+        """The share is halved until the steps are right, where some rows get to in two steps."""
+        problem, share = self.sums.problem, _ROUGH_SHARES[-1]
+        chosen = np.random.default_rng(problem.seed).integers(len(problem.points), size=_PROBES)
+        probes = problem.points[chosen]
+        for _ in range(2):
+            probes += AtShare(self.sums, share).steps(probes)
+        exact = AtShare(self.sums, _EXACT_SHARE).steps(probes)
+        while (share := share / 2) > _EXACT_SHARE:
+            errors = lengths(AtShare(self.sums, share).steps(probes) - exact)
+            if math.sqrt(np.square(errors).mean()) <= _ERROR * problem.accuracy:
+                break
+        return AtShare(self.sums, share)
+
+    def evaluate(self, queries: Array) -> Sums:
+        return self._checked.evaluate(queries)
