@@ -36,6 +36,11 @@ def _dask(model, rows):
     return model
 
 
+def _thinned(rows):
+    with mock.patch("modeseek._dask.thinning.MOST_VALUES", rows.size // 2):
+        return _dask(modeseek.distributed.MeanShift(1.5), rows)
+
+
 def _compact(rows):
     """As if they were many."""
     with mock.patch("modeseek._adaptive.spaces.compaction.FEWEST_POINTS", 0):
@@ -52,6 +57,8 @@ MODELS = {
         ).fit(WIDE, sample_weight=WEIGHTS),
         WIDE,
     ),
+    "summary": (lambda: modeseek.MeanShift(1.0, algorithm="summary").fit(MANY), MANY),
+    "dask_thinned": (lambda: _thinned(MANY), MANY),
     "flat": (lambda: modeseek.MeanShift(2.5, kernel="epanechnikov").fit(ROWS), ROWS),
     "cosine": (lambda: modeseek.MeanShift(0.2, metric="cosine").fit(WIDE), WIDE),
     "haversine": (lambda: modeseek.MeanShift(100, metric="haversine").fit(PLACES), PLACES),

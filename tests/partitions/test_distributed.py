@@ -77,7 +77,7 @@ def test_agrees_with_the_fit_in_memory(client, columns, apart, h, ordered):
     assert_array_equal(model.cluster_sizes_, np.bincount(labels))
     assert 20 in model.cluster_sizes_
     assert len(model.cluster_sizes_) == len(local.cluster_sizes_)
-    assert (model.algorithm_ == "partitions") == (columns == 8)
+    assert model.algorithm_ == local.algorithm_
     if not ordered:
         assert (
             ari(local.predict(x[:3000] + 0.2), model.predict(uneven(x[:3000] + 0.2)).compute())

@@ -27,8 +27,7 @@ SUITED = {
     "cell_corners": (6000, 2, 0.8),
     "shared_paths": (1500, 2, 1.5),
     "extrapolation": (1500, 2, 2.0),
-    "capture_balls": (3000, 5, 0.8),
-    "sampled_steps": (6000, 5, 0.4),
+    "votes": (3000, 5, 0.8),
 }
 TESTED_APART = {"independent_parts"}  # in test_parts.py
 
@@ -106,7 +105,7 @@ def test_the_compiled_climb_takes_the_same_steps_as_the_general_one(columns, mon
     assert_allclose(compiled_ends, general.predictor.shift(queries), atol=1e-9)
 
 
-def test_modes_from_a_sample_hide_no_small_cluster():
+def test_rough_steps_hide_no_small_cluster():
     """There are more rows than the first batches take, and the small clusters come last."""
     large, truth = blobs(70_000, 6, spread=0.5, apart=12)
     sizes, beside = [3, 10, 40], large[truth == 0].mean(axis=0) + 5.5 * np.eye(6)[:3]
@@ -119,7 +118,7 @@ def test_modes_from_a_sample_hide_no_small_cluster():
 
 @pytest.mark.parametrize(("seed", "columns"), [(4, 4), (45, 5), (54, 8), (62, 8), (120, 4)])
 def test_rows_beside_a_weak_mode_keep_their_cluster(seed, columns):
-    """With these seeds a sampled step, or a ball grown from the rows alone, crosses a saddle."""
+    """With these seeds a vote by the nearest few paths alone crosses a saddle."""
     x = barely_apart(35_000 if seed % 8 >= 4 else 6000, columns, seed)
     problem = Problem(x, threads=2)
     plain = Climber(

@@ -11,7 +11,6 @@ from dask.delayed import Delayed
 
 from .._spatial.cell_index import fingerprints, group_by_cell
 from .._stages.climbing.basin_map import BasinMap
-from .._stages.climbing.capture_balls import CaptureBalls
 from .._stages.climbing.climber import Climber
 from .._stages.finders.standard import StandardAssigner
 from .._stages.mode_set import ModeSet, RememberedRows
@@ -119,9 +118,7 @@ class _Labeller:
 
 
 def _recall(known: "_KnownPlaces", remembered: RememberedRows, part: Part) -> Array:
-    points = part.points(known.transform)
-    modes = known.look_up(points)
-    modes[modes < 0] = remembered.look_up(points[modes < 0])
+    modes = known.basins.look_up(part.points(known.transform), otherwise=remembered.look_up)
     if (modes < 0).any():
         raise ValueError(f"{part.name} has changed since it was read; call predict on it again")
     return modes
@@ -157,18 +154,6 @@ class _KnownPlaces(NamedTuple):
 
     transform: Transform
     basins: BasinMap
-    balls: CaptureBalls | None
-
-    @classmethod
-    def of(cls, assigner: StandardAssigner, transform: Transform) -> "_KnownPlaces":
-        has_balls = assigner.settings.uses("capture_balls")
-        return cls(
-            transform, assigner.basins, CaptureBalls.around(assigner.found) if has_balls else None
-        )
-
-    def look_up(self, points: Array) -> Array:
-        modes = self.basins.look_up(points)
-        return modes if self.balls is None else np.maximum(modes, self.balls.look_up(points))
 
 
 def _climb_on_the_client(
@@ -177,7 +162,7 @@ def _climb_on_the_client(
     """Rows whose mode cannot be looked up are sent to the client in batches, and climb there. The
     client keeps only their hashes and modes."""
     settings, basins = assigner.settings, assigner.basins
-    places = _KnownPlaces.of(assigner, transform)
+    places = _KnownPlaces(transform, basins)
     known = dask.delayed(places, traverse=False)
     unknown = [dask.delayed(_unknown_points)(known, part) for part in parts]
     counts = dask.compute(*map(dask.delayed(len), unknown))
@@ -208,10 +193,10 @@ def _climb_on_the_client(
 
 def _unknown_points(known: _KnownPlaces, part: Part) -> Array:
     points = part.points(known.transform)
-    return points[known.look_up(points) < 0]
+    return points[known.basins.look_up(points) < 0]
 
 
 def _fill_in(known: _KnownPlaces, part: Part, climbed: Array) -> Array:
-    modes = known.look_up(part.points(known.transform))
+    modes = known.basins.look_up(part.points(known.transform))
     modes[modes < 0] = climbed
     return modes

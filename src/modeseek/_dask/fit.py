@@ -7,12 +7,15 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
+from .. import engines
 from .._bandwidth.fit import fit_with_bandwidth
 from .._stages.climbing import cell_corners
 from .._stages.climbing.climber import Climber
-from .._stages.clustering import Clustering
+from .._stages.climbing.refine import refine_modes
+from .._stages.clustering import Clustering, Doubt
 from .._stages.dataset import Dataset
 from .._stages.finders.standard import StandardAssigner, StandardMeanShift
+from .._stages.merge import join_nearby
 from .._stages.mode_set import ModeSet, RememberedRows
 from .._stages.settings import Settings
 from .._stages.transform import Transform
@@ -24,8 +27,10 @@ from .assign import PartitionsAssigner, assign_modes, operator_over, with_climbe
 from .finer_map import finer_map
 from .partitions import Part, Partitions, add_in_a_tree
 from .summaries import Sample, Summary
+from .thinning import Thinned, share_moved, thinned_rows
 
 _NO_ROWS = "X has no rows, or their weights are all zero"
+_MOST_MOVED = 0.03  # of the rows, by a smaller summary, without a warning
 
 
 def fit_partitions(
@@ -59,6 +64,8 @@ class PartitionedMeanShift(StandardMeanShift):
         assert isinstance(data, Partitions)
         if (summary := self._summarise(data.parts, transform)) is not None:
             modes = self._modes_of_summary(summary, transform)
+        elif (kept := self._thin(data.parts, transform)) is not None:
+            modes = self._modes_of_thinned(kept, data.parts, transform)
         else:
             modes = self._modes_of_sample(data.parts, transform)
         progress(0.5)
@@ -87,6 +94,42 @@ class PartitionedMeanShift(StandardMeanShift):
         basins = finer_map(assigner.basins, means, counts, 1 / summary.scale, climber)
         return with_climbers_modes(modes, climber, basins)
 
+    def _thin(self, parts: list[Delayed], transform: Transform) -> Thinned | None:
+        """Only the summary engine, or ``auto``, allows the error of leaving rows out."""
+        settings = self.settings
+        is_allowed = settings.algorithm is None or isinstance(settings.algorithm, engines.Summary)
+        is_wide = len(transform.scale) > cell_corners.MOST_COLUMNS
+        if not (is_allowed and is_wide and settings.kernel.separable):
+            return None
+        return thinned_rows(parts, transform, settings)
+
+    def _modes_of_thinned(
+        self, kept: Thinned, parts: list[Delayed], transform: Transform
+    ) -> ModeSet:
+        """The basins are those of the kept rows, and the modes are then refined on all rows."""
+        settings, points, weights = self.settings, np.array(kept.points), np.array(kept.weights)
+        modes, point_modes = self.climb(points, weights, transform, silent)
+        if len(points) == kept.rows:
+            return modes
+        on_all_rows = operator_over(parts, points, weights, transform, settings)
+        refined = refine_modes(on_all_rows, modes.positions, settings.tol, settings.max_iter)
+        problem = settings.problem(transform, points, weights)
+        labels = join_nearby(refined.positions)[point_modes]
+        checked = {"moved": share_moved(problem, labels, settings, transform.radius)}
+        return replace(
+            modes, positions=refined.positions, scores=refined.log_density, of_the_fit=checked
+        )
+
+    def doubts(self, clustering: Clustering) -> tuple[Doubt, ...]:
+        if (moved := clustering.predictor.modes.of_the_fit.get("moved", 0)) <= _MOST_MOVED:
+            return super().doubts(clustering)
+        message = (
+            f"The clusters are those of a summary of the rows, and {moved:.0%} of the rows change "
+            "cluster in one of half the size. Give a larger bandwidth or, to sum over all rows at "
+            "far greater cost, algorithm='dualtree'."
+        )
+        return *super().doubts(clustering), Doubt("clusters", message)
+
     def _modes_of_sample(self, parts: list[Delayed], transform: Transform) -> ModeSet:
         """Find modes and basins from a sample of starts, with steps summed over all partitions."""
         sample = self.sample or _sample(parts)
@@ -94,8 +137,6 @@ class PartitionedMeanShift(StandardMeanShift):
         operator = operator_over(parts, points, sample.weights, transform, self.settings)
         climber = Climber(operator, self.settings)
         basins = cell_corners.build_basin_map(points, climber).basins
-        if not basins.levels:
-            climber.assign_modes(points, weight_ratio=sample.heaviest / sample.weights.mean())
         found = climber.modes
         return ModeSet(
             positions=found.positions,

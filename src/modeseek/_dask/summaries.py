@@ -21,29 +21,23 @@ class Sample(NamedTuple):
     rows: Array
     weights: Array
     total: float  # the weight of all rows
-    heaviest: float
 
 
 def sample_of(part: Part) -> Sample:
     rows, weights = part.counted(checks.finite(part.name, part.rows))
     rows, weights, _ = collapse(rows, weights)
-    return add_samples([Sample(rows, weights, weights.sum(), weights.max(initial=0))])
+    return add_samples([Sample(rows, weights, weights.sum())])
 
 
 def add_samples(samples: list[Sample]) -> Sample:
-    rows, weights, totals, heaviest = zip(*samples, strict=True)
+    rows, weights, totals = zip(*samples, strict=True)
     all_rows, all_weights = np.concatenate(rows), np.concatenate(weights)
     if len(samples) > 1:
         all_rows, all_weights, _ = collapse(all_rows, all_weights)
     keys = fingerprints(all_rows)
     lowest = np.argpartition(keys, SAMPLE)[:SAMPLE] if len(keys) > SAMPLE else np.arange(len(keys))
     lowest = lowest[np.argsort(keys[lowest])]
-    return Sample(
-        all_rows[lowest],
-        all_weights[lowest],
-        sum(totals),
-        max(*heaviest, all_weights.max(initial=0)),
-    )
+    return Sample(all_rows[lowest], all_weights[lowest], sum(totals))
 
 
 class Summary(NamedTuple):

@@ -37,9 +37,9 @@ N_FIELDS = 5
 
 class Rule(NamedTuple):
     share: float
-    straggler: float  # the log of the risk from a row at a cell's edge
+    straggler: float  # the log of the risk from one row at a cell's edge
     farthest: float  # A query with a larger coordinate is left out.
-    most_blocks: int  # of rows. A query that needs more gets a density of NaN.
+    most_blocks: float  # of rows. A query that needs more gets a density of NaN.
 
 
 class Scratch(NamedTuple):

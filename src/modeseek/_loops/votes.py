@@ -21,6 +21,7 @@ class Roll(NamedTuple):
     limits: Array  # the squared distance from its centre beyond which a block cannot vote
     reach: float  # of the nearest voter
     horizon: float  # of the others
+    margin: float  # A voter counts if any with another label is this many times as far.
 
 
 @loop
@@ -33,7 +34,7 @@ def vote(
     nearest: Array,
     support: Array,
 ) -> None:
-    """Each query's nearest voter, and the number that are nearer than any with another label.
+    """Each query's nearest voter, and the number that count for its label.
 
     Unless ``own`` is empty, it gives the voter that each query is, which does not vote.
     ``blocks`` and ``squares`` are scratch for each block and each voter.
@@ -60,12 +61,12 @@ def vote(
         if not lane(lowest, k) < roll.reach**2:
             continue
         nearest[q] = int(lane(where, k)) + k
-        label, others, counts = item(roll.labels, nearest[q]), zero + roll.horizon**2, zero
+        label, others, counts = item(roll.labels, nearest[q]), zero + math.inf, zero
         for i in range(count):
             apart = load(roll.labels, item(blocks, i) * FAN, FAN) - label
             some = load(squares, i * FAN, FAN)
             others = minimum(others, if_less(apart * apart, 0.5, math.inf, some))
-        nearest_other = least(others)
+        limit = min(least(others) / roll.margin**2, roll.horizon**2)
         for i in range(count):
-            counts += if_less(load(squares, i * FAN, FAN), nearest_other, 1.0, 0.0)
+            counts += if_less(load(squares, i * FAN, FAN), limit, 1.0, 0.0)
         support[q] = total(counts)

@@ -23,7 +23,8 @@ class CellTree(NamedTuple):
     means: Array  # [block, column, lane]
     masses: Array  # 0 in a lane that is not used
     spreads: Array  # the mean squared distance from the mean
-    radii: Array
+    squared_radii: Array  # the largest
+    sizes: Array  # in rows
     children: Array  # [block, lane, 2]: a block of cells and 0, or the first block of rows and
     # their number
     rows: Array  # [block, column, lane], with a last column of weights
@@ -44,15 +45,20 @@ def build_cell_tree(points: Array, weights: Array | None, unit: float, threads: 
     children[is_branch, 0] = np.arange(1, len(means))
     children[is_leaf] = np.column_stack([firsts, n_blocks])
 
-    blocks, leaves = aligned((int(n_blocks.sum()), points.shape[1] + 1, FAN), np.float32), ranges[is_leaf]
+    blocks, leaves = (
+        aligned((int(n_blocks.sum()), points.shape[1] + 1, FAN), np.float32),
+        ranges[is_leaf],
+    )
     run(
         lambda some: loops.pack(rows, weights, leaves[some], firsts[some], blocks),
         chunks(len(leaves), _ROWS_PER_TASK // FAN),
         threads,
     )
     spreads = whole.scatters / np.where(whole.masses > 0, whole.masses, 1) * (is_branch | is_leaf)
-    radii = np.sqrt(whole.squared_radii)
-    return CellTree(means, whole.masses, spreads, radii, children, blocks, rows.order)
+    sizes = np.diff(whole.edges)
+    return CellTree(
+        means, whole.masses, spreads, whole.squared_radii, sizes, children, blocks, rows.order
+    )
 
 
 def _kinds(level: Level) -> tuple[Array, Array, Array]:

@@ -23,8 +23,8 @@ from ..engines._contract import EngineConfig
 
 # Version 2 only added keys, and a state without them gets their defaults. Versions 3 and 4
 # changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates. Version 5 lets
-# its points be compact.
-VERSION = 5
+# its points be compact. Version 6 has the summary engine, and no radii around the modes.
+VERSION = 6
 _BIT_GENERATORS = {
     kind.__name__: kind
     for kind in (

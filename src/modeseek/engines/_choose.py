@@ -18,7 +18,8 @@ from ._summary import Summary
 
 # Those whose cost is quickest to estimate come first, so that the later estimates can stop early.
 ENGINES = {
-    config._name: config for config in (Exact(), Lattice(), DualTree(), Summary(), Fourier(), IFGT(), LSH())
+    config._name: config
+    for config in (Exact(), Lattice(), DualTree(), Summary(), Fourier(), IFGT(), LSH())
 }
 
 

@@ -7,6 +7,7 @@ their error and their cost: the share of a query's density that a closed cell ma
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -24,19 +25,20 @@ from ._contract import Engine, EngineConfig, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine, near_share
 from ._exact import ExactEngine
 
-_ROUGH_SHARES = 0.3, 0.008  # Steps are then off by about 0.15 and 0.04 bandwidths.
+_ROUGH_SHARES = 0.3, 0.008, 0.0004  # Steps are then off by about 0.15, 0.04 and 0.01 bandwidths.
 _EXACT_SHARE = 1e-8  # What is left is rounding.
 _PROBES = 32  # positions at which the steps are checked against exact sums
 # The probes' mean error, over ``accuracy``. Errors add up along a path, and with larger ones weak
 # modes come and go.
 _ERROR = 0.15
-# A cell is taken to spread along no more axes than this, and one in so many of the rows that may
-# lie at its edge to lie towards the query.
-_SPREAD_AXES, _STRAGGLERS = 6, 100
+_SPREAD_AXES = 6  # A cell is taken to spread along no more than these.
+# A cell's farthest row may lie towards the query: in one of so many cases, and always if it would
+# outweigh the query's density by this factor.
+_STRAGGLERS, _SPARSE = 100, 2
 # In bandwidths from the origin, float32 serves for climbing up to the first, and for refining
 # modes up to the second. It drops terms that matter below this density.
 _CLIMBING_RANGE, _REFINING_RANGE, _LEAST_DENSITY = 4096.0, 32.0, 1e-12
-_MOST_OPENED = 0.35  # of the rows; with more, adding up all pairs is quicker
+_MOST_OPENED = 0.27  # of the rows; with more, adding up all pairs is quicker
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Summary(EngineConfig):
         return overhead + 1e4 * rows * near_share(problem) * _groups.pair_cost(problem)
 
     def _prepare(self, problem: Problem) -> Engine:
-        return SummaryEngine(CellSums(problem))
+        return SummaryEngine.of(problem)
 
 
 class CellSums:
@@ -82,13 +84,13 @@ class CellSums:
 
     def __init__(self, problem: Problem) -> None:
         weights, self._scale = _groups.unit_weights(problem)
-        self.problem, self._straggler = problem, math.log2(weights.mean() / _STRAGGLERS)
+        self.problem, self._mean_weight = problem, float(weights.mean())
         given = None if problem.weights is None else weights
         tree = build_cell_tree(problem.points, given, UNIT, problem.threads)
         self._cells, self.order = _as_gaussians(tree), tree.order
 
     @cached_property
-    def _all_pairs(self) -> Engine:
+    def all_pairs(self) -> Engine:
         return ExactEngine(self.problem)
 
     @cached_property
@@ -96,7 +98,9 @@ class CellSums:
         return DualTreeEngine(self.problem).precise()
 
     def __call__(self, queries: Array, share: float, farthest: float) -> Sums:
-        moments, densities = self._on_tree(np.ascontiguousarray(queries), share, farthest)
+        # Fewer queries would not fill the vectors of all pairs.
+        most_opened = _MOST_OPENED if len(queries) >= LANES else math.inf
+        moments, densities = self._on_tree(queries, share, farthest, most_opened)
         is_far, is_costly = densities < _LEAST_DENSITY, np.isnan(densities)
         densities[is_far] = 1
         logs = np.log(densities) + math.log(self._scale)
@@ -104,25 +108,34 @@ class CellSums:
         if is_far.any():
             result.amend(is_far, self._dual_tree.evaluate(queries[is_far]))
         if is_costly.any():
-            result.amend(is_costly, self._all_pairs.evaluate(queries[is_costly]))
+            result.amend(is_costly, self.all_pairs.evaluate(queries[is_costly]))
         return result
 
-    def _on_tree(self, queries: Array, share: float, farthest: float) -> tuple[Array, Array]:
+    def mostly_opens(self, queries: Array, share: float, fraction: float) -> bool:
+        """Whether most of the queries open more than this fraction of the rows."""
+        return bool(np.isnan(self._on_tree(queries, share, math.inf, fraction)[1]).mean() > 0.75)
+
+    def _on_tree(
+        self, queries: Array, share: float, farthest: float, most_opened: float
+    ) -> tuple[Array, Array]:
+        queries = np.ascontiguousarray(queries)
         cells, moments, densities = self._cells, np.zeros(queries.shape), np.zeros(len(queries))
-        n_met, most = len(cells.means) + 1, len(cells.rows)
-        if len(queries) >= LANES:  # Fewer would not fill the vectors of all pairs.
-            most = int(_MOST_OPENED * len(self.problem.points) / FAN)
-        rule = cell_sums.Rule(share, self._straggler, farthest, most)
+        n_met, most = len(cells.means) + 1, most_opened * len(self.problem.points) / FAN
+        straggler = math.log2(self._mean_weight * max(1 / _STRAGGLERS, share / _SPARSE))
+        rule = cell_sums.Rule(share, straggler, farthest, most)
 
         def task(some: slice) -> None:
             work = Scratch(
                 np.empty(queries.shape[1], np.float32),
                 np.empty(n_met, np.intp),
-                *np.empty((2, n_met, FAN), np.float32),
+                np.empty((n_met, FAN), np.float32),
+                np.empty((n_met, FAN), np.float32),
                 np.empty(len(cells.rows) + LEAF_BLOCKS, np.intp),
                 aligned((cell_sums.CHUNK + 1, FAN), np.float32),
             )
-            cell_sums.sum_over_cells(cells, rule, work, queries[some], moments[some], densities[some])
+            cell_sums.sum_over_cells(
+                cells, rule, work, queries[some], moments[some], densities[some]
+            )
 
         # A query's cost grows about as the inverse root of the share.
         size = max(4, int(8000 * math.sqrt(share)))
@@ -131,16 +144,21 @@ class CellSums:
 
 
 def _as_gaussians(tree: CellTree) -> Cells:
-    columns, spreads = tree.means.shape[1], tree.spreads / UNIT**2
-    variances, widest = spreads / columns, spreads / min(columns, _SPREAD_AXES)
-    shapes = aligned((len(spreads), cell_sums.N_FIELDS, FAN), np.float32)
+    columns = tree.means.shape[1]
+    variances = tree.spreads / (columns * UNIT**2)
+    # The wider Gaussian of a large cell still expects a row as far out as its farthest, so no
+    # small cluster hides in it.
+    is_large = tree.sizes > LEAF_BLOCKS * FAN
+    of_farthest = is_large * tree.squared_radii / (2 * np.log(tree.sizes + 2))
+    widest = np.maximum(tree.spreads / min(columns, _SPREAD_AXES), of_farthest) / UNIT**2
+    shapes = aligned((len(variances), cell_sums.N_FIELDS, FAN), np.float32)
     with np.errstate(divide="ignore"):
         log_masses = np.log2(tree.masses)
         shapes[:, cell_sums.LOG_HEIGHT] = log_masses - columns / 2 * np.log2(1 + variances)
         shapes[:, cell_sums.LOG_RISK] = log_masses + np.log2(widest / (1 + widest))
     shapes[:, cell_sums.PRECISION] = 1 / (1 + variances)
     shapes[:, cell_sums.RISK_PRECISION] = 1 / (1 + widest)
-    shapes[:, cell_sums.RADIUS] = np.where(tree.radii > 0, tree.radii, -FARTHEST)
+    shapes[:, cell_sums.RADIUS] = np.where(variances > 0, np.sqrt(tree.squared_radii), -FARTHEST)
     return Cells(tree.means, np.maximum(shapes, NEVER, out=shapes), tree.children, tree.rows)
 
 
@@ -158,26 +176,51 @@ class AtShare(Engine):
 class SummaryEngine(Engine):
     sums: CellSums
 
-    def rougher(self) -> list[Engine]:
-        return [AtShare(self.sums, share) for share in _ROUGH_SHARES]
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(CellSums(problem))
+
+    def rough_log_densities(self, queries: Array) -> Array:
+        roughest = AtShare(self.sums, _ROUGH_SHARES[0])
+        return np.concatenate(
+            [roughest.evaluate(queries[c]).log_weight for c in chunks(len(queries))]
+        )
 
     def precise(self) -> Engine:
         return AtShare(self.sums, _EXACT_SHARE, _REFINING_RANGE)
 
     @cached_property
-    def _checked(self) -> Engine:
-        """The share is halved until the steps are right, where some rows get to in two steps."""
-        problem, share = self.sums.problem, _ROUGH_SHARES[-1]
-        chosen = np.random.default_rng(problem.seed).integers(len(problem.points), size=_PROBES)
-        probes = problem.points[chosen]
+    def _probes(self) -> Array:
+        """Where some rows get to in two steps."""
+        points, rng = self.sums.problem.points, np.random.default_rng(self.sums.problem.seed)
+        probes = points[rng.integers(len(points), size=_PROBES)]
         for _ in range(2):
-            probes += AtShare(self.sums, share).steps(probes)
-        exact = AtShare(self.sums, _EXACT_SHARE).steps(probes)
+            probes += AtShare(self.sums, _ROUGH_SHARES[1]).steps(probes)
+        return probes
+
+    @cached_property
+    def _share(self) -> float:
+        """It is halved until the probes' steps are right."""
+        share, exact = _ROUGH_SHARES[1], AtShare(self.sums, _EXACT_SHARE).steps(self._probes)
         while (share := share / 2) > _EXACT_SHARE:
-            errors = lengths(AtShare(self.sums, share).steps(probes) - exact)
-            if math.sqrt(np.square(errors).mean()) <= _ERROR * problem.accuracy:
+            errors = lengths(AtShare(self.sums, share).steps(self._probes) - exact)
+            if math.sqrt(np.square(errors).mean()) <= _ERROR * self.sums.problem.accuracy:
                 break
-        return AtShare(self.sums, share)
+        return share
+
+    @cached_property
+    def _opens_most_rows(self) -> bool:
+        return self.sums.mostly_opens(self._probes, self._share, _MOST_OPENED)
+
+    def rougher(self) -> list[Engine]:
+        return [
+            AtShare(self.sums, share)
+            for share in _ROUGH_SHARES
+            if share > 8 * self._share
+            and not self.sums.mostly_opens(self._probes, share, _MOST_OPENED / 2)
+        ]
 
     def evaluate(self, queries: Array) -> Sums:
-        return self._checked.evaluate(queries)
+        if len(queries) >= LANES and self._opens_most_rows:
+            return self.sums.all_pairs.evaluate(queries)
+        return self.sums(queries, self._share, _CLIMBING_RANGE)

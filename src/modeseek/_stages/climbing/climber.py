@@ -17,7 +17,7 @@ from .found_modes import FoundModes
 from .refine import RefinedModes, refine_modes
 from .rough_votes import N_CHECKED, RoughVotes
 from .stepping import Batch, advance_paths
-from .votes import Voters
+from .votes import AFTER_ACCURATE_STEPS, Voters
 
 _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
@@ -80,10 +80,12 @@ class Climber:
         size = max(_FIRST_BATCH, int(_PAIRS_IN_A_SMALL_STEP / len(operator.problem.points)))
         voters = rough = None
         if settings.uses("votes") and len(starts) > size:
-            voters = Voters()
-            rough = RoughVotes(operator, settings) if len(starts) > 2 * N_CHECKED else None
+            voters = Voters(AFTER_ACCURATE_STEPS)
         order, n_done = np.random.default_rng(settings.random_state).permutation(len(starts)), 0
         while len(rows := order[n_done : n_done + (size if voters else _LARGEST_BATCH)]):
+            if voters and not rough and n_done >= N_CHECKED:
+                done, n_rest = order[:n_done], len(starts) - n_done
+                rough = RoughVotes(operator, settings, starts[done], modes[done], n_rest)
             report = portion(progress, n_done / len(starts), (n_done + len(rows)) / len(starts))
             some = starts.take(rows, axis=0)
             modes[rows] = self._assign_batch(some, known, voters, rough, report)
@@ -105,7 +107,9 @@ class Climber:
         if len(left := np.flatnonzero(modes < 0)):
             if voters:
                 voters.begin(self.modes.groups)
-            batch = advance_paths(self.operator, self.settings, starts[left], known, voters, progress)
+            batch = advance_paths(
+                self.operator, self.settings, starts[left], known, voters, progress
+            )
             modes[left] = self._modes_of_paths([batch], known)
             if voters:
                 voters.add(batch.waypoints, modes[left])

@@ -16,10 +16,12 @@ from ..._types import Array
 from ..operator import MeanShiftOperator
 from ..settings import Settings
 from .stepping import advance_paths
-from .votes import MOST_VOTERS, Voters
+from .votes import AFTER_ROUGH_STEPS, MOST_VOTERS, WAYPOINT_STEPS, Voters
 
-N_CHECKED = 1000  # At least so many rows take accurate steps, whatever the rough ones would say.
-_N_STEPS = 4, 9  # the most that a row takes, with the roughest engine and with the next
+N_CHECKED = 1000  # At least so many rows take accurate steps first.
+# For each engine, from the roughest on: the most steps that a row takes with it, and how many rows
+# must need it for each checked one, which has to take them too.
+_STEPS_AND_ROWS = (4, 1.0), (9, 0.25), (14, 3.0)
 _SHORT_STEP = 0.02  # bandwidths; it is mostly error, so the path stops
 
 
@@ -27,49 +29,70 @@ class Tier(NamedTuple):
     operator: MeanShiftOperator
     settings: Settings
     voters: Voters
+    fewest_rows: float
 
+    def climb(self, starts: Array) -> tuple[Array, list[Array]]:
+        """Each start's mode or -1, and the waypoints of those with -1."""
 
-class Undecided(NamedTuple):
-    """Rows that a tier has passed on, and that will vote in it."""
+        def task(some: slice) -> tuple[Array, ...]:
+            batch = advance_paths(
+                self.operator, self.settings, starts[some], None, self.voters, silent
+            )
+            left = np.flatnonzero(batch.paths.outcomes < 0)
+            waypoints = batch.waypoints + batch.waypoints[-1:] * (
+                n_waypoints - len(batch.waypoints)
+            )
+            return np.maximum(batch.paths.outcomes, -1), *(at[left] for at in waypoints)
 
-    voters: Voters
-    rows: Array
-    waypoints: list[Array]
+        n_waypoints = WAYPOINT_STEPS.index(self.settings.max_iter) + 1
+        by_task = run(task, chunks(len(starts), MOST_VOTERS), self.settings.threads)
+        modes, *waypoints = map(np.concatenate, zip(*by_task, strict=True))
+        return modes, waypoints
 
 
 class RoughVotes:
-    def __init__(self, operator: MeanShiftOperator, settings: Settings) -> None:
+    """``checked`` is a random sample of the starts, and ``n_rest`` is the number of the others."""
+
+    def __init__(
+        self,
+        operator: MeanShiftOperator,
+        settings: Settings,
+        checked: Array,
+        modes: Array,
+        n_rest: int,
+    ) -> None:
         plain = replace(settings, shortcuts=frozenset(), tol=_SHORT_STEP)
         self._tiers = [
-            Tier(replace(operator, prepared=engine), replace(plain, max_iter=n_steps), Voters())
-            for engine, n_steps in zip(operator.engine.rougher(), _N_STEPS, strict=False)
+            Tier(
+                replace(operator, prepared=engine),
+                replace(plain, max_iter=n),
+                Voters(AFTER_ROUGH_STEPS),
+                rows * len(checked),
+            )
+            for engine, (n, rows) in zip(operator.engine.rougher(), _STEPS_AND_ROWS, strict=False)
         ]
-        self._threads, self._n_checked, self._is_checking = settings.threads, 0, True
-        self._undecided: list[Undecided] = []
+        self._checked, self._checked_modes, self._n_rest, self._n_in_use = checked, modes, n_rest, 0
+        self._passed_on: list[tuple[Voters, Array, list[Array]]] = []
 
     def modes(self, starts: Array, groups: Array) -> Array:
         """The modes of a random batch, or -1. ``groups`` is of the modes found so far."""
-        modes, self._is_checking = np.full(len(starts), -1, np.int32), self._n_checked < N_CHECKED
-        self._n_checked += len(starts)
-        for tier in () if self._is_checking else self._tiers:
-            tier.voters.begin(groups)
-
-        def climb(some: slice) -> list[Undecided]:
-            rows, passed_on = np.arange(some.start, some.stop), []
-            for operator, settings, voters in self._tiers:
-                batch = advance_paths(operator, settings, starts[rows], None, voters, silent)
-                modes[rows] = np.maximum(batch.paths.outcomes, -1)
-                if not len(left := np.flatnonzero(batch.paths.outcomes < 0)):
+        modes, rows = np.full(len(starts), -1, np.int32), np.arange(len(starts))
+        self._passed_on = []
+        for number, tier in enumerate(self._tiers):
+            if number == self._n_in_use:
+                if len(rows) / len(starts) * self._n_rest < tier.fewest_rows:
                     break
-                rows = rows[left]
-                passed_on.append(Undecided(voters, rows, [at[left] for at in batch.waypoints]))
-            return passed_on
-
-        by_task = run(climb, chunks(len(starts), MOST_VOTERS), self._threads)
-        self._undecided = [undecided for passed_on in by_task for undecided in passed_on]
+                tier.voters.add(tier.climb(self._checked)[1], self._checked_modes, is_checked=True)
+                self._n_in_use += 1
+            tier.voters.begin(groups)
+            modes[rows], waypoints = tier.climb(starts[rows] if number else starts)
+            if not len(rows := rows[modes[rows] < 0]):
+                break
+            self._passed_on.append((tier.voters, rows, waypoints))
+        self._n_rest -= len(starts)
         return modes
 
     def learn(self, modes: Array) -> None:
         """From the last batch's modes, once they are all known."""
-        for voters, rows, waypoints in self._undecided:
-            voters.add(waypoints, modes[rows], self._is_checking)
+        for voters, rows, waypoints in self._passed_on:
+            voters.add(waypoints, modes[rows])

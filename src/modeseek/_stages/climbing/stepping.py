@@ -66,7 +66,9 @@ def advance_paths(
             voted, n_taken = _NONE, n_taken + 1
             if voters:
                 voted = voters.modes(n_taken, positions + rule.step_size * steps, settings.threads)
-            n_moving = paths.advance(state, steps, width, taken_before, rule, voted, *basins, visited)
+            n_moving = paths.advance(
+                state, steps, width, taken_before, rule, voted, *basins, visited
+            )
             if voters and (n_taken in WAYPOINT_STEPS or not n_moving):
                 waypoints.append(state.ends[:MOST_VOTERS].copy())
         progress(1 - n_moving / count)

@@ -5,6 +5,7 @@ near a border, or far from all others, need many.
 """
 
 import bisect
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from ..._support.arrays import lengths
 from ..._support.threads import chunks, run
 from ..._types import Array
 
-_QUORUM = 8  # the fewest voters that decide
 # In bandwidths. A path with no voter within the first may be on its way to a mode of its own, and
 # none votes from beyond the second.
 _REACH, _HORIZON = 1.0, 2.0
@@ -27,13 +27,24 @@ MOST_VOTERS, _QUERIES_PER_TASK = 4096, 2048
 _NONE = np.empty(0, np.intp)
 
 
+class Rule(NamedTuple):
+    quorum: int  # the fewest voters that decide
+    margin: float  # A voter counts if any for another mode is this many times as far.
+
+
+# After rough steps the quorum is checked, and a wrong vote misplaces one row. After accurate ones
+# the path goes on to vote itself, so it must be well clear of the border.
+AFTER_ROUGH_STEPS, AFTER_ACCURATE_STEPS = Rule(8, 1.0), Rule(4, 3.0)
+
+
 class Voters:
     """Paths whose modes are known, each with its positions after the ``WAYPOINT_STEPS``.
 
     A path that has stopped stays where it did.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
         self._batches: list[list[Array]] = []
         self._modes, self._groups, self._n_checked = _NONE, _NONE, 0
         self._polls: dict[int, Poll] = {}
@@ -53,11 +64,13 @@ class Voters:
 
     def modes(self, n_steps: int, positions: Array, threads: int) -> Array:
         """The modes of paths that so many steps have brought here, or -1."""
-        if (count := len(self._groups)) < _QUORUM:
+        if (count := len(self._groups)) < self._rule.quorum:
             return np.full(len(positions), -1, np.int32)
         if (last := bisect.bisect(WAYPOINT_STEPS, n_steps) - 1) not in self._polls:
             at = np.concatenate([batch[min(last, len(batch) - 1)] for batch in self._batches])
-            self._polls[last] = Poll(at[:count], self._modes[:count], self._groups, self._n_checked)
+            self._polls[last] = Poll(
+                at[:count], self._modes[:count], self._groups, self._n_checked, self._rule
+            )
         return self._polls[last].modes(positions, threads)
 
 
@@ -65,15 +78,19 @@ class Poll:
     """The voters after one step. The first ``n_checked`` set the quorum: each is put to the vote of
     the others."""
 
-    def __init__(self, positions: Array, modes: Array, groups: Array, n_checked: int) -> None:
-        self._roll, places = _roll_of(positions, groups)
+    def __init__(
+        self, positions: Array, modes: Array, groups: Array, n_checked: int, rule: Rule
+    ) -> None:
+        self._roll, places = _roll_of(positions, groups, rule.margin)
         self._modes = np.full(self._roll.labels.size, -1, np.int32)
         self._modes[places] = np.where(groups >= 0, modes, -1)
 
         own, labels = places[:n_checked], self._roll.labels.ravel()
         nearest, support = self._count(positions[:n_checked], own)
         of_errors = np.sort(support[labels[nearest] != labels[own]])[::-1]
-        self._quorum = max(_QUORUM, 1 + of_errors[len(own) // _CHECKED_PER_ERROR :].max(initial=0))
+        self._quorum = max(
+            rule.quorum, 1 + of_errors[len(own) // _CHECKED_PER_ERROR :].max(initial=0)
+        )
 
     def _count(self, positions: Array, own: Array = _NONE) -> tuple[Array, Array]:
         roll, (nearest, support) = self._roll, np.empty((2, len(positions)), np.int32)
@@ -93,7 +110,7 @@ class Poll:
         return np.concatenate(run(decide, chunks(len(positions), _QUERIES_PER_TASK), threads))
 
 
-def _roll_of(positions: Array, labels: Array) -> tuple[votes.Roll, Array]:
+def _roll_of(positions: Array, labels: Array, margin: float) -> tuple[votes.Roll, Array]:
     """The roll, and each voter's place in it. A block is a leaf of a kd-tree."""
     tree = build_tree(positions, FAN, split_at_gaps=False)
     starts = np.sort(tree.nodes.ranges[tree.nodes.child == 0, 0])
@@ -109,6 +126,7 @@ def _roll_of(positions: Array, labels: Array) -> tuple[votes.Roll, Array]:
         _in_blocks(np.square(radii + _HORIZON)[:, None], blocks, -1).ravel(),
         _REACH,
         _HORIZON,
+        margin,
     )
     return roll, places
 

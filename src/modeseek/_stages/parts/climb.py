@@ -24,7 +24,7 @@ from .find import Parts, find_parts, reach
 from .placement import Layout
 
 FEWEST_ROWS = 5000
-# These affect only the speed. Where capture balls are used, a batch has one part for each ball.
+# These affect only the speed.
 _LARGE_PART, _BATCH_ROWS = 1 << 13, 1 << 15
 _BATCH_PARTS, _CHEAP_BATCH_PARTS = 128, 1024
 _MORE_STEPS = 4  # times the usual estimate, since small parts gain little from a basin map
@@ -123,7 +123,7 @@ class _Work:
         per_task = _BATCH_ROWS * len(sums) // len(parts.points)
         run(climb, chunks(len(candidates), per_task), problem.threads)
         single = np.flatnonzero(sums)
-        ones = np.ones(len(single))  # A contraction of 1 means that the mode gets no capture ball.
+        ones = np.ones(len(single))  # A contraction of 1 claims no room around the mode.
         refined = RefinedModes(modes[single], np.log(sums[single]), ones, ones > 0)
         row_modes = np.arange(len(single), dtype=np.int32).repeat(self.sizes[single])
         found = FoundModes.none(problem.columns).with_more(refined)
