@@ -36,6 +36,14 @@ class Data:
         rows, labels = self.raw(name)
         return standardised(rows), labels
 
+    def cytometry(self, rows: int, seed: int = 0) -> np.ndarray:
+        """Any number of cells in 7 columns: those of a real sample, drawn again with noise."""
+        cells = standardised(
+            np.load(self.folder / "labelled/cells/hipc_w2_1.npz")["X"].astype(float)
+        )
+        rng = np.random.default_rng(seed)
+        return cells[rng.integers(len(cells), size=rows)] + rng.normal(0, 0.12, (rows, 7))
+
     def photos(self) -> list[Path]:
         return sorted((self.folder / "bsds" / "images").glob("*.jpg"))
 

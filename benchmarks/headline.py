@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import mlpack
 import numpy as np
 from common import PICTURES, Data, blobs, duration, main, oracle, race, ratio, show, timed, warm
+from samples import barely_apart, overlapping
 from skimage import color, io
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
@@ -14,15 +15,14 @@ from sklearn.metrics import adjusted_rand_score
 from modeseek import MeanShift, mean_shift_step
 
 
-def exact_labels(x: np.ndarray, h: float) -> tuple[np.ndarray, np.ndarray]:
+def exact_labels(x: np.ndarray, h: float, accuracy: float = 0.01) -> tuple[np.ndarray, np.ndarray]:
     """1,000 sampled rows, and their clusters by plain all-pairs steps run to convergence."""
     sample = np.random.default_rng(0).choice(len(x), 1000, replace=False)
     points, weights = np.unique(x, axis=0, return_counts=True)
     ends, moving = x[sample], np.arange(1000)
+    options = {"sample_weight": weights, "algorithm": "exact", "accuracy": accuracy}
     while len(moving):
-        means = mean_shift_step(ends[moving], points, h, sample_weight=weights, algorithm="exact")[
-            0
-        ]
+        means = mean_shift_step(ends[moving], points, h, **options).means
         lengths, ends[moving] = np.linalg.norm(means - ends[moving], axis=1), means
         moving = moving[lengths > 3e-5 * h]
     return sample, oracle.join(ends, h)
@@ -48,7 +48,7 @@ def table(data: Data) -> None:
     def row(name: str, x: np.ndarray, h: float, radius: float) -> list:
         sample, truth = exact_labels(x, h)
         (seconds, model), *peers = race(partial(fit, x, h), partial(by_mlpack, x, radius))
-        if x.shape[1] == 32:  # Bin seeding finds no seed with a neighbour here.
+        if x.shape[1] > 3 and radius > 1:  # Bin seeding finds no seeds here, or takes minutes.
             peers.append(by_sklearn(x, radius, seeds=x[sample[:200]]))
         else:
             peers.append(by_sklearn(x, radius, bin_seeding=True))
@@ -68,6 +68,9 @@ def table(data: Data) -> None:
         ("Lab pixels, 154,401 × 3", pixels, 3.0, 8.0),
         ("blobs, 100,000 × 8", blobs(10**5, 8), 0.3, 0.8),
         ("blobs, 20,000 × 32", blobs(20_000, 32), 0.5, 2.0),
+        ("cytometry, 100,000 × 7", data.cytometry(10**5), 0.5, 1.66),
+        ("overlapping, 100,000 × 5", overlapping(10**5, 5), 0.8, 2.4),
+        ("overlapping, 100,000 × 12", overlapping(10**5, 12), 1.2, 4.8),
     ]
     header = ["Data", "h", "r", "modeseek", "ARI", "mlpack, ARI", "scikit-learn, ARI"]
     show(header, (row(*case) for case in cases))
@@ -80,14 +83,21 @@ def chosen(data: Data) -> None:
         "blobs, 1,000,000 × 2": blobs(10**6, 2),
         "Lab pixels": color.rgb2lab(io.imread(data.photos()[0])).reshape(-1, 3),
         "blobs, 100,000 × 8": blobs(10**5, 8),
+        "cytometry": data.cytometry(10**5),
+        "overlapping, 5 columns": overlapping(10**5, 5),
+        "overlapping, 12 columns": overlapping(10**5, 12),
     }
 
     def row(name: str, x: np.ndarray) -> list:
         with warnings.catch_warnings(action="ignore"):
             seconds, model = warm(lambda: MeanShift(n_jobs=1).fit(x))
-        return [name, duration(seconds), len(model.cluster_sizes_)]
+            given = ours(x, model.bandwidth_)[0]
+        return [name, duration(seconds), ratio(seconds / given), len(model.cluster_sizes_)]
 
-    show(["Data", "MeanShift()", "Clusters"], (row(*item) for item in sets.items()))
+    show(
+        ["Data", "MeanShift()", "Over the fit at its bandwidth", "Clusters"],
+        (row(*item) for item in sets.items()),
+    )
 
 
 def agreement(data: Data) -> None:
@@ -104,7 +114,6 @@ def agreement(data: Data) -> None:
 
 def weak_modes(data: Data) -> None:
     """Clusters that barely keep their modes, where the short cuts are most at risk."""
-    from samples import barely_apart
 
     def score(seed: int) -> float:
         x = barely_apart((6000, 35_000)[seed // 4 % 2], (4, 5, 8, 12)[seed % 4], seed)

@@ -73,6 +73,32 @@ def large(data: Data) -> None:
         )
 
 
+def many_columns(data: Data) -> None:
+    """10,000,000 cells in 20 files."""
+    with tempfile.TemporaryDirectory() as folder:
+        x, paths = data.cytometry(10**7), [Path(folder) / f"{k}.npy" for k in range(20)]
+        for path, rows in zip(paths, np.split(x, len(paths)), strict=True):
+            np.save(path, rows)
+        local_seconds, local = timed(partial(modeseek.MeanShift(0.5).fit_predict, x), 0)
+        blocks = [da.from_delayed(dask.delayed(np.load)(path), rows.shape, float) for path in paths]
+        with two_workers("2GB"):
+            model = MeanShift(0.5)
+            seconds, labels = timed(lambda: model.fit_predict(da.concatenate(blocks)).compute(), 0)
+    cells = [
+        duration(seconds),
+        duration(local_seconds),
+        f"{adjusted_rand_score(local, labels):.4f}",
+    ]
+    header = [
+        "Fit and label",
+        "In memory, on two threads",
+        "ARI against it",
+        "Clusters",
+        "In memory",
+    ]
+    show(header, [[*cells, len(model.cluster_sizes_), local.max() + 1]])
+
+
 def adaptive(data: Data) -> None:
     """10,000,000 embeddings in files sorted by topic, and mnist70k."""
 
@@ -102,4 +128,4 @@ def adaptive(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    main(large, adaptive)
+    main(large, many_columns, adaptive)

@@ -156,3 +156,10 @@ def object_f1(found, truth):
     unions = overlaps.sum(axis=0) + overlaps.sum(axis=1)[:, None] - overlaps
     matches = np.count_nonzero(2 * overlaps[1:, 1:] > unions[1:, 1:])
     return 2 * matches / (found.max() + truth.max())
+
+
+def overlapping(rows, columns, seed=0):
+    """Twelve unit normals, whose centres are about six apart in any number of columns."""
+    centres = np.random.default_rng(1).normal(0, 4.2 / columns**0.5, (12, columns))
+    rng = np.random.default_rng(seed)
+    return centres[rng.integers(12, size=rows)] + rng.normal(size=(rows, columns))

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from modeseek import KernelDensity, MeanShift, MeanShiftPP, RandomFeatureMeanShift
 
-GAUSSIAN = ["auto", "exact", "dualtree", "lattice", "fourier", "ifgt", "lsh"]
+GAUSSIAN = ["auto", "exact", "dualtree", "summary", "lattice", "fourier", "ifgt", "lsh"]
 every = pytest.mark.parametrize("algorithm", GAUSSIAN)
 flat = pytest.mark.parametrize("algorithm", ["auto", "exact", "dualtree"])
 

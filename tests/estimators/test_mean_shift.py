@@ -171,7 +171,7 @@ def test_progress_goes_to_standard_error(capsys):
 
 @pytest.mark.parametrize(
     ("rows", "columns", "engine"),
-    [(50, 8, "exact"), (50_000, 2, "lattice"), (20_000, 8, "dualtree")],
+    [(50, 8, "exact"), (50_000, 2, "lattice"), (20_000, 8, "dualtree"), (60_000, 8, "summary")],
 )
 def test_auto(rows, columns, engine):
     assert MeanShift(1.0).fit(blobs(rows, columns, count=20, apart=20)[0]).algorithm_ == engine

@@ -83,10 +83,15 @@ found = {name: (answers(model, MODELS[name][1]), repr(model)) for name, model in
 
 
 @pytest.mark.extra
-@pytest.mark.parametrize("rows", [ROWS, WIDE], ids=["summary", "partitions"])
-def test_a_dask_model(rows, tmp_path):
+@pytest.mark.parametrize(
+    ("rows", "algorithm"),
+    [(ROWS, "auto"), (WIDE, "auto"), (WIDE, "exact")],
+    ids=["cells", "rows", "partitions"],
+)
+def test_a_dask_model(rows, algorithm, tmp_path):
     array = pytest.importorskip("dask.array")
-    model = modeseek.distributed.MeanShift(1.0).fit(array.from_array(rows, chunks=(50, -1)))
+    model = modeseek.distributed.MeanShift(1.0, algorithm=algorithm)
+    model.fit(array.from_array(rows, chunks=(50, -1)))
     save(model, tmp_path / "model")
     for copy in load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
         assert_same_answers(answers(copy, rows), answers(model, rows))

@@ -129,7 +129,7 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--algorithm",
         type=str.lower,
-        help="auto (the default), exact, dualtree, lattice, fourier, ifgt or lsh",
+        help="auto (the default), exact, dualtree, summary, lattice, fourier, ifgt or lsh",
     )
     add("--accuracy", type=float, help="allowed error of a step, in bandwidths; default: 0.01")
     add("--blurring", action="store_true", help="move the data too")

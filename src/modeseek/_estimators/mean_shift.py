@@ -29,8 +29,8 @@ class MeanShift(DensityClusterer):
         With "cosine" the bandwidth is in radians. With "haversine" rows are latitude and
         longitude in degrees, and the bandwidth is in metres.
     algorithm : str or an object from ``modeseek.engines``, default="auto"
-        "exact", "dualtree", "lattice", "fourier", "ifgt" or "lsh". "auto" takes the quickest that
-        meets ``accuracy``.
+        "exact", "dualtree", "summary", "lattice", "fourier", "ifgt" or "lsh". "auto" takes the
+        quickest that meets ``accuracy``.
     accuracy : float, default=0.01
         The allowed error of one step, in bandwidths.
     blurring : bool, default=False

@@ -96,7 +96,7 @@ def _table_jobs(folder: Path) -> Iterator[Job]:
             Settings(accuracy=1e-6),
             *(
                 Settings.checked(algorithm=a)
-                for a in ("exact", "dualtree", "fourier", "ifgt", "lsh")
+                for a in ("exact", "dualtree", "summary", "fourier", "ifgt", "lsh")
             ),
         ):
             yield from fit(small, OneBandwidth(settings, 2.0))

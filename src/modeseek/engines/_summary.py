@@ -29,8 +29,8 @@ _ROUGH_SHARES = 0.3, 0.008, 0.0004  # Steps are then off by about 0.15, 0.04 and
 _EXACT_SHARE = 1e-8  # What is left is rounding.
 _PROBES = 32  # positions at which the steps are checked against exact sums
 # The probes' mean error, over ``accuracy``. Errors add up along a path, and with larger ones weak
-# modes come and go.
-_ERROR = 0.15
+# modes come and go. Where the density is flat, and steps are shorter than usual, so is the error.
+_ERROR, _USUAL_STEP = 0.15, 0.2
 _SPREAD_AXES = 6  # A cell is taken to spread along no more than these.
 # A cell's farthest row may lie towards the query: in one of so many cases, and always if it would
 # outweigh the query's density by this factor.
@@ -90,7 +90,7 @@ class CellSums:
         self._cells, self.order = _as_gaussians(tree), tree.order
 
     @cached_property
-    def all_pairs(self) -> Engine:
+    def _all_pairs(self) -> Engine:
         return ExactEngine(self.problem)
 
     @cached_property
@@ -98,6 +98,11 @@ class CellSums:
         return DualTreeEngine(self.problem).precise()
 
     def __call__(self, queries: Array, share: float, farthest: float) -> Sums:
+        is_worth_a_trial = share < _ROUGH_SHARES[0] and len(queries) >= 4 * LANES
+        if is_worth_a_trial and self.mostly_opens(
+            queries[:: len(queries) // 8], share, _MOST_OPENED
+        ):
+            return self._all_pairs.evaluate(queries)
         # Fewer queries would not fill the vectors of all pairs.
         most_opened = _MOST_OPENED if len(queries) >= LANES else math.inf
         moments, densities = self._on_tree(queries, share, farthest, most_opened)
@@ -108,7 +113,7 @@ class CellSums:
         if is_far.any():
             result.amend(is_far, self._dual_tree.evaluate(queries[is_far]))
         if is_costly.any():
-            result.amend(is_costly, self.all_pairs.evaluate(queries[is_costly]))
+            result.amend(is_costly, self._all_pairs.evaluate(queries[is_costly]))
         return result
 
     def mostly_opens(self, queries: Array, share: float, fraction: float) -> bool:
@@ -138,7 +143,7 @@ class CellSums:
             )
 
         # A query's cost grows about as the inverse root of the share.
-        size = max(4, int(8000 * math.sqrt(share)))
+        size = max(2, int(4000 * math.sqrt(share) / self.problem.threads))
         run(task, chunks(len(queries), size), self.problem.threads)
         return moments, densities
 
@@ -202,25 +207,23 @@ class SummaryEngine(Engine):
     def _share(self) -> float:
         """It is halved until the probes' steps are right."""
         share, exact = _ROUGH_SHARES[1], AtShare(self.sums, _EXACT_SHARE).steps(self._probes)
+        flatness = min(float(np.median(lengths(exact))) / _USUAL_STEP, 1)
         while (share := share / 2) > _EXACT_SHARE:
             errors = lengths(AtShare(self.sums, share).steps(self._probes) - exact)
-            if math.sqrt(np.square(errors).mean()) <= _ERROR * self.sums.problem.accuracy:
+            if (
+                math.sqrt(np.square(errors).mean())
+                <= _ERROR * flatness * self.sums.problem.accuracy
+            ):
                 break
         return share
-
-    @cached_property
-    def _opens_most_rows(self) -> bool:
-        return self.sums.mostly_opens(self._probes, self._share, _MOST_OPENED)
 
     def rougher(self) -> list[Engine]:
         return [
             AtShare(self.sums, share)
             for share in _ROUGH_SHARES
-            if share > 8 * self._share
+            if share > 5 * self._share
             and not self.sums.mostly_opens(self._probes, share, _MOST_OPENED / 2)
         ]
 
     def evaluate(self, queries: Array) -> Sums:
-        if len(queries) >= LANES and self._opens_most_rows:
-            return self.sums.all_pairs.evaluate(queries)
         return self.sums(queries, self._share, _CLIMBING_RANGE)

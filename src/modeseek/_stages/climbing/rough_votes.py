@@ -22,6 +22,7 @@ N_CHECKED = 1000  # At least so many rows take accurate steps first.
 # For each engine, from the roughest on: the most steps that a row takes with it, and how many rows
 # must need it for each checked one, which has to take them too.
 _STEPS_AND_ROWS = (4, 1.0), (9, 0.25), (14, 3.0)
+_FEW_ROWS = 2000  # With more, an even number of equal tasks keeps two threads busy.
 _SHORT_STEP = 0.02  # bandwidths; it is mostly error, so the path stops
 
 
@@ -45,7 +46,8 @@ class Tier(NamedTuple):
             return np.maximum(batch.paths.outcomes, -1), *(at[left] for at in waypoints)
 
         n_waypoints = WAYPOINT_STEPS.index(self.settings.max_iter) + 1
-        by_task = run(task, chunks(len(starts), MOST_VOTERS), self.settings.threads)
+        n_tasks = 2 * -(-len(starts) // (2 * MOST_VOTERS)) if len(starts) > _FEW_ROWS else 1
+        by_task = run(task, chunks(len(starts), -(-len(starts) // n_tasks)), self.settings.threads)
         modes, *waypoints = map(np.concatenate, zip(*by_task, strict=True))
         return modes, waypoints
 
