@@ -13,11 +13,11 @@ from .jit import helper, inline, loop
 from .simd import Vec, item, least, load, negative_lanes, put, store, total, zeros
 
 FAN = 16
-LEAF_BLOCKS = 3  # the most that the rows of one leaf fill
+LEAF_BLOCKS = 6  # the most that the rows of one leaf fill
 PADDING = 8  # Rows are padded with zeros to a multiple of this many columns.
 FARTHEST = 1e15  # Coordinates are clipped to this, so that squares stay finite.
 _UNUSED = 4e15  # the coordinates of a centre that no row should join
-_ROWS_PER_LEAF = 20  # on average
+_ROWS_PER_LEAF = 44  # on average; with fewer, opening the leaves costs more than it saves
 _TRAINING_ROWS, _ROUNDS = 256, 2
 
 

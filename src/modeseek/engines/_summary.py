@@ -25,7 +25,7 @@ from ._contract import Engine, EngineConfig, Problem, Sums, gaussian_only
 from ._dualtree import DualTreeEngine, near_share
 from ._exact import ExactEngine
 
-_ROUGH_SHARES = 0.3, 0.008, 0.0004  # Steps are then off by about 0.15, 0.04 and 0.01 bandwidths.
+_ROUGH_SHARES = 0.3, 0.008, 0.001  # Steps are then off by about 0.12, 0.03 and 0.01 bandwidths.
 _EXACT_SHARE = 1e-8  # What is left is rounding.
 _PROBES = 32  # positions at which the steps are checked against exact sums
 # The probes' mean error, over ``accuracy``. Errors add up along a path, and with larger ones weak
