@@ -10,7 +10,7 @@ from typing import NamedTuple
 import dask
 import numpy as np
 from dask.delayed import Delayed
-from sklearn.metrics.cluster import contingency_matrix
+from scipy.stats.contingency import crosstab
 
 from .._stages.climbing.climber import Climber
 from .._stages.operator import MeanShiftOperator
@@ -101,5 +101,5 @@ def share_moved(problem: Problem, labels: Array, settings: Settings, radius: flo
     halved = MeanShiftOperator(replace(problem, points=points, weights=weights), Summary(), radius)
     climber = Climber(halved, settings)
     reached = climber.assign_modes(problem.points[some])
-    table = contingency_matrix(labels[some], climber.modes.groups[reached])
+    table = crosstab(labels[some], climber.modes.groups[reached]).count
     return 1 - min(table.max(axis=0).sum(), table.max(axis=1).sum()) / len(some)

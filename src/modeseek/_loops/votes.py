@@ -19,8 +19,8 @@ class Roll(NamedTuple):
     labels: Array  # [block, lane], as floats
     centres: Array  # of the blocks, themselves in blocks
     limits: Array  # the squared distance from its centre beyond which a block cannot vote
-    reach: float  # of the nearest voter
-    horizon: float  # of the others
+    reaches: Array  # [block, lane]: a query must lie within that of its nearest voter
+    horizon: float  # None votes from farther away.
     margin: float  # A voter counts if any with another label is this many times as far.
 
 
@@ -58,9 +58,9 @@ def vote(
                 some = load(squares, i * FAN, FAN)
             where, lowest = if_less(some, lowest, first, where), minimum(some, lowest)
         k = lowest_lane(lowest)
-        if not lane(lowest, k) < roll.reach**2:
-            continue
         nearest[q] = int(lane(where, k)) + k
+        if not lane(lowest, k) < item(roll.reaches, nearest[q]) ** 2:
+            continue
         label, others, counts = item(roll.labels, nearest[q]), zero + math.inf, zero
         for i in range(count):
             apart = load(roll.labels, item(blocks, i) * FAN, FAN) - label

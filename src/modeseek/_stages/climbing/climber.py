@@ -103,10 +103,10 @@ class Climber:
         """By votes after rough steps, and for the rows that are left by a climb."""
         modes = np.full(len(starts), -1, np.int32)
         if rough:
-            modes = rough.modes(starts, self.modes.groups)
+            modes = rough.modes(starts, self.modes)
         if len(left := np.flatnonzero(modes < 0)):
             if voters:
-                voters.begin(self.modes.groups)
+                voters.begin(self.modes)
             batch = advance_paths(
                 self.operator, self.settings, starts[left], known, voters, progress
             )

@@ -15,6 +15,7 @@ from ..._support.threads import chunks, run
 from ..._types import Array
 from ..operator import MeanShiftOperator
 from ..settings import Settings
+from .found_modes import FoundModes
 from .stepping import advance_paths
 from .votes import AFTER_ROUGH_STEPS, MOST_VOTERS, WAYPOINT_STEPS, Voters
 
@@ -76,8 +77,8 @@ class RoughVotes:
         self._checked, self._checked_modes, self._n_rest, self._n_in_use = checked, modes, n_rest, 0
         self._passed_on: list[tuple[Voters, Array, list[Array]]] = []
 
-    def modes(self, starts: Array, groups: Array) -> Array:
-        """The modes of a random batch, or -1. ``groups`` is of the modes found so far."""
+    def modes(self, starts: Array, found: FoundModes) -> Array:
+        """The modes of a random batch, or -1."""
         modes, rows = np.full(len(starts), -1, np.int32), np.arange(len(starts))
         self._passed_on = []
         for number, tier in enumerate(self._tiers):
@@ -86,7 +87,7 @@ class RoughVotes:
                     break
                 tier.voters.add(tier.climb(self._checked)[1], self._checked_modes, is_checked=True)
                 self._n_in_use += 1
-            tier.voters.begin(groups)
+            tier.voters.begin(found)
             modes[rows], waypoints = tier.climb(starts[rows] if number else starts)
             if not len(rows := rows[modes[rows] < 0]):
                 break

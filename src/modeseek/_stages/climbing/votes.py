@@ -15,6 +15,7 @@ from ..._spatial.kd_tree import build_tree
 from ..._support.arrays import lengths
 from ..._support.threads import chunks, run
 from ..._types import Array
+from .found_modes import FoundModes
 
 # In bandwidths. A path with no voter within the first may be on its way to a mode of its own, and
 # none votes from beyond the second.
@@ -30,11 +31,12 @@ _NONE = np.empty(0, np.intp)
 class Rule(NamedTuple):
     quorum: int  # the fewest voters that decide
     margin: float  # A voter counts if any for another mode is this many times as far.
+    reach: float  # of a voter, times 1 - λ, where steps near its mode contract by λ
 
 
 # After rough steps the quorum is checked, and a wrong vote misplaces one row. After accurate ones
 # the path goes on to vote itself, so it must be well clear of the border.
-AFTER_ROUGH_STEPS, AFTER_ACCURATE_STEPS = Rule(8, 1.0), Rule(4, 3.0)
+AFTER_ROUGH_STEPS, AFTER_ACCURATE_STEPS = Rule(8, 1.0, 20.0), Rule(4, 3.0, 2.0)
 
 
 class Voters:
@@ -46,7 +48,8 @@ class Voters:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
         self._batches: list[list[Array]] = []
-        self._modes, self._groups, self._n_checked = _NONE, _NONE, 0
+        self._modes, self._n_voting, self._n_checked = _NONE, 0, 0
+        self._found: FoundModes | None = None
         self._polls: dict[int, Poll] = {}
 
     def add(self, waypoints: list[Array], modes: Array, is_checked: bool = False) -> None:
@@ -57,19 +60,19 @@ class Voters:
             self._modes = np.append(self._modes, modes[new])
             self._n_checked += len(new) * is_checked
 
-    def begin(self, groups: Array) -> None:
-        """Let the added paths vote, given the modes' groups, unless they are too few to matter."""
-        if len(self._modes) > 1.1 * len(self._groups):
-            self._groups, self._polls = groups[self._modes], {}
+    def begin(self, found: FoundModes) -> None:
+        """Let the added paths vote, unless they are too few to matter."""
+        if len(self._modes) > 1.1 * self._n_voting:
+            self._found, self._n_voting, self._polls = found, len(self._modes), {}
 
     def modes(self, n_steps: int, positions: Array, threads: int) -> Array:
         """The modes of paths that so many steps have brought here, or -1."""
-        if (count := len(self._groups)) < self._rule.quorum:
+        if self._found is None or (count := self._n_voting) < self._rule.quorum:
             return np.full(len(positions), -1, np.int32)
         if (last := bisect.bisect(WAYPOINT_STEPS, n_steps) - 1) not in self._polls:
             at = np.concatenate([batch[min(last, len(batch) - 1)] for batch in self._batches])
             self._polls[last] = Poll(
-                at[:count], self._modes[:count], self._groups, self._n_checked, self._rule
+                at[:count], self._modes[:count], self._found, self._n_checked, self._rule
             )
         return self._polls[last].modes(positions, threads)
 
@@ -79,9 +82,12 @@ class Poll:
     the others."""
 
     def __init__(
-        self, positions: Array, modes: Array, groups: Array, n_checked: int, rule: Rule
+        self, positions: Array, modes: Array, found: FoundModes, n_checked: int, rule: Rule
     ) -> None:
-        self._roll, places = _roll_of(positions, groups, rule.margin)
+        groups = found.groups[modes]
+        # A weak mode's basin may end close to the paths that reach it.
+        reaches = np.clip(rule.reach * (1 - found.contraction[modes]), 0, _REACH)
+        self._roll, places = _roll_of(positions, groups, reaches, rule.margin)
         self._modes = np.full(self._roll.labels.size, -1, np.int32)
         self._modes[places] = np.where(groups >= 0, modes, -1)
 
@@ -110,7 +116,9 @@ class Poll:
         return np.concatenate(run(decide, chunks(len(positions), _QUERIES_PER_TASK), threads))
 
 
-def _roll_of(positions: Array, labels: Array, margin: float) -> tuple[votes.Roll, Array]:
+def _roll_of(
+    positions: Array, labels: Array, reaches: Array, margin: float
+) -> tuple[votes.Roll, Array]:
     """The roll, and each voter's place in it. A block is a leaf of a kd-tree."""
     tree = build_tree(positions, FAN, split_at_gaps=False)
     starts = np.sort(tree.nodes.ranges[tree.nodes.child == 0, 0])
@@ -124,7 +132,7 @@ def _roll_of(positions: Array, labels: Array, margin: float) -> tuple[votes.Roll
         _in_blocks(labels[:, None], places, 0)[:, 0],
         _in_blocks(centres, blocks, 0),
         _in_blocks(np.square(radii + _HORIZON)[:, None], blocks, -1).ravel(),
-        _REACH,
+        _in_blocks(reaches[:, None], places, 0)[:, 0],
         _HORIZON,
         margin,
     )
