@@ -1,6 +1,7 @@
 """Georeferenced rasters, tiles and polygons."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,9 +112,9 @@ def test_a_format_without_georeferencing_is_warned_of(capsys):
 def test_without_the_extra(monkeypatch, capsys):
     save(np.int16([np.where(HOLE, -9999, 300 * FIELDS)]), nodata=-9999)
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    assert main(["segment", "in.tif", "-q"]) == 0
-    assert "CRS, transform and any mask are lost" in capsys.readouterr().err
-    assert_fields(tifffile.imread("in.labels.tif"))
+    assert main(["segment", "in.tif", "-q"]) == 1
+    assert "pip install 'modeseek[geo]'" in capsys.readouterr().err
+    assert not Path("in.labels.tif").exists()
 
 
 def scene(rng, shape=(300, 420)):

@@ -156,7 +156,12 @@ def _cluster_flags(parser: argparse.ArgumentParser) -> None:
 def _explore_flags(parser: argparse.ArgumentParser) -> None:
     _table_flags(parser, "vectors, or else coordinates, or else the measurements", is_raw=True)
     add = parser.add_argument_group("clustering").add_argument
-    add("--ignore", type=_names, metavar="A,B", help="columns that are never clustered")
+    add(
+        "--ignore",
+        type=_names,
+        metavar="A,B",
+        help="columns to keep out of the clusters and the report",
+    )
     add(
         "--prepare", action=argparse.BooleanOptionalAction, help="transform and scale; default: yes"
     )
@@ -165,6 +170,7 @@ def _explore_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("writing").add_argument
     _output_flag(add)
     add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
+    add("--show", type=_names, metavar="A,B", help="identifiers or texts that the report may hold")
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 
 

@@ -20,7 +20,7 @@ from .._support.wording import counted, listed
 from .._tables.describe import describe_clusters
 from .._types import Array, State
 from .preparation import Preparation, Prepared
-from .roles import CATEGORY, Roles, assign_roles, doubts
+from .roles import CATEGORY, MEASUREMENT, Roles, assign_roles, doubts
 
 
 class Exploration:
@@ -71,7 +71,7 @@ class Exploration:
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page: a picture of the rows, and a card for each cluster.
 
-        It holds a sample of the rows, so share it as you would the data.
+        It holds a sample of the rows, without identifiers or free text unless ``show`` named them.
         """
         with Outputs() as outputs:
             draft = outputs.draft(os.fspath(path), (".html",))
@@ -112,6 +112,7 @@ def explore(
     columns: Sequence[str] | None = None,
     *,
     ignore: Sequence[str] = (),
+    show: Sequence[str] = (),
     prepare: bool = True,
     n_clusters: int | None = None,
     n_jobs: int | None = None,
@@ -128,7 +129,9 @@ def explore(
     columns : sequence of str, optional
         Cluster exactly these. They may include categories.
     ignore : sequence of str, optional
-        Never cluster these.
+        Never cluster these, and keep them out of the report and the model.
+    show : sequence of str, optional
+        Identifiers or free text that the report may hold, such as a name.
     prepare : bool, default=True
         Transform skewed measurements, and bring all to like spreads.
     n_clusters, n_jobs, verbose
@@ -150,8 +153,8 @@ def explore(
     array([0, 0, 0, 1, 1, 1])
     """
     table = _table_of(data)
-    named = [columns] if isinstance(columns, str) else columns
-    roles = assign_roles(table, named, [ignore] if isinstance(ignore, str) else ignore)
+    named = None if columns is None else _as_names(columns)
+    roles = assign_roles(table, named, _as_names(ignore), _as_names(show))
     return explore_table(table, roles, prepare, n_clusters, n_jobs, verbose)
 
 
@@ -195,6 +198,10 @@ def explore_table(
     return found
 
 
+def _as_names(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
 def _table_of(data: object) -> Table:
     if isinstance(data, str | os.PathLike):
         return tables.read_table(os.fspath(data), Dialect())
@@ -205,9 +212,8 @@ def _table_of(data: object) -> Table:
 
 def _described(table: Table, roles: Roles) -> Table:
     """Identifiers and dates describe no cluster."""
-    telling = (j for j, kind in roles.set_aside.items() if kind in (CATEGORY, "a measurement"))
-    unnamed = set(range(len(table.names))) - set(roles.set_aside)
-    chosen = sorted({*unnamed, *telling} - set(roles.vector))
+    telling = (j for j, kind in roles.set_aside.items() if kind in (CATEGORY, MEASUREMENT))
+    chosen = sorted({*roles.clustered, *telling} - set(roles.vector))
     chosen = chosen or roles.vector
     names, cells = [table.names[j] for j in chosen], [table.columns[j] for j in chosen]
     return replace(table, names=names, columns=cells, header=[])
@@ -239,7 +245,7 @@ def _notes_on_columns(table: Table, roles: Roles) -> list[str]:
         names = listed(
             [table.names[j] for j, own in sorted(roles.set_aside.items()) if own == kind]
         )
-        describes = kind in (CATEGORY, "a measurement")
+        describes = kind in (CATEGORY, MEASUREMENT)
         use = "Used only to describe the clusters" if describes else "Carried along"
         notes.append(f"{use}, being {kind}: {names}.")
     return notes

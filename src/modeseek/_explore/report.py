@@ -23,10 +23,11 @@ from ..plot._tables import sample
 from ..plot._web_rows import rows_figure
 from . import trust
 from .preparation import Prepared
-from .roles import CATEGORY, TEXT, Roles
+from .roles import CATEGORY, DATE, MEASUREMENT, Roles
 
 _MOST_ROWS, _MOST_CARDS = 15_000, 200  # So the page stays well under 10 MB.
 _MOST_COLUMNS, _TYPICAL_ROWS = 8, 3
+_TELLING = CATEGORY, MEASUREMENT, DATE  # Columns of other kinds could identify a person.
 _TRUST = [(0.85, "solid"), (0.6, "fair"), (0.0, "shaky")]  # Hennig's rules of thumb
 
 
@@ -113,10 +114,10 @@ def _typical(model: AdaptiveMeanShift, rows: Array, cluster: int) -> Array:
 
 
 def _row_texts(table: Table, roles: Roles, rows: Array, between: str, most: int) -> list[str]:
-    """Each row's number and its main cells, text first, in at most so many characters."""
-    others = [j for j in range(len(table.names)) if j not in roles.vector]
-    rank = {TEXT: 0, None: 1, CATEGORY: 2}
-    chosen = sorted(others, key=lambda j: rank.get(roles.set_aside.get(j), 3))[:_MOST_COLUMNS]
+    """Each row's number and its main cells, in at most so many characters."""
+    telling = (j for kind in _TELLING for j, own in sorted(roles.set_aside.items()) if own == kind)
+    allowed = dict.fromkeys([*roles.shown, *sorted(roles.clustered), *telling])
+    chosen = [j for j in allowed if j not in roles.vector][: max(_MOST_COLUMNS, len(roles.shown))]
     cells = []
     for j in chosen:
         column = plain(table.columns[j]).take(rows)

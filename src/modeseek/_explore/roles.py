@@ -19,8 +19,10 @@ from .._tables.traits import as_category
 _RESULT = re.compile(r"(cluster|probability)(_\d+)?", re.IGNORECASE)
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?"
 _WITH_A_UNIT = r"[-+]?\d[\d.,]* ?[\pL°%][\pL°%/²³]{0,5}"
+# Three words, or a script that has no spaces.
+_PROSE = r"(?s).*(\S\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}).*"
 CATEGORY, TEXT = "a category", "free text or an identifier"
-WITH_UNITS = "numbers with units"
+WITH_UNITS, MEASUREMENT, DATE = "numbers with units", "a measurement", "a date or a time"
 
 
 @dataclass
@@ -32,19 +34,25 @@ class Roles:
     measurements: list[int] = field(default_factory=list)
     categories: list[int] = field(default_factory=list)  # those to cluster, which the user named
     set_aside: dict[int, str] = field(default_factory=dict)  # each with what it is
+    shown: list[int] = field(default_factory=list)  # identifiers and texts that a report may hold
 
     @property
     def clustered(self) -> list[int]:
         return self.vector + self.coordinates + self.measurements + self.categories
 
 
-def assign_roles(table: Table, named: Sequence[str] | None, ignore: Sequence[str]) -> Roles:
+def assign_roles(
+    table: Table, named: Sequence[str] | None, ignore: Sequence[str], show: Sequence[str]
+) -> Roles:
     ignored = {columns.find(table, name) for name in ignore}
     chosen = None if named is None else [columns.find(table, name) for name in named]
     if chosen is not None and (
         not chosen or len(set(chosen)) < len(chosen) or ignored & set(chosen)
     ):
         raise ValueError("`columns` must name one or more columns, each once and not in `ignore`")
+    shown = list(dict.fromkeys(columns.find(table, name) for name in show))
+    if ignored & set(shown):
+        raise ValueError("a column in `ignore` is in no report, so `show` cannot name it")
     every, numeric = range(len(table.names)), set(columns.numeric(table))
     roles = Roles(set_aside=dict.fromkeys(ignored, "named in `ignore`"))
     candidates = [j for j in chosen or every if j not in ignored]
@@ -70,9 +78,12 @@ def assign_roles(table: Table, named: Sequence[str] | None, ignore: Sequence[str
                 roles.set_aside[j] = kind
         if chosen is None:
             _set_flags_aside(table, roles)
-    if chosen is None and (roles.vector or roles.coordinates or table.places):
-        for j in set(every) - ignored - set(roles.clustered):
-            roles.set_aside[j] = _kind(table, j, j in numeric) or "a measurement"
+    for j in set(every) - set(roles.set_aside) - set(roles.clustered):
+        kind = _kind(table, j, j in numeric) or MEASUREMENT
+        roles.set_aside[j] = TEXT if chosen and kind == WITH_UNITS else kind
+    roles.shown = list(
+        dict.fromkeys(shown + (_embedded_text(table, roles) if roles.vector else []))
+    )
     if not roles.clustered:
         reasons = [f"{table.names[j]} is {kind}" for j, kind in sorted(roles.set_aside.items())]
         raise ValueError(
@@ -93,6 +104,16 @@ def doubts(table: Table, roles: Roles) -> list[str]:
     return found
 
 
+def _embedded_text(table: Table, roles: Roles) -> list[int]:
+    """The column that the vectors were probably made from: the longest that reads as prose."""
+    lengths = {}
+    for j in (j for j, kind in roles.set_aside.items() if kind == TEXT):
+        cells = as_text(numbers.sample(plain(table.columns[j]))).drop_null()
+        if numbers.matches(cells, _PROSE).to_numpy(zero_copy_only=False).mean() > 0.5:
+            lengths[j] = sum(map(len, cells.to_pylist())) / len(cells)
+    return sorted(lengths, key=lengths.__getitem__)[-1:]
+
+
 def _coordinates(table: Table, candidates: list[int], numeric: set[int]) -> list[int]:
     if table.places:
         found = table.places.columns[1::-1] if table.places.geographic else []
@@ -111,7 +132,7 @@ def _kind(table: Table, j: int, is_numeric: bool) -> str | None:
     if _RESULT.fullmatch(name.strip()):
         return "an earlier result"
     if pa.types.is_temporal(column.type) or (table.cofactors and name.lower() == "time"):
-        return "a date or a time"
+        return DATE
     if not is_numeric:
         if holds_vectors(column):
             return "a further column of vectors"
@@ -121,7 +142,7 @@ def _kind(table: Table, j: int, is_numeric: bool) -> str | None:
         ):
             return "empty"
         if numbers.matches(cells, _DATE).to_numpy(zero_copy_only=False).mean() > 0.9:
-            return "a date or a time"
+            return DATE
         has_units = numbers.matches(cells, _WITH_A_UNIT).to_numpy(zero_copy_only=False).mean() > 0.9
         if has_units and len(cells.unique()) > 10:  # Fewer are classes, such as 1st or 64GB.
             return WITH_UNITS

@@ -30,6 +30,7 @@ def explore_file(
     *,
     report: str | None = None,
     ignore: Sequence[str] = (),
+    show: Sequence[str] = (),
     prepare: bool = True,
     n_clusters: int | None = None,
     n_jobs: int | None = None,
@@ -47,7 +48,7 @@ def explore_file(
             outputs.optional(report, (".html",)),
         )
         table = tables.read_table(source, dialect)
-        roles = assign_roles(table, selection.columns, ignore)
+        roles = assign_roles(table, selection.columns, ignore, show)
         measured = roles.coordinates + roles.measurements
         table_out = _writable(table, measured, bool(roles.coordinates), drafts)
         found = explore_table(table, roles, prepare, n_clusters, n_jobs, verbose)

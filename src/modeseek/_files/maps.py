@@ -32,7 +32,7 @@ def save_map(
 ) -> None:
     """Write a zoomable map of clustered places, as one HTML page.
 
-    It needs the network only for its base tiles.
+    It uses the network only if the reader clicks for base tiles.
 
     Parameters
     ----------

@@ -10,7 +10,7 @@ from .._io import point_clouds, vector_files, write_tables
 from .._io.outputs import PICTURES, Outputs, keep_input
 from .._io.table import Places, Table, distinct_names, from_columns, unused_name
 from .._stages.clustering import Clustering
-from .._support.wording import counted, listed
+from .._support.wording import counted, listed, no_formula
 from .._types import Array
 from . import pictures, profiles
 from .outlines import write_outlines
@@ -147,7 +147,11 @@ def _center_table(given: Input, found: Clustering, extents: Extents) -> Table:
         more["stability"] = found.details["cluster_stability_"].round(4)
     else:
         more["log_density"] = found.details["cluster_log_density_"]
-    names = [unused_name(given.names, "cluster"), *given.names]
+    is_vector = len(given.names) > len(given.chosen)  # Its entries' names are not the user's own.
+    names = [
+        unused_name(given.names, "cluster"),
+        *map(no_formula if is_vector else str, given.names),
+    ]
     table = from_columns(names, [np.arange(len(found.sizes)), *found.centers.T])
     for name, values in (more | extents.columns(given.metric)).items():
         table = table.with_column(name, values)

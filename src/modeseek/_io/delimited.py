@@ -19,8 +19,6 @@ _SEPARATORS = [",", ";", "\t", "|", " "]
 _SNIFFED = 8_000  # characters
 _BLOCK = 1 << 22  # bytes that Arrow parses at a time; a row must fit in one
 
-csv.field_size_limit(1 << 30)
-
 
 @dataclass(frozen=True)
 class _Text:
@@ -50,6 +48,14 @@ class _Text:
 
 
 def read_delimited(data: bytes, dialect: Dialect) -> Table:
+    limit = csv.field_size_limit(1 << 30)
+    try:
+        return _read(data, dialect)
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _read(data: bytes, dialect: Dialect) -> Table:
     if re.match(rb"FCS\d\.\d    ", data):
         raise ValueError("it is an FCS file; its name must end in .fcs")
     data = _as_utf8(data, dialect.encoding)

@@ -5,12 +5,11 @@ import secrets
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PREFIX = ".modeseek-"
+_PREFIX, _N_DIGITS = ".modeseek-", 12
 
 
 @contextmanager
@@ -20,12 +19,11 @@ def draft_folder(parent: Path | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="modeseek-") as private:
             yield Path(private)
         return
-    for left in parent.glob(f"{_PREFIX}*"):
+    for left in parent.glob(_PREFIX + "[0-9a-f]" * _N_DIGITS):
         with suppress(OSError):
-            if _is_abandoned(left):
-                shutil.rmtree(left)
+            _remove_if_abandoned(left)
     # A private folder would pass its access rights on to the files, on Windows.
-    (folder := parent / f"{_PREFIX}{secrets.token_hex(6)}").mkdir()
+    (folder := parent / f"{_PREFIX}{secrets.token_hex(_N_DIGITS // 2)}").mkdir()
     try:
         with open(folder / (".lock" if sys.platform == "win32" else ".new"), "wb") as lock:
             with suppress(OSError):  # Some network drives have no locks.
@@ -44,11 +42,10 @@ def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _is_abandoned(folder: Path) -> bool:
-    """It raises OSError while the writer holds the lock or, on Windows, the open file."""
-    if not (folder / ".lock").exists():  # It is being made, or is from an earlier release.
-        return time.time() - folder.stat().st_mtime > 60
+def _remove_if_abandoned(folder: Path) -> None:
+    """It raises OSError if the folder has no lock file, and so may not be ours, and while the
+    writer holds the lock or, on Windows, the open file."""
     with open(folder / ".lock", "r+b") as lock:
         _lock(lock.fileno())
     (folder / ".lock").unlink()
-    return True
+    shutil.rmtree(folder)

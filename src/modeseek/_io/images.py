@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +16,8 @@ from .image_file import ImageFile, Voxel, chosen_bands, upright
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 LABEL_SUFFIXES = (*TIFF_SUFFIXES, ".png", ".npy")
-_WITHOUT_RASTERIO = (
-    "its CRS, transform and any mask are lost, and the outputs are plain images; to keep them, "
-    "pip install 'modeseek[geo]'"
+_NEEDS_RASTERIO = (
+    "its CRS, transform, no-data or mask would be lost; to keep them, pip install 'modeseek[geo]'"
 )
 
 
@@ -29,9 +27,10 @@ def open_image(
 ) -> Iterator[ImageFile]:
     if not Path(name).is_file():
         raise ValueError("there is no such file")
-    for library in "tifffile", "imagecodecs", "rasterio":
-        logging.getLogger(library).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("tifffile", "imagecodecs", "rasterio")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         try:
             is_tiff = Path(name).suffix.lower() in TIFF_SUFFIXES
             stack.enter_context(warnings.catch_warnings(action="ignore"))
@@ -49,8 +48,9 @@ def _tiff(name: str, bands: list[int] | None, series: int | None, stack: ExitSta
         from .rasters import open_raster
 
         return open_raster(name, bands, stack)
-    image = tiffs.read_tiff(name, bands, series)
-    return replace(image, warnings=[_WITHOUT_RASTERIO]) if is_map else image
+    if is_map:
+        raise ValueError(_NEEDS_RASTERIO)
+    return tiffs.read_tiff(name, bands, series)
 
 
 def _other(name: str, bands: list[int] | None, stack: ExitStack) -> ImageFile:
@@ -60,13 +60,15 @@ def _other(name: str, bands: list[int] | None, stack: ExitStack) -> ImageFile:
         from .rasters import open_raster
 
         return open_raster(name, bands, stack)
-    image = _pillow(name, bands)
-    return replace(image, warnings=[_WITHOUT_RASTERIO]) if is_map else image
+    if is_map:
+        raise ValueError(_NEEDS_RASTERIO)
+    return _pillow(name, bands, stack)
 
 
-def _pillow(name: str, wanted_bands: list[int] | None) -> ImageFile:
+def _pillow(name: str, wanted_bands: list[int] | None, stack: ExitStack) -> ImageFile:
     from PIL import Image as Pillow
 
+    stack.callback(setattr, Pillow, "MAX_IMAGE_PIXELS", Pillow.MAX_IMAGE_PIXELS)
     Pillow.MAX_IMAGE_PIXELS = None  # Ours is checked instead.
     with Pillow.open(name) as file:
         check_size(file.width * file.height, 1)

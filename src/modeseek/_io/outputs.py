@@ -4,11 +4,12 @@ import os
 import shutil
 import sys
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from .drafts import draft_folder
+from .layers import other_layers
 
 PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
@@ -37,6 +38,8 @@ class Outputs(ExitStack):
             raise ValueError(f"cannot write {name}: that folder is for the rows alone")
         if target and target.is_dir():
             raise ValueError(f"cannot write {name}: it is a folder")
+        if target and target.is_file() and (others := other_layers(target, suffix)):
+            raise ValueError(f"cannot write {name}: that would lose its {others}; name a new file")
         return self._reserve(name, target, suffix)
 
     def folder(self, name: str) -> Path:
@@ -80,11 +83,8 @@ class Outputs(ExitStack):
 
 def keep_input(source: str | Path, *targets: str | Path | None) -> None:
     """Refuse outputs that would replace the input with something else."""
-    for target in targets:
-        if (
-            target
-            and Path(target).exists()
-            and Path(source).exists()
-            and Path(target).samefile(source)
-        ):
-            raise ValueError(f"{target} is the input; writing there would lose it")
+    for target in filter(None, targets):
+        with suppress(OSError):  # Either may not exist.
+            given = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
+            if os.path.samestat(given, os.stat(target)):
+                raise ValueError(f"{target} is the input; writing there would lose it")

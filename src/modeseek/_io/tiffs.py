@@ -66,9 +66,8 @@ def read_tiff(name: str, wanted_bands: list[int] | None, wanted_series: int | No
         orientation = int(page.tags.valueof("Orientation", 1))
         pixels = upright(pixels, orientation)
         voxel = _voxel(file, page, number, "".join(a for a in axes if a not in "CS"))
-        left_out = len(file.series) - len(series) if wanted_series is None else 0
         present = numbers_only(pixels)
-        if (empty := page.tags.valueof("GDAL_NODATA")) is not None:  # in a stack, or without GDAL
+        if (empty := page.tags.valueof("GDAL_NODATA")) is not None:  # in a stack
             stored = [b - 1 for b in wanted_bands or [] if 0 < b <= pixels.shape[-1]] or slice(None)
             with np.errstate(over="ignore"):
                 present = both(present, (pixels[..., stored] != float(empty)).all(axis=-1))
@@ -77,14 +76,12 @@ def read_tiff(name: str, wanted_bands: list[int] | None, wanted_series: int | No
     alphas = [first_extra + i for i, kind in enumerate(page.extrasamples) if kind]
     bands = chosen_bands(pixels.shape[-1], alphas, wanted_bands)
     is_coloured = page.photometric in (*_COLOURED, *_LAB)
-    warning = f"only the first of its {left_out + 1} images is read; `series` chooses another"
     return ImageFile.of(
         pixels if bands == [*range(pixels.shape[-1])] else pixels[..., bands],
         present,
         alpha=bool(alphas),
         srgb=is_coloured and bands[: len(bands) - bool(alphas)] == [0, 1, 2],
         voxel=voxel,
-        warnings=[warning] * (left_out > 0 and not is_map(name)),
     )
 
 
@@ -97,7 +94,8 @@ def _chosen_series(file: Any, wanted: int | None) -> tuple[int, list[Any]]:
         first = everything[0]
         # Pages that were appended one by one are listed as a series each.
         is_stack = first.axes in ("YX", "YXS") and all(s.shape == first.shape for s in everything)
-        return 0, everything if is_stack else [first]
+        if is_stack or len(everything) == 1:
+            return 0, everything
     if wanted is None or not 1 <= wanted <= len(everything):
         names = ", ".join(f"{k} ({series.name})" for k, series in enumerate(everything[:12], 1))
         raise ValueError(f"it holds the images {names}; choose one, as with `series=1`")

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from . import numbers
 from .cell_types import as_text, plain
 from .header import HEAD, Row, find_layout
+from .layers import SHEET
 from .table import Column, Dialect, Table
 
 _LIMITS = 1_048_575, 16_384, 32_767  # rows, columns and characters in a cell
@@ -136,7 +137,7 @@ def write_workbook(table: Table, path: Path) -> None:
     # The archive is made in memory, because one that fails on a full disk complains again at exit.
     archive = io.BytesIO()
     book = xlsxwriter.Workbook(archive, {"constant_memory": True, "tmpdir": str(path.parent)})
-    sheet = book.add_worksheet()
+    sheet = book.add_worksheet(SHEET)
     formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
     columns = [table.mixed.get(j) or _cells(column) for j, column in enumerate(table.columns)]
     for r, row in enumerate([table.names, *zip(*columns, strict=True)]):

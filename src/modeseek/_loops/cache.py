@@ -1,6 +1,7 @@
 """Numba's cache on disk, made safe against damaged files and a full disk."""
 
 import contextlib
+import itertools
 import zlib
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,14 @@ def _checksum(data: bytes) -> bytes:
 
 class _CheckedFiles(IndexDataCacheFile):
     """A damaged file counts as a missing one, so the loop is compiled and stored again."""
+
+    def save(self, key: Any, data: Any) -> None:
+        """The code goes first. An index that was written alone could point to an older file."""
+        index = self._load_index()
+        names = map(self._data_name, itertools.count(1))
+        index.setdefault(key, next(name for name in names if name not in index.values()))
+        self._save_data(index[key], data)
+        self._save_index(index)
 
     def _dump(self, value: Any) -> bytes:
         data = super()._dump(value)

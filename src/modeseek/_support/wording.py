@@ -23,3 +23,8 @@ def shortened(number: float, scale: float | None = None) -> str:
         return f"{number:.4g}"
     grouping = "," if abs(number) >= 10_000 else ""
     return f"{number:{grouping}.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+
+
+def no_formula(name: str) -> str:
+    """A user's name, for the start of a text that a spreadsheet might be given."""
+    return f"'{name}'" if name.lstrip().startswith(("=", "+", "-", "@")) else name

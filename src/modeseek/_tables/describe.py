@@ -10,6 +10,7 @@ from .._io import columns
 from .._io.frames import as_table
 from .._io.table import distinct_names
 from .._support import checks
+from .._support.wording import no_formula
 from .._types import Array
 from .traits import Category, as_category, sampled_rows, traits
 
@@ -62,8 +63,10 @@ def describe_clusters(table: object, labels: ArrayLike) -> pa.Table:
             quantile = np.nanquantile if np.isnan(own := values[rows]).any() else np.quantile
             quantiles[cluster] = quantile(own, list(_QUANTILES.values()), axis=0)
     for j, name in enumerate(names):
-        result += [(f"{name}_{key}", quantiles[:, q, j]) for q, key in enumerate(_QUANTILES)]
-    result += [(f"{c.name}_commonest", _commonest(c, members)) for c in categories]
+        result += [
+            (f"{no_formula(name)}_{key}", quantiles[:, q, j]) for q, key in enumerate(_QUANTILES)
+        ]
+    result += [(f"{no_formula(c.name)}_commonest", _commonest(c, members)) for c in categories]
 
     # Every cluster has some rows in the sample, which are weighted to stand for all of its own.
     sample = np.union1d(sampled_rows(*values.shape), [row for rows in members for row in rows[:20]])

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from .._io import numbers
 from .._io.cell_types import as_text, plain
 from .._io.table import Column
-from .._support.wording import shortened
+from .._support.wording import no_formula, shortened
 from .._types import Array
 
 _SAMPLE = 1 << 21  # cells, from which the averages are taken
@@ -78,7 +78,7 @@ def traits(
             between = own_sums / own_totals - (sums - own_sums) / (totals - own_totals)
             gaps = np.nan_to_num(np.abs(between) / deviations, posinf=0)
             measured = [
-                _compared(names[j], values[:, j], weights, is_member, deviations[j])
+                _compared(no_formula(names[j]), values[:, j], weights, is_member, deviations[j])
                 for j in np.argsort(-gaps, kind="stable")[:_MOST_TRAITS]
                 if gaps[j] >= min(_NOTABLE, gaps.max()) > 0
             ]
@@ -112,5 +112,7 @@ def _enriched(categories: list[Category], is_member: Array, weights: Array) -> l
         top = own.argmax()
         share, elsewhere = own[top] / own.sum(), rest[top] / rest.sum()
         if share >= _TYPICAL and share - elsewhere >= _ENRICHED and values[top]:
-            found.append((elsewhere - share, f"{name} {values[top][:30]} in {share:.0%}"))
+            found.append(
+                (elsewhere - share, f"{no_formula(name)} {values[top][:30]} in {share:.0%}")
+            )
     return [trait for _, trait in sorted(found)[:2]]

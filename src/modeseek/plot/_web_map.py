@@ -1,4 +1,4 @@
-"""A zoomable map, as one page that needs the network only for its base tiles."""
+"""A zoomable map, as one page that uses the network only if the reader asks for base tiles."""
 
 import numpy as np
 from bokeh import embed, layouts, models, plotting, resources
@@ -14,6 +14,10 @@ TILES = "OpenTopoMap"
 _MOST_ROWS = 150_000  # They take about 5 MB.
 _MERCATOR_RADIUS = 6_378_137
 _LARGEST_CIRCLE = 44  # pixels across
+_SWITCH_TILES = """
+const others = figure.renderers.filter((renderer) => renderer != tiles);
+figure.renderers = cb_obj.visible ? [tiles, ...others] : others;
+"""
 _SHOW_PROFILE = """
 const hit = [...source.selected.indices].sort((a, b) => a - b).slice(0, 5);
 if (hit.length) panel.text = hit.map((i) => source.data.profile[i]).join("\\n");
@@ -29,6 +33,22 @@ def packed_colours(labels: Array) -> Array:
     """As the integers 0xRRGGBBAA."""
     channels = np.round(255 * colours(labels)).astype(np.uint32)
     return (channels << np.array([24, 16, 8], np.uint32)).sum(axis=1, dtype=np.uint32) | 255
+
+
+def add_tiles_on_request(figure: plotting.figure) -> None:
+    """Loading them tells their server what area is viewed, so they wait for a click.
+
+    The switch is an entry of the legend, which unlike a button needs none of Bokeh's widgets.
+    """
+    tiles = figure.add_tile(TILES, alpha=0.7)
+    figure.renderers.remove(tiles)  # If it were only hidden, the page would never count as drawn.
+    switch = figure.scatter([], [], marker="square", color="#7fae6a", visible=False)
+    on_click = models.CustomJS(args={"figure": figure, "tiles": tiles}, code=_SWITCH_TILES)
+    switch.js_on_change("visible", on_click)
+    entry = models.LegendItem(label=f"Click for a base map, from {TILES}", renderers=[switch])
+    legend = models.Legend(items=[entry], click_policy="hide", location="top_left", name="tiles")
+    legend.update(inactive_fill_alpha=0, padding=3, margin=2, glyph_width=0)
+    figure.add_layout(legend, "below")
 
 
 def web_map(
@@ -62,7 +82,7 @@ def web_map(
     figure.toolbar.logo = None
     figure.grid.visible = False
     figure.select_one(models.WheelZoomTool).zoom_on_axis = False
-    figure.add_tile(TILES, alpha=0.7)
+    add_tiles_on_request(figure)
 
     if rings:
         # Each ring moves as a whole to the side of the date line that the rows are on.

@@ -6,7 +6,7 @@ from bokeh import embed, models, plotting, resources
 from .._types import Array
 from ._map import main_view, unwrapped, western_edge
 from ._projection import middles
-from ._web_map import TILES, mercator, packed_colours
+from ._web_map import add_tiles_on_request, mercator, packed_colours
 
 _MOST_NUMBERED = 30
 _TOOLTIP = '<div style="white-space: pre-wrap; max-width: 280px">@text</div>'  # Bokeh escapes it.
@@ -27,7 +27,7 @@ def rows_figure(places: Array, labels: Array, texts: list[str], on_earth: bool) 
         places = unwrapped(places, western_edge(places[:, 1]))
         (left, right), (bottom, top) = mercator(np.array(main_view(places)))
         figure.x_range, figure.y_range = models.Range1d(left, right), models.Range1d(bottom, top)
-        figure.add_tile(TILES, alpha=0.7)
+        add_tiles_on_request(figure)
         places = np.column_stack(mercator(places))
     data = {"x": places[:, 0], "y": places[:, 1], "colour": packed_colours(labels), "text": texts}
     size = float(np.clip(200 / len(places) ** 0.5, 3, 8))
