@@ -22,8 +22,9 @@ from .votes import AFTER_ACCURATE_STEPS, Voters
 _NONE = np.empty(0, np.int32)
 # These set only the speed, and were timed on the tables of benchmarks/headline.py.
 _PATHS_PER_THREAD = 1 << 14
-_PAIRS_IN_A_SMALL_STEP = 1e6  # It takes no longer than a vote's bookkeeping.
-_FIRST_BATCH, _GROWTH = 256, 4  # With a smaller one, its votes can swallow a basin that it missed.
+# The first batch climbs without votes, and those that follow can swallow a strip of a basin that it
+# missed. So it is as large as this many pairs in a step allow, within these limits.
+_FIRST_PAIRS, _FIRST_BATCH, _GROWTH = 2e7, (256, 1024), 4
 _LARGEST_BATCH = 1 << 17
 
 
@@ -77,7 +78,7 @@ class Climber:
         """When a step is expensive, random batches of growing size go first, so that their paths
         can vote on the later ones."""
         operator, settings, modes = self.operator, self.settings, np.empty(len(starts), np.int32)
-        size = max(_FIRST_BATCH, int(_PAIRS_IN_A_SMALL_STEP / len(operator.problem.points)))
+        size = int(np.clip(_FIRST_PAIRS / len(operator.problem.points), *_FIRST_BATCH))
         voters = rough = None
         if settings.uses("votes") and len(starts) > size:
             voters = Voters(AFTER_ACCURATE_STEPS)
