@@ -48,7 +48,21 @@ class Exploration:
     def __repr__(self) -> str:
         return "\n".join(self.notes)
 
-    def predict(self, new: object, n_clusters: int | None = None) -> Array:
+    def predict(
+        self,
+        new: object,
+        n_clusters: int | None = None,
+        *,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        separator: str | None = None,
+        skip_rows: int | None = None,
+        skip_footer: int = 0,
+        header: bool | None = None,
+        header_rows: int | None = None,
+        sheet: str | None = None,
+        layer: str | None = None,
+    ) -> Array:
         """Each row's cluster, after the same preparation.
 
         Parameters
@@ -57,12 +71,24 @@ class Exploration:
             The clustered columns are found by their names.
         n_clusters : int, optional
             Another level, such as one of ``model.levels_``.
+        encoding, decimal, separator, skip_rows, skip_footer, header, header_rows, sheet, layer
+            See :func:`explore`.
 
         Returns
         -------
         ndarray of shape (n_rows,)
         """
-        rows, kept, _ = self._preparation.apply(_table_of(new))
+        dialect = Dialect(
+            encoding,
+            decimal,
+            separator,
+            skip_rows,
+            skip_footer,
+            header,
+            header_rows,
+            sheet or layer,
+        )
+        rows, kept, _ = self._preparation.apply(_table_of(new, dialect))
         labels = np.full(len(kept), -1, np.intp)
         if kept.any():
             labels[kept] = self.model.predict(rows, n_clusters)
@@ -117,6 +143,15 @@ def explore(
     n_clusters: int | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    separator: str | None = None,
+    skip_rows: int | None = None,
+    skip_footer: int = 0,
+    header: bool | None = None,
+    header_rows: int | None = None,
+    sheet: str | None = None,
+    layer: str | None = None,
 ) -> Exploration:
     """Find the clusters in a raw table, and say what was done to it.
 
@@ -136,6 +171,9 @@ def explore(
         Transform skewed measurements, and bring all to like spreads.
     n_clusters, n_jobs, verbose
         See :class:`AdaptiveMeanShift`.
+    encoding, decimal, separator, skip_rows, skip_footer, header, header_rows, sheet, layer
+        How to read a file, where that is not found by itself: as the flags of the same names, in
+        :doc:`/command-line`.
 
     Returns
     -------
@@ -152,7 +190,10 @@ def explore(
     >>> explore({"name": list("abcdef"), "price": [1, 1.1, 1.2, 9, 9.1, 9.2]}).labels
     array([0, 0, 0, 1, 1, 1])
     """
-    table = _table_of(data)
+    dialect = Dialect(
+        encoding, decimal, separator, skip_rows, skip_footer, header, header_rows, sheet or layer
+    )
+    table = _table_of(data, dialect)
     named = None if columns is None else _as_names(columns)
     roles = assign_roles(table, named, _as_names(ignore), _as_names(show))
     return explore_table(table, roles, prepare, n_clusters, n_jobs, verbose)
@@ -202,9 +243,14 @@ def _as_names(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _table_of(data: object) -> Table:
+def _table_of(data: object, dialect: Dialect) -> Table:
     if isinstance(data, str | os.PathLike):
-        return tables.read_table(os.fspath(data), Dialect())
+        table = tables.read_table(os.fspath(data), dialect)
+        for warning in table.warnings:
+            warnings.warn(warning, stacklevel=3)
+        return table
+    if given := [name for name, value in vars(dialect).items() if value != getattr(Dialect, name)]:
+        raise ValueError(f"`{given[0]}` says how to read a file, and this table is in memory")
     if not len(table := as_table(data)):
         raise ValueError("the table has no rows")
     return table

@@ -87,7 +87,7 @@ def cluster_files(
             target = folder / f"part-{i:05d}-{Path(file.path).stem}.parquet"
             write = functools.partial(_write, file, target, reader)
             writes.append(dask.delayed(write)(labels, *shared))
-        counts, parts_extents = zip(*filter(None, dask.compute(*writes)), strict=True)
+        counts, parts_extents, of_files = zip(*filter(None, dask.compute(*writes)), strict=True)
         rows, noise, skipped = np.sum(counts, axis=0).tolist()
         extents = functools.reduce(Extents.followed_by, parts_extents)
         if centers:
@@ -99,6 +99,7 @@ def cluster_files(
     notes += method.notes(found)
     clusters = [profiles.describe(found, extents, first.metric, c) for c in extents.largest()]
     summary = results.summary(notes, found, rows, noise, clusters)
+    summary.warnings.extend(warning for own in of_files for warning in own)
     if others:
         summary.warnings.append(
             f"not read, as their names are not those of tables: {listed(others)}"
@@ -150,8 +151,9 @@ def _part(file: File, reader: _Reader) -> "Part":
 
 def _write(
     file: File, target: Path, reader: _Reader, labels: Array, centers: Array, scale: Array
-) -> tuple[list[int], Extents] | None:
-    """Return the counts of rows that were clustered, are noise and were skipped; and extents."""
+) -> tuple[list[int], Extents, list[str]] | None:
+    """Return the counts of rows that were clustered, are noise and were skipped; extents; and the
+    file's warnings."""
     if not (given := _read(file, reader)):
         return None
     table = results.with_result(given.table, "cluster", labels, given.kept, missing=-1)
@@ -162,4 +164,5 @@ def _write(
             typed[j] = pa.array(values, mask=np.isnan(values))
     write_tables.write(replace(table, columns=typed, separator=None), target)
     counts = [len(labels), int(np.count_nonzero(labels < 0)), len(given.kept) - len(labels)]
-    return counts, Extents.of(given, labels, centers, scale)
+    warnings = [f"{file.path}: {warning}" for warning in given.table.warnings]
+    return counts, Extents.of(given, labels, centers, scale), warnings

@@ -30,6 +30,8 @@ class Dialect:
         checks.whole("skip_rows", self.skip_rows or 0, 0)
         checks.whole("skip_footer", self.skip_footer, 0)
         checks.whole("header_rows", 1 if self.header_rows is None else self.header_rows)
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"`decimal` must be '.' or ','; got {self.decimal!r}")
         if self.separator is not None and len(self.separator.encode()) != 1:
             raise ValueError("`separator` must be one plain character, or tab")
 

@@ -39,7 +39,7 @@ def advance_paths(
     voters: Voters | None,
     progress: Progress,
 ) -> Batch:
-    """A path stops early in a ``known`` cell or by a vote. Without one, this is thread-safe."""
+    """A path stops early in a ``known`` cell or by a vote. This is thread-safe."""
     state, width, count = paths.start(starts), static_n_features(starts), len(starts)
     rule = _rule(operator, settings, starts)
     visited = shared_paths.no_visits(
