@@ -154,10 +154,11 @@ def test_bad_flags(flags, cause, capsys):
 
 
 def test_public_files(data_folder):
-    labels = {path.name: labels_of(path) for path in (data_folder / "formats").glob("*.*")}
+    maps = "RGB.byte.tif", "RGBA.uint16.tif"  # They need the extra, and are in test_rasters.py.
+    paths = (path for path in (data_folder / "formats").glob("*.*") if path.name not in maps)
+    labels = {path.name: labels_of(path) for path in paths}
     assert all(found.max() >= 1 for found in labels.values())
     upright, turned = (labels[f"Landscape_{k}.jpg"] for k in (1, 6))
     assert upright.shape == turned.shape == (1200, 1800)
     assert adjusted_rand_score(upright[::9, ::9].ravel(), turned[::9, ::9].ravel()) > 0.7
     assert labels["shapes_hyper.tif"].shape == (72, 128)
-    assert labels["RGBA.uint16.tif"].min() == 0
