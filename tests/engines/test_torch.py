@@ -159,6 +159,15 @@ def test_a_climb_stays_on_the_device_and_sheds_its_finished_rows(monkeypatch):
     assert climb[-1] < climb[0] == 400
 
 
+def test_votes_spare_steps_on_the_device_and_keep_the_clusters(monkeypatch):
+    x, sizes, sums = blobs(5000, 6)[0], [], exact.TorchExactEngine.sums
+    counting = lambda self, queries: sizes.append(len(queries)) or sums(self, queries)  # noqa: E731
+    monkeypatch.setattr(exact.TorchExactEngine, "sums", counting)
+    model = MeanShift(1.5, device=DEVICE).fit(x)
+    assert ari(model.labels_, MeanShift(1.5).fit_predict(x)) >= 0.999
+    assert sum(sizes) < 0.5 * model.n_iter_ * len(x)
+
+
 def test_only_fused_kernels_are_allowed(monkeypatch, rng, answered):
     def no_kernel(*arguments, **options):
         assert not torch.backends.cuda.math_sdp_enabled()

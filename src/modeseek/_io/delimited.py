@@ -5,7 +5,9 @@ import csv
 import io
 import itertools
 import re
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -47,15 +49,24 @@ class _Text:
             ) from error
 
 
-def read_delimited(data: bytes, dialect: Dialect) -> Table:
-    limit = csv.field_size_limit(1 << 30)
+_limits_before: list[int] = []  # one for each reading that is under way
+_LIMIT_LOCK = threading.Lock()
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The limit of ``csv`` is the whole process's, so the last thread to finish restores it."""
+    with _LIMIT_LOCK:
+        _limits_before.append(csv.field_size_limit(1 << 30))
     try:
-        return _read(data, dialect)
+        yield
     finally:
-        csv.field_size_limit(limit)
+        with _LIMIT_LOCK:
+            csv.field_size_limit(_limits_before.pop())
 
 
-def _read(data: bytes, dialect: Dialect) -> Table:
+@_cells_of_any_length()
+def read_delimited(data: bytes, dialect: Dialect) -> Table:
     if re.match(rb"FCS\d\.\d    ", data):
         raise ValueError("it is an FCS file; its name must end in .fcs")
     data = _as_utf8(data, dialect.encoding)

@@ -69,6 +69,8 @@ class Sums(NamedTuple):
 class Engine(ABC):
     """Prepared once for a problem, and evaluated many times, from any thread."""
 
+    climbs_on_device = False  # whether paths should stay on its device between steps
+
     @abstractmethod
     def evaluate(self, queries: Array) -> Sums: ...
 

@@ -108,15 +108,22 @@ class Climber:
         if len(left := np.flatnonzero(modes < 0)):
             if voters:
                 voters.begin(self.modes)
-            batch = advance_paths(
-                self.operator, self.settings, starts[left], known, voters, progress
-            )
+            batch = self._advance(starts[left], known, voters, progress)
             modes[left] = self._modes_of_paths([batch], known)
             if voters:
                 voters.add(batch.waypoints, modes[left])
         if rough:
             rough.learn(modes)
         return modes
+
+    def _advance(
+        self, starts: Array, known: Level | None, voters: Voters | None, progress: Progress
+    ) -> Batch:
+        if not self.operator.engine.climbs_on_device:
+            return advance_paths(self.operator, self.settings, starts, known, voters, progress)
+        from . import on_device
+
+        return on_device.advance_paths(self.operator, self.settings, starts, voters, progress)
 
     def _modes_of_paths(self, batches: list[Batch], known: Level | None) -> Array:
         """All batches' stalls are refined together, since a few cost as much as hundreds."""

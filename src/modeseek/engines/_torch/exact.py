@@ -23,6 +23,8 @@ _FEWEST_LOCAL_QUERIES, _MOST_MISSES = 256, 8
 class TorchExactEngine(Engine):
     """The points go to the device once, and stay there."""
 
+    climbs_on_device = True
+
     def __init__(self, problem: Problem) -> None:
         self.device, self._problem = torch_device(problem.device), problem
         self._precisions = [HALF, SINGLE] if problem.kernel.separable else []
