@@ -95,30 +95,36 @@ def test_in_a_browser(report, width):
         assert [line for line in browser.get_log("browser") if line["level"] == "SEVERE"] == []
 
 
-@pytest.mark.extra
-@pytest.mark.parametrize("command", ["explore --report", "cluster --metric haversine --plot"])
-def test_map_tiles_wait_for_a_click(command, tmp_path):
-    asked, page = [], tmp_path / "map.html"
+@pytest.fixture
+def tile_server():
+    """The address of a stand-in for the tile provider, and the paths asked of it."""
+    asked = []
 
     class Tiles(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
             self.send_error(404)
 
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()  # Also after a skip: on a closed socket the thread would spin.
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("command", ["explore --report", "cluster --metric haversine --plot"])
+def test_map_tiles_wait_for_a_click(command, tmp_path, tile_server):
+    (stand_in, asked), page = tile_server, tmp_path / "map.html"
     pd.DataFrame(gps_stops()[0][:500], columns=["lat", "lon"]).to_csv(
         tmp_path / "in.csv", index=False
     )
     assert main([*command.split(), str(page), str(tmp_path / "in.csv")]) == 0
-    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        real, stand_in = "https://a.tile.opentopomap.org", f"http://127.0.0.1:{server.server_port}"
-        text = page.read_text("utf-8")
-        assert real in text
-        page.write_text(text.replace(real, stand_in), "utf-8")
-        with opened(page) as (browser, wait):
-            switch = wait.until(lambda b: b.execute_script(TILE_SWITCH))
-            pointer_at(browser, *switch).pause(1).perform()
-            assert asked == []
-            pointer_at(browser, *switch).click().perform()
-            wait.until(lambda _: asked)
-        server.shutdown()
+    real, text = "https://a.tile.opentopomap.org", page.read_text("utf-8")
+    assert real in text
+    page.write_text(text.replace(real, stand_in), "utf-8")
+    with opened(page) as (browser, wait):
+        switch = wait.until(lambda b: b.execute_script(TILE_SWITCH))
+        pointer_at(browser, *switch).pause(1).perform()
+        assert asked == []
+        pointer_at(browser, *switch).click().perform()
+        wait.until(lambda _: asked)
