@@ -7,14 +7,21 @@ import numpy as np
 import pandas as pd
 from common import Data, duration, main, race, ratio, show
 
-from modeseek._files import reading
-from modeseek._io import tables, write_tables
-from modeseek._io.table import Dialect
+from modeseek._fixed.settings import Settings
+from modeseek._table import job
+from modeseek._table.formats.read import limit_threads, read_table
+from modeseek._table.formats.table import Dialect
+from modeseek._table.formats.write import write
+from modeseek._table.kinds import type_columns
+from modeseek._table.methods import OneBandwidth
+from modeseek._table.roles import Selection
+from modeseek._table.rows import Input
 
 
-def read(path: Path) -> reading.Input:
-    tables.limit_threads(1)
-    return reading.read(tables.read_table(str(path), Dialect()), reading.Selection())
+def read(path: Path) -> Input:
+    limit_threads(1)
+    typed = type_columns(read_table(str(path), Dialect()))
+    return job.prepare(typed, Dialect(), Selection(), OneBandwidth(Settings()))
 
 
 def wide(data: Data) -> None:
@@ -42,9 +49,7 @@ def long(data: Data) -> None:
         def with_pandas() -> None:
             getattr(getattr(pd, f"read_{kind}")(source), f"to_{kind}")(target, index=False)
 
-        (ours, _), (theirs, _) = race(
-            lambda: write_tables.write(read(source).table, target), with_pandas
-        )
+        (ours, _), (theirs, _) = race(lambda: write(read(source).table, target), with_pandas)
         return [kind, duration(ours), duration(theirs), ratio(ours / theirs)]
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """scikit-learn's mean shift, with the same results, on modeseek's loops.
 
 Change ``from sklearn.cluster import MeanShift`` to ``from modeseek.compat import MeanShift``.
-``docs/scikit-learn.md`` lists the few cases in which the results differ.
+``docs/how-to/scikit-learn.md`` lists the few cases in which the results differ.
 """
 
 import warnings

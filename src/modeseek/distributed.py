@@ -1,6 +1,6 @@
 """Mean shift on Dask arrays and data frames, which need not fit in any one machine's memory."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -12,23 +12,45 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._adaptive.model import AdaptiveModel
 from ._adaptive.params import AdaptiveParams
+from ._core.clustering import Clustering
+from ._core.findings import warn
 from ._dask import adaptive
 from ._dask.assign import labeller, predict
 from ._dask.fit import fit_partitions
 from ._dask.partitions import Part, part_of
-from ._estimators.base import all_or_nothing, publish, warn
+from ._estimators.base import all_or_nothing, publish
 from ._estimators.stored import Stored
-from ._stages.predictor import Predictor
-from ._stages.settings import Settings
+from ._fixed.predictor import Predictor
+from ._fixed.settings import Settings
+from ._metrics import metric_for
 from ._support import checks
 from ._support.progress import progress_bar
-from ._types import Array
+from ._types import Array, Progress, State
 
 __all__ = ["AdaptiveMeanShift", "MeanShift"]
 _PARTITIONED_ALIKE = "sample_weight must be a Dask collection that is partitioned as X is"
 
 
-class MeanShift(Stored, ClusterMixin, BaseEstimator):
+class _OnPartitions(Stored, ClusterMixin, BaseEstimator):
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters. Any weights are a Dask collection that is partitioned as X is."""
+        options = vars(self) | {"metric": metric_for(X, self.metric)}
+        with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
+            found = self._fit(_partitions(X, sample_weight), options, progress)
+        self.n_features_in_, self._columns = X.shape[1], _names(X)
+        is_array = hasattr(X, "chunks")
+        labels = _array(found.labels, X) if is_array else self._frame_labels(found.predictor, X)
+        publish(self, replace(found, labels=labels))
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Find the clusters, and return ``labels_``."""
+        return self.fit(X, y, sample_weight).labels_
+
+
+@dataclass(repr=False, eq=False)
+class MeanShift(_OnPartitions):
     """:class:`modeseek.MeanShift` for Dask collections, on whichever scheduler is active.
 
     Parameters
@@ -56,76 +78,27 @@ algorithm_, n_iter_
     array([0, 0, 0, 1, 1])
     """
 
-    _fitted: Predictor
+    _fitted: Predictor = field(init=False)
     _fitted_type = Predictor
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike | str = "auto",
-        *,
-        kernel: str = "gaussian",
-        metric: str = "euclidean",
-        algorithm: Any = "auto",
-        accuracy: float = 0.01,
-        step_size: float = 1.0,
-        min_cluster_size: float = 1,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.kernel = kernel
-        self.metric = metric
-        self.algorithm = algorithm
-        self.accuracy = accuracy
-        self.step_size = step_size
-        self.min_cluster_size = min_cluster_size
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
+    bandwidth: ArrayLike | str = "auto"
+    _: KW_ONLY
+    kernel: str = "gaussian"
+    metric: str = "euclidean"
+    algorithm: Any = "auto"
+    accuracy: float = 0.01
+    step_size: float = 1.0
+    min_cluster_size: float = 1
+    tol: float = 1e-3
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
-    @all_or_nothing
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the clusters.
+    def _fit(self, parts: list[Any], options: State, progress: Progress) -> Clustering:
+        return fit_partitions(parts, self.bandwidth, Settings.checked(**options), progress)
 
-        Parameters
-        ----------
-        X : dask.array.Array or dask.dataframe.DataFrame
-        y : ignored
-        sample_weight : dask.array.Array or dask.dataframe.Series, optional
-            Partitioned as the rows are.
-
-        Returns
-        -------
-        self
-        """
-        settings = Settings.checked(
-            kernel=self.kernel,
-            metric=self.metric,
-            algorithm=self.algorithm,
-            accuracy=self.accuracy,
-            step_size=self.step_size,
-            min_cluster_size=self.min_cluster_size,
-            tol=self.tol,
-            max_iter=self.max_iter,
-            random_state=self.random_state,
-        )
-        parts = _partitions(X, sample_weight)
-        with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            clustering = fit_partitions(parts, self.bandwidth, settings, progress)
-        self.n_features_in_, self._columns = X.shape[1], _names(X)
-        if hasattr(X, "chunks"):
-            labels = _array(clustering.labels, X)
-        else:
-            labels = _column(X, labeller(clustering.predictor, None))
-        publish(self, replace(clustering, labels=labels))
-        return self
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Find the clusters, and return ``labels_``."""
-        return self.fit(X, y, sample_weight).labels_
+    def _frame_labels(self, predictor: Predictor, X: Any) -> Any:
+        return _column(X, labeller(predictor, None))
 
     def predict(self, X: Any) -> Any:
         """The cluster that each row climbs to, as a lazy collection like ``labels_``."""
@@ -136,7 +109,8 @@ algorithm_, n_iter_
         return _column(X, labeller(self._fitted, parts))
 
 
-class AdaptiveMeanShift(Stored, ClusterMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class AdaptiveMeanShift(_OnPartitions):
     """:class:`modeseek.AdaptiveMeanShift` for Dask collections, on whichever scheduler is active.
 
     It is fitted to a sample of up to 200,000 distinct rows, or 16 million values, which does not
@@ -164,60 +138,35 @@ class AdaptiveMeanShift(Stored, ClusterMixin, BaseEstimator):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    _fitted: AdaptiveModel
+    _fitted: AdaptiveModel = field(init=False)
     _fitted_type = AdaptiveModel
 
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        metric: str = "euclidean",
-        n_clusters: int | None = None,
-        min_cluster_size: float | str = "auto",
-        noise: bool = False,
-        rescale: bool | str = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.n_clusters = n_clusters
-        self.min_cluster_size = min_cluster_size
-        self.noise = noise
-        self.rescale = rescale
-        self.verbose = verbose
+    n_neighbors: int | str = "auto"
+    _: KW_ONLY
+    metric: str = "euclidean"
+    n_clusters: int | None = None
+    min_cluster_size: float | str = "auto"
+    noise: bool = False
+    rescale: bool | str = "auto"
+    verbose: bool = False
 
-    @all_or_nothing
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the clusters. The arguments are those of :meth:`MeanShift.fit`."""
-        params = AdaptiveParams.checked(
-            n_neighbors=self.n_neighbors,
-            metric=self.metric,
-            n_clusters=self.n_clusters,
-            min_cluster_size=self.min_cluster_size,
-            noise=self.noise,
-            rescale=self.rescale,
+    def _fit(self, parts: list[Any], options: State, progress: Progress) -> Clustering:
+        return adaptive.fit_partitions(
+            parts, checks.taken(AdaptiveParams.checked, options), progress
         )
-        with progress_bar("Mean shift", checks.flag("verbose", self.verbose)) as progress:
-            found = adaptive.fit_partitions(_partitions(X, sample_weight), params, progress)
-        self.n_features_in_, self._columns = X.shape[1], _names(X)
-        labels = (
-            _array(found.labels, X) if hasattr(X, "chunks") else _voted(found.predictor, X, None)
-        )
-        publish(self, replace(found, labels=labels))
-        return self
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Find the clusters, and return ``labels_``."""
-        return self.fit(X, y, sample_weight).labels_
+    def _frame_labels(self, predictor: AdaptiveModel, X: Any, n_clusters: int | None = None) -> Any:
+        model = predictor.with_jobs(1)
+        return _column(X, partial(adaptive.predict_part, model, n_clusters=n_clusters))
 
     def predict(self, X: Any, n_clusters: int | None = None) -> Any:
         """Each row's cluster, at any level, as a lazy collection like ``labels_``."""
         check_is_fitted(self)
         parts = _partitions_like_the_fit(self, X)
         level = None if n_clusters is None else checks.whole("n_clusters", n_clusters)
-        warn(self._fitted.level(level).doubts)
+        warn(self._fitted.level(level).findings)
         if not hasattr(X, "chunks"):
-            return _voted(self._fitted, X, level)
+            return self._frame_labels(self._fitted, X, level)
         model = adaptive.shared_model(self._fitted)
         return _array(
             [dask.delayed(adaptive.predict_part)(model, part, level) for part in parts], X
@@ -232,10 +181,6 @@ class AdaptiveMeanShift(Stored, ClusterMixin, BaseEstimator):
     def scale_(self) -> Array:
         check_is_fitted(self)
         return self._fitted.space.scale(self.n_features_in_)
-
-
-def _voted(model: AdaptiveModel, frame: Any, n_clusters: int | None) -> Any:
-    return _column(frame, partial(adaptive.predict_part, model.with_jobs(1), n_clusters=n_clusters))
 
 
 def _partitions_like_the_fit(model: MeanShift | AdaptiveMeanShift, X: Any) -> list[Any]:

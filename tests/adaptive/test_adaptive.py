@@ -248,7 +248,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     )
     assert set(duckdb.read_parquet("out.parquet").fetchnumpy()["cluster"]) == {-1, 0, 1, 2, 3, 4}
     for wrong, cause in (
-        (["--noise"], "needs --adaptive"),
+        (["--rescale"], "needs --adaptive"),
         (["--adaptive", "--bandwidth", "1"], "does not go"),
     ):
         with pytest.raises(SystemExit):

@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import blobs
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score as ari, silhouette_score
 from sklearn.mixture import GaussianMixture
 
 from modeseek._adaptive import communities
@@ -29,8 +28,8 @@ from modeseek._adaptive.sample import Sample
 from modeseek._adaptive.spaces.rows import distinct_rows
 from modeseek._adaptive.spaces.spreading import spread_steps
 from modeseek._adaptive.tree_building import build_hierarchy
+from modeseek._core.dataset import Dataset
 from modeseek._metrics import EUCLIDEAN
-from modeseek._stages.dataset import Dataset
 from modeseek._support.arrays import product
 
 PARAMS = AdaptiveParams()

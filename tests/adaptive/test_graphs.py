@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import blobs, sparse_topics, topics
 from scipy.sparse import csr_array, issparse, vstack
 from scipy.spatial.distance import cdist, pdist
-from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import adjusted_rand_score as ari, pairwise_distances
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize

@@ -31,7 +31,7 @@ def regret(judge, examples):
 def test_every_feature_is_used_and_has_its_sentence(examples):
     computed, judge = set(examples[0].features), trained_judge()
     assert computed == {*judge.scorer.names, *(n.removeprefix("max ") for n in judge.gate.names)}
-    page = (Path(__file__).parents[2] / "docs" / "judge.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "adaptive-method.md").read_text("utf-8")
     documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert {name.partition(":")[0] for name in computed} == set(documented)
 

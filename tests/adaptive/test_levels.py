@@ -131,7 +131,7 @@ def test_the_picture_keeps_clusters_together_and_numbers_them(tmp_path):
 
 
 def test_a_released_model_has_all_but_the_picture():
-    model = load(Path(__file__).parents[1] / "releases/60cd86a/models/adaptive_many.modeseek")
+    model = load(Path(__file__).parents[1] / "formats/60cd86a/adaptive_many.modeseek")
     assert len(model.cluster_sizes_) in model.levels_
     assert_array_equal(model.predict_proba(MANY, 2).argmax(axis=1), model.cut(2))
     assert is_valid_linkage(model.linkage_)

@@ -70,6 +70,7 @@ def test_density_is_within_rtol(shape, columns):
         assert np.abs(np.expm1(model.score_samples(queries) - logs)).max() <= rtol
 
 
+@pytest.mark.extra  # It compiles a changed copy of the loops, which is slow.
 def test_loosened_rules_are_caught(tmp_path):
     """The tests above, run on a copy of the package whose rules prune too much, must fail."""
     copy = tmp_path / "modeseek"

@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from paper import PAPER, PLANAR
 from samples import blobs
-from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import normalized_mutual_info_score as nmi
+from sklearn.metrics import adjusted_rand_score as ari, normalized_mutual_info_score as nmi
 
 from modeseek import KernelDensity, MeanShift
 

@@ -92,7 +92,7 @@ def test_what_is_hidden_has_no_say(method, rng):
     expected = segment(PHOTO, method=method, mask=mask)
     assert_array_equal(expected == 0, ~mask)
     noise = np.where(mask[..., None], PHOTO, rng.integers(256, size=PHOTO.shape, dtype=np.uint8))
-    assert_array_equal(segment(np.dstack([noise, mask * np.uint8(9)]), method=method), expected)
+    assert_array_equal(segment(np.dstack([noise, mask * np.uint8(255)]), method=method), expected)
     holes = np.where(mask[..., None], PHOTO / 255, np.nan)
     assert_array_equal(segment(np.ma.masked_invalid(holes), method=method), expected)
     assert not segment(PHOTO, method=method, mask=np.zeros_like(mask)).any()
@@ -103,8 +103,9 @@ def test_channel_axis(rng):
     expected = 1 + halves((40, 40), 1)
     assert_array_equal(segment(bands, channel_axis=0), expected)
     assert_array_equal(segment(np.moveaxis(bands, 0, -1)), expected)
-    with pytest.warns(UserWarning, match="channel_axis=0"):
-        assert_array_equal(segment(bands), np.broadcast_to(expected, bands.shape))
+    with pytest.raises(ValueError, match="channel_axis=0"):
+        segment(bands)
+    assert_array_equal(segment(bands, channel_axis=None), np.broadcast_to(expected, bands.shape))
     assert_array_equal(
         segment(np.moveaxis(bands[:4], 0, -1).clip(0).round(), alpha=False), expected
     )
@@ -115,6 +116,22 @@ def test_bands_in_units_of_their_own(method):
     across = halves((40, 40), 1)
     labels = segment(np.dstack([3000.0 * across, 0.002 * across.T]), method=method)
     assert adjusted_rand_score((across + 2 * across.T).ravel(), labels.ravel()) == 1
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_a_fourth_channel_is_opacity_only_if_it_looks_like_it(dtype):
+    across, white = halves((40, 40), 1), {"u1": 255, "u2": 65535, "f4": 1}[dtype]
+    grey = [np.full((40, 40), white / 2)] * 3
+    for low, high in (0.2, 0.8), (0, 0.5):
+        infrared = white * np.where(across, high, low)
+        assert_array_equal(segment(np.dstack([*grey, infrared]).astype(dtype)), 1 + across)
+    assert_array_equal(segment(np.dstack([*grey, white * 1.0 * across]).astype(dtype)), across)
+
+
+def test_a_border_of_no_data_is_masked():
+    fields = halves((40, 40), 1)
+    labels = segment(np.pad(1000 + 10.0 * fields, 6, constant_values=-9999))
+    assert_array_equal(labels, np.pad(1 + fields, 6))
 
 
 def test_a_noisy_volume(rng):
@@ -175,7 +192,7 @@ def test_filter_smooths_within_edges(dtype, channels, rng):
         shape
     )
     image = (top * (clean + rng.normal(0, 0.005, shape))).astype(dtype)
-    smooth = mean_shift_filter(image)
+    smooth = mean_shift_filter(image, alpha=channels == (4,))
     assert (smooth.dtype, smooth.shape) == (image.dtype, image.shape)
     if channels == (4,):
         assert_array_equal(smooth[..., 3], image[..., 3])

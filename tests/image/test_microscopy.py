@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from modeseek import mean_shift_filter, segment
 from modeseek._cli.main import main
-from modeseek._io.images import open_image
+from modeseek._image.formats.images import open_image
 
 RGB = np.uint8([(220, 30, 30), (30, 200, 30), (20, 20, 120)])[
     np.arange(3).repeat(32).reshape(12, 8)

@@ -1,4 +1,4 @@
-"""The code in the README and the docs runs, and prints what it says that it does."""
+"""The examples in the docs, today's and the last release's, run and print what they say."""
 
 import re
 import shlex
@@ -13,21 +13,21 @@ from modeseek._cli.main import main
 ROOT = Path(__file__).parents[2]
 PAGES = [
     page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if "```python" in page.read_text("utf-8")
-]
+] + sorted(ROOT.glob("tests/last_release/*.txt"))
 
 
 @pytest.mark.extra
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    code = page.read_text("utf-8")
+    if page.suffix == ".md":
+        code = "\n".join(re.findall(r"```python\n(.*?)```", code, re.DOTALL))
     if "modeseek.distributed" in code:
         pytest.importorskip("dask")
-    if "geopandas" in code:
-        pytest.importorskip("geopandas")
-    if page.stem in ("bertopic", "scanpy"):
-        pytest.importorskip(page.stem)
+    for library in re.findall("geopandas|bertopic|scanpy", code):
+        pytest.importorskip(library)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     exec(code, {})
@@ -51,6 +51,6 @@ def test_the_readmes_first_command(tmp_path, monkeypatch, capsys):
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)

@@ -166,7 +166,7 @@ def writing(folder, target, before):
     code = f"""
 import os, resource, signal, sys
 from modeseek._cli.main import program
-from modeseek._io import write_tables
+from modeseek._table.formats import write as write_tables
 signal.signal(signal.SIGINT, signal.default_int_handler)
 write = write_tables.write
 def disturbed(table, path):

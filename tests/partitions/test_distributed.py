@@ -190,7 +190,7 @@ def test_command_line(client, folder, remote):
 
 def test_a_bad_file_is_named(folder, capsys):
     Path("in/e.csv").write_text("id,x,y\n0001,1,2\n0002,oops,3\n")
-    assert main(["cluster", "in", "-o", "out"]) == 1
+    assert main(["cluster", "in", "--missing", "error", "-o", "out"]) == 1
     assert "e.csv: row 2, column 'x'" in capsys.readouterr().err
     assert os.listdir() == ["in"]
 
@@ -204,7 +204,7 @@ def test_centres_in_the_wrong_place(folder, capsys, name, cause):
 
 
 def test_an_interrupted_write_leaves_nothing(folder, monkeypatch):
-    from modeseek._io import write_tables
+    from modeseek._table.formats import write as write_tables
 
     def write(table, path, **options):
         if "part-00003" in path.name:

@@ -6,11 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from paper import PAPER, PLANAR, transcription
 from samples import blobs
-from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import normalized_mutual_info_score as nmi
+from sklearn.metrics import adjusted_rand_score as ari, normalized_mutual_info_score as nmi
 
 from modeseek import DensitySketch, RandomFeatureMeanShift
-from modeseek._stages.merge import join_nearby
+from modeseek._fixed.merge import join_nearby
 
 SAMPLERS = ["halton", "sobol", "monte-carlo", "orthogonal"]
 KERNELS = {

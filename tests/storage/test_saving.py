@@ -27,7 +27,7 @@ FIXTURES = [
     pytest.param(
         path, marks=[pytest.mark.extra] * ("dask" in path.stem), id=path.parent.name + path.name
     )
-    for folder in sorted([*FORMATS.iterdir(), *FORMATS.parent.glob("releases/*/models")])
+    for folder in sorted(FORMATS.iterdir())
     for path in sorted([*folder.glob("*.pickle"), *folder.glob("*.modeseek")])
 ]
 
@@ -101,7 +101,7 @@ def test_a_dask_model(rows, algorithm, tmp_path):
 def test_pickles_hold_no_private_class_and_may_be_mapped(name, tmp_path):
     make, rows = MODELS[name]
     joblib.dump(model := make(), tmp_path / "model")
-    assert b"_stages" not in pickle.dumps(model)
+    assert b"modeseek._fixed" not in pickle.dumps(model)
     assert_same_answers(answers(joblib.load(tmp_path / "model", "r"), rows), answers(model, rows))
 
 
@@ -182,13 +182,45 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     assert list(saved.parent.iterdir()) == [saved]
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "_stages.mode_set\nRememberedRows",
+        "_stages.settings\nSettings",
+        "_stages.transform\nTransform",
+    ],
+)
+def test_the_classes_in_a_pickled_dask_graph_are_found(name):
+    assert pickle.loads(f"cmodeseek.{name}\n.".encode()).__name__ == name.split()[1]
+
+
+def test_a_pickled_exploration_opens_in_a_new_process():
+    code = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).notes[0])"
+    arguments = [sys.executable, "-c", code, FORMATS / "explorations" / "5.pickled"]
+    assert subprocess.run(arguments, capture_output=True, text=True).stdout.startswith("3 clusters")
+
+
 class TestPredictCommand:
     @pytest.fixture
     def frame(self, tmp_path, monkeypatch):
         monkeypatch.chdir(tmp_path)
         frame = pd.DataFrame(blobs(2500, 3, spread=2, apart=7)[0] * (1, 5, 1), columns=list("abc"))
         frame.to_csv("fit.csv", index=False)
-        assert main(["cluster", "fit.csv", "-o", "out.csv", "--save-model", "m.modeseek"]) == 0
+        assert (
+            main(
+                [
+                    "cluster",
+                    "fit.csv",
+                    "--bandwidth",
+                    "auto",
+                    "-o",
+                    "out.csv",
+                    "--save-model",
+                    "m.modeseek",
+                ]
+            )
+            == 0
+        )
         return frame
 
     def test_columns_are_found_by_name(self, frame):

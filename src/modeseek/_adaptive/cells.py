@@ -6,12 +6,11 @@ import numpy as np
 
 from .._loops.louvain import Network
 from .._spatial.neighbour_search import build_index
-from .._stages.climbing.shared_paths import final_leaders
-from .._support.tallies import best_of_each, renumbered
+from .._support.tallies import best_of_each, final_leaders, renumbered
 from .._types import Array
 from .borders import Borders, Groups, components, unlinked
 from .communities import merged, moved
-from .density import Density
+from .density import NodeDensity
 from .graph import Graph
 
 _FEW_NODES = 150  # Up to here, each node is a cell.
@@ -33,7 +32,7 @@ def finest_resolution(n_nodes: int) -> float:
     return max(_LEAST_RESOLUTION, n_nodes / _NODES_PER_RESOLUTION)
 
 
-def find_cells(graph: Graph, density: Density, network: Network) -> Cells:
+def find_cells(graph: Graph, density: NodeDensity, network: Network) -> Cells:
     """Each node climbs to a mode. Single steps make ragged borders, which modularity mends."""
     labels = np.arange(len(graph), dtype=np.int32)
     if len(graph) > _FEW_NODES:
@@ -41,7 +40,7 @@ def find_cells(graph: Graph, density: Density, network: Network) -> Cells:
     return summed(graph, density, network, labels)
 
 
-def small_basins(density: Density) -> Array:
+def small_basins(density: NodeDensity) -> Array:
     """Each node steps to the nearest of its closest neighbours that is denser, if any is. With more
     nodes it looks further, so that the basins grow too."""
     heights, steps = density.heights, np.arange(len(density.heights), dtype=np.int32)
@@ -54,7 +53,7 @@ def small_basins(density: Density) -> Array:
     return renumbered(final_leaders(steps))
 
 
-def summed(graph: Graph, density: Density, network: Network, labels: Array) -> Cells:
+def summed(graph: Graph, density: NodeDensity, network: Network, labels: Array) -> Cells:
     """The cells that these labels make. They are numbered from 0, with no gaps."""
     from scipy.sparse import coo_array
 

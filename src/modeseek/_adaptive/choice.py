@@ -10,7 +10,7 @@ from .candidates.pool import Pool
 from .features import describe
 from .judge import trained_judge
 
-# Of the gate's probability of one hump: above the first the clusters are called weak, and above
+# Of the gate's probability of one mode: above the first the clusters are called weak, and above
 # the second there are none.
 DOUBTFUL, SURE = 0.3, 0.85
 

@@ -6,10 +6,10 @@ from .._loops import louvain
 from .._loops.louvain import Network
 from .._support.tallies import renumbered
 from .._types import Array
-from .density import Density
+from .density import NodeDensity
 
 
-def network_of(density: Density) -> Network:
+def network_of(density: NodeDensity) -> Network:
     """Each node has the links to its own neighbours, and none from others."""
     n_nodes, k = density.indices.shape
     volumes = np.einsum("nk->n", density.links).astype(float)

@@ -13,7 +13,7 @@ _HIGHEST_DIMENSION = 6  # Beyond it, the estimate of a density is mostly noise.
 _HUB = 40  # A hub is one of the two nearest neighbours of more nodes than this.
 
 
-class Density(NamedTuple):
+class NodeDensity(NamedTuple):
     indices: Array  # [node, k]: its neighbours
     links: Array  # [node, k]: their weights, all positive
     masses: Array  # The roots of the weights, so that no repeated row outweighs its cluster.
@@ -32,7 +32,7 @@ def hub_factors(indices: Array) -> Array:
     return np.maximum(listings / _HUB, 1).astype(np.float32)
 
 
-def estimate_density(graph: Graph) -> Density:
+def estimate_density(graph: Graph) -> NodeDensity:
     # Of a handful of nodes, most must lie outside each other's kernels.
     k = min(graph.indices.shape[1], max(graph.n_close, len(graph) // 3))
     indices, distances = np.ascontiguousarray(graph.indices[:, :k]), graph.distances[:, :k]
@@ -59,7 +59,7 @@ def estimate_density(graph: Graph) -> Density:
         np.maximum(kernel, np.float32(1e-20), out=links[rows])
 
     graph.by_tasks(fill)
-    return Density(indices, links, masses, heights)
+    return NodeDensity(indices, links, masses, heights)
 
 
 def _kernel(distances: Array, own_inverse: Array, their_inverse: Array) -> Array:

@@ -5,10 +5,11 @@ from typing import cast
 
 import numpy as np
 
+from .._core.clustering import Clustering
+from .._core.dataset import BACKGROUND, Dataset, labels_of_modes
+from .._core.findings import Finding, Severity
+from .._core.remembered import RememberedRows
 from .._spatial.neighbour_search import Neighbours
-from .._stages.clustering import Clustering, Doubt
-from .._stages.dataset import Dataset, labels_of_modes
-from .._stages.mode_set import BACKGROUND, RememberedRows
 from .._support.progress import silent
 from .._support.tallies import tally
 from .._types import Array, Progress
@@ -25,15 +26,17 @@ from .spaces import DenseRows, Precomputed, Space, SparseRows
 from .spaces.base import Fitted
 from .tree_building import build_hierarchy
 
-_WEAK_STRUCTURE = Doubt(
-    "clusters",
-    "The structure is weak: a single hump could split as clearly by chance, so these clusters may "
+_WEAK_STRUCTURE = Finding(
+    "The structure is weak: unimodal rows could split as clearly by chance, so these clusters may "
     "only slice a continuum.",
+    Severity.CLUSTERS,
 )
-_NO_STRUCTURE = Doubt(
-    "clusters",
-    "No structure was found: the rows split no more clearly than a single hump does by chance, so "
-    "they are one cluster. To divide them anyway, give n_clusters.",
+_NO_STRUCTURE = Finding(
+    "No structure was found: the rows split no more clearly than unimodal ones do by chance, so "
+    "they are one cluster.",
+    Severity.CLUSTERS,
+    "n_clusters",
+    "To divide them anyway, give `n_clusters`.",
 )
 
 
@@ -61,16 +64,9 @@ def fit_adaptive(
     model, row_leaves, strengths = _with_rows(model, found, partition, data)
 
     level, order = model.level(params.n_clusters), graph.index.order
-    details = {
-        "cluster_stability_": model.stability(level),
-        "exemplars_": found.first_rows[order[peaks[level.peaks]]],
-        "probabilities_": strengths,
-        "_row_modes": row_leaves,
-        "_row_points": found.row_points.astype(np.int32),
-    }
-    doubts = level.doubts
+    findings = level.findings
     if params.n_clusters is None and len(graph) > 1 and choice.one_hump > DOUBTFUL:
-        doubts += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else _NO_STRUCTURE,)
+        findings += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else _NO_STRUCTURE,)
     chosen = model.modes.positions[level.peaks], order[members[level.peaks]], shares[level.peaks]
     progress(1.0)
     return Clustering(
@@ -79,8 +75,12 @@ def fit_adaptive(
         level.sizes,
         level.peaks,
         model,
-        details,
-        doubts,
+        findings,
+        stability=model.stability(level),
+        exemplars=found.first_rows[order[peaks[level.peaks]]],
+        probabilities=strengths,
+        row_leaves=row_leaves,
+        row_points=found.row_points.astype(np.int32),
     )
 
 

@@ -22,7 +22,7 @@ _ROWS_PER_TASK = 8192
 Result = TypeVar("Result")
 
 
-class Places(NamedTuple):
+class Coordinates(NamedTuple):
     """In place of an index, for a graph that came without points: coordinates made up from it."""
 
     points: Array
@@ -33,7 +33,7 @@ class Places(NamedTuple):
 class Graph:
     """Its nodes are the points in the index's order, which keeps neighbours close in memory."""
 
-    index: NeighbourIndex | Places
+    index: NeighbourIndex | Coordinates
     indices: Array  # [node, k]: its neighbours, from the nearest on
     distances: Array  # [node, k]
     weights: Array | None

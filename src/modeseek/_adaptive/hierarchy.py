@@ -4,8 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from .._stages.climbing.shared_paths import final_leaders
-from .._support.tallies import renumbered
+from .._support.tallies import final_leaders, renumbered
 from .._types import Array, State
 
 

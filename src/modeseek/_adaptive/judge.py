@@ -1,6 +1,6 @@
 """The judge: two small networks, which ``training/`` fits.
 
-One scores the candidates. The other, the gate, says how likely the rows are to be one hump.
+One scores the candidates. The other, the gate, says how likely the rows are to be unimodal.
 """
 
 import functools

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._support.arrays import lengths
+from .._support.statistics import adjusted_rand
 from .._types import Array
 from .hierarchy import Hierarchy
 
@@ -61,8 +62,4 @@ def _agreements(tree: Hierarchy, leaf_weights: Array, counts: Array) -> Array:
     joined = 2 * shares[tree.children].prod(axis=1)
     together = np.square(shares[: tree.n_leaves]).sum() + np.append(0, joined.cumsum())
     pairs = together[tree.n_leaves - counts]  # the share of all pairs that lie in one cluster
-    by_chance = np.outer(pairs, pairs)
-    most = np.add.outer(pairs, pairs) / 2
-    found = (np.minimum.outer(pairs, pairs) - by_chance) / np.maximum(most - by_chance, 1e-12)
-    np.fill_diagonal(found, 1)
-    return found.clip(0, 1)
+    return adjusted_rand(np.minimum.outer(pairs, pairs), pairs[:, None], pairs).clip(0, 1)

@@ -5,8 +5,7 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from .._stages.climbing.shared_paths import final_leaders
-from .._support.tallies import renumbered
+from .._support.tallies import final_leaders, renumbered
 from .._types import Array
 from .borders import Borders, best_borders, round_cut
 

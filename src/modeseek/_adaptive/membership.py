@@ -107,10 +107,8 @@ class Voters(NamedTuple):
     def leaves_by_vote(self, indices: Array, leaf_clusters: Array) -> Array:
         """The leaf of each query's nearest neighbour in the cluster that wins the vote."""
         clusters = leaf_clusters.take(self.leaves)
-        winners, tallies = (
-            np.empty(len(indices), clusters.dtype),
-            np.zeros(clusters.max() + 1, "f4"),
-        )
+        winners = np.empty(len(indices), clusters.dtype)
+        tallies = np.zeros(clusters.max() + 1, "f4")
         vote(indices, self.votes(indices), clusters[indices[:, 0]], clusters, tallies, winners)
         nearest = (clusters[indices] == winners[:, None]).argmax(axis=1)
         return self.leaves[indices[np.arange(len(indices)), nearest]]

@@ -6,17 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from .._core.clustering import Clustering
+from .._core.dataset import BACKGROUND, labels_of_modes
+from .._core.findings import Finding, Severity
+from .._core.remembered import RememberedRows
+from .._core.transform import Transform
 from .._spatial.neighbour_search import Neighbours
-from .._stages.clustering import Doubt
-from .._stages.dataset import labels_of_modes
-from .._stages.mode_set import BACKGROUND, RememberedRows
-from .._stages.transform import Transform
 from .._support.arrays import writable
 from .._support.tallies import best_of_each
 from .._support.threads import chunks, thread_count
 from .._types import Array, State
-from .affinity import SAMPLE as AFFINITY_SAMPLE
-from .affinity import Affinity
+from .affinity import SAMPLE as AFFINITY_SAMPLE, Affinity
 from .density import log_bandwidths
 from .embedding import picture
 from .graph import intrinsic_dimension
@@ -46,7 +46,7 @@ class Level(NamedTuple):
     leaf_labels: Array  # -1 where a whole cluster is background
     peaks: Array  # each cluster's densest mode
     sizes: Array
-    doubts: tuple[Doubt, ...]
+    findings: tuple[Finding, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +135,13 @@ class AdaptiveModel:
         own, shares[members] = shares[members], 0
         shares[members] = np.maximum(own, 1.001 * shares[members[0]].max(axis=1, initial=0))
         return _normalised(shares)
+
+    def clustering(self, n_clusters: int | None) -> "Clustering[AdaptiveModel]":
+        """A level of a model of dense rows, without their labels."""
+        level = self.level(n_clusters)
+        centers = self.transform.inverse_transform(self.modes.positions[level.peaks])
+        found = Clustering(None, centers, level.sizes, level.peaks, self, level.findings)
+        return replace(found, stability=self.stability(level))
 
     def _tallies(self, neighbours: Neighbours, level: Level) -> Array:
         """[row, cluster]: the neighbours' votes."""
@@ -247,11 +254,9 @@ def _restored(state: State) -> AdaptiveModel:
     return AdaptiveModel.from_state(writable(state))
 
 
-def _too_few(found: int, wanted: int | None) -> tuple[Doubt, ...]:
+def _too_few(found: int, wanted: int | None) -> tuple[Finding, ...]:
     if found >= (wanted or 0):
         return ()
-    message = (
-        f"The data has only {found} of the {wanted} clusters that were asked for. A lower "
-        "n_neighbors or min_cluster_size gives more modes."
-    )
-    return (Doubt("clusters", message),)
+    message = f"The data has only {found} of the {wanted} clusters that were asked for."
+    advice = "A lower `n_neighbors` or `min_cluster_size` gives more modes."
+    return (Finding(message, Severity.CLUSTERS, "n_neighbors", advice),)

@@ -7,6 +7,7 @@ from .._metrics import EUCLIDEAN, Metric, metric_named
 from .._support import checks
 from .._support.devices import OWN_LOOPS, check_device
 from .._support.threads import thread_count
+from .._support.wording import ParameterError
 from .._types import State
 
 MOST_NEIGHBORS = 1000
@@ -58,7 +59,7 @@ class AdaptiveParams:
             precomputed,
         )
         if params.rescale and (precomputed or params.metric.is_spherical):
-            raise ValueError(f"rescale does not go with metric={metric!r}")
+            raise ParameterError("rescale", f"does not go with metric={metric!r}")
         return params
 
     def to_parameters(self) -> State:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._support.statistics import principal_axes
 from .._types import Array
 from .density import hub_factors
 
@@ -9,16 +10,13 @@ _LANDMARKS, _COORDINATES = 128, 32
 
 
 def principal_components(points: Array, count: int) -> Array:
-    """Near enough, by power iteration on the first rows."""
+    """Along the first rows' axes."""
     sample = _without_extremes(points[:1000].astype(np.float64))
     mean = sample.mean(axis=0)
     sample -= mean
-    axes = np.random.default_rng(0).normal(size=(count, points.shape[1]))
-    for _ in range(8):
-        images = np.einsum("cn,nj->cj", np.einsum("cj,nj->cn", axes, sample), sample)
-        axes = np.linalg.qr(images.T)[0].T.copy()
-    projected = np.einsum("nj,cj->nc", points, axes.astype(points.dtype))
-    return _without_extremes(projected - np.einsum("j,cj->c", mean, axes))
+    axes = principal_axes((sample / (np.abs(sample).max() or 1)).astype(np.float32), count)
+    projected = np.einsum("nj,jc->nc", points, axes.astype(points.dtype))
+    return _without_extremes(projected - np.einsum("j,jc->c", mean, axes))
 
 
 def _without_extremes(points: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .._support.arrays import lengths, product
+from .._support.statistics import principal_axes
 from .._support.threads import chunks, run
 from .._types import Array
 from .graph import Graph
@@ -42,7 +43,7 @@ class Sample(NamedTuple):
         radii = lengths(points - origin)
         longest = 3 * float(np.quantile(radii, 0.9)) or float(radii.max()) or 1.0
         offsets = _drawn_in(points, origin, longest)
-        axes = _principal_axes(offsets - offsets.mean(axis=0))
+        axes = principal_axes(offsets - offsets.mean(axis=0), N_AXES)
         places = product(offsets, axes)
         mean, unit = places.mean(axis=0), np.sqrt(places.var(axis=0).sum()) or np.float32(1)
         projection = Projection(origin, longest, axes / unit, mean / unit)
@@ -65,23 +66,3 @@ def _drawn_in(points: Array, origin: Array, longest: float) -> Array:
     offsets = points - origin
     offsets /= np.maximum(lengths(offsets), longest)[:, None]
     return offsets.astype(np.float32, copy=False)
-
-
-def _principal_axes(centred: Array) -> Array:
-    """[column, axis]. In many columns they are near enough, by power iteration."""
-    basis, by_column = np.eye(min(centred.shape[1], 2 * N_AXES), dtype=np.float32), centred.T.copy()
-    if len(by_column) > len(basis):
-        basis = by_column[:, : N_AXES + 8]  # Rows make a start that turns with the columns.
-        for _ in range(2):
-            basis = _orthonormal(product(by_column, product(centred, basis)))
-    along = product(centred, basis)
-    axes = np.linalg.eigh(product(along.T, along).astype(float))[1][:, ::-1][:, :N_AXES]
-    return product(basis, axes.astype(np.float32))
-
-
-def _orthonormal(vectors: Array) -> Array:
-    """Columns that span the same space. One that adds nothing becomes nearly zero."""
-    vectors = vectors.astype(float)
-    squares, axes = np.linalg.eigh(product(vectors.T, vectors))
-    scales = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-300))
-    return product(vectors, axes / scales).astype(np.float32)

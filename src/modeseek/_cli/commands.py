@@ -3,87 +3,76 @@
 The imports are late, so that a command loads only what it needs.
 """
 
-import inspect
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import astuple
+from typing import Any
 
 from .._support import checks
 from .console import Console
 
-if TYPE_CHECKING:
-    from .._files.reading import Selection
-    from .._files.results import Targets
-    from .._io.table import Dialect
-
 Flags = dict[str, Any]
-Value = TypeVar("Value")
 
 
-def _taken(make: Callable[..., Value], flags: Flags) -> Value:
-    """Call it with the flags that it has parameters for, and remove those. A command passes all
-    that remain to its last call, so that no flag can go unused."""
-    names = [name for name in inspect.signature(make).parameters if name in flags]
-    return make(**{name: flags.pop(name) for name in names})
+def _of_the_table(flags: Flags) -> tuple[tuple[str, Any, Any], Any]:
+    """The source with how to read it, and the targets."""
+    from .._table import job
+    from .._table.formats.read import limit_threads
+    from .._table.write import Targets
+
+    limit_threads(checks.jobs(flags.get("n_jobs")))
+    flags.setdefault("output", "-")
+    return (flags.pop("table"), *job.reading(flags)), checks.taken(Targets, flags)
 
 
-def _of_the_table(flags: Flags) -> tuple[str, "Dialect", "Selection", "Targets"]:
-    from .._files.reading import Selection
-    from .._files.results import Targets
-    from .._io.table import Dialect
-    from .._metrics import metric_named
+def _run(console: Console, *arguments: Any) -> None:
+    from .._table import job
 
-    metric = metric_named(flags["metric"]) if "metric" in flags else None
-    dialect = _taken(Dialect, flags)
-    selection = Selection(
-        flags.pop("columns", None), flags.pop("weights", None), metric, dialect.missing
-    )
-    return flags.pop("table"), dialect, selection, _taken(Targets, flags)
+    result = job.run(*arguments, verbose=console.shows_progress, worded=console.worded)
+    console.report(result.findings if console.quiet else result.summary())
 
 
 def cluster(flags: Flags, console: Console) -> None:
     from .._adaptive.params import AdaptiveParams
-    from .._files.methods import Adaptive, Method, OneBandwidth
-    from .._files.partitions import cluster_files, is_several_files
-    from .._files.tables import cluster_file
-    from .._stages.settings import Settings
+    from .._fixed.settings import Settings
+    from .._table import folders
+    from .._table.methods import Adaptive, Explore, OneBandwidth
 
-    source, dialect, selection, targets = _of_the_table(flags)
-    scheduler, bandwidth = flags.pop("scheduler", None), flags.pop("bandwidth", "auto")
-    if flags.pop("adaptive", False):
-        method: Method = Adaptive(AdaptiveParams.checked(**flags))
-    else:
+    (table, targets), scheduler = _of_the_table(flags), flags.pop("scheduler", None)
+    method: Adaptive | OneBandwidth
+    if (bandwidth := flags.pop("bandwidth", None)) is not None:
         method = OneBandwidth(Settings.checked(**flags), bandwidth)
-    job = source, dialect, selection, method, targets
-    if scheduler or is_several_files(source):
-        console.report(cluster_files(*job, scheduler=scheduler, verbose=console.shows_progress))
+    elif flags.pop("adaptive", False):
+        method = Adaptive(AdaptiveParams.checked(**flags))
     else:
-        console.report(cluster_file(*job, verbose=console.shows_progress, brief=console.quiet))
+        prepare = flags.pop("prepare", True)
+        method = Explore(AdaptiveParams.checked(**flags), prepare)
+    if scheduler or folders.is_several_files(table[0]):
+        verbose = console.shows_progress
+        console.report(folders.run(*table, method, targets, scheduler=scheduler, verbose=verbose))
+    else:
+        _run(console, *table, method, targets)
+
+
+explore = cluster  # It has fewer flags for the method, and one for the report.
 
 
 def predict(flags: Flags, console: Console) -> None:
-    from .._files.tables import predict_file
+    from .._support.outputs import keep_input
+    from .._table.methods import Predict
+    from .._table.model import Model
 
-    model, table, n_jobs = flags.pop("model"), _of_the_table(flags), flags.pop("n_jobs", None)
-    console.report(
-        predict_file(model, *table, n_jobs=checks.jobs(n_jobs), brief=console.quiet, **flags)
-    )
-
-
-def explore(flags: Flags, console: Console) -> None:
-    from .._files.explore import explore_file
-
-    table, verbose = _of_the_table(flags), console.shows_progress
-    checks.jobs(flags.get("n_jobs"))
-    console.report(explore_file(*table, console.with_flags, verbose=verbose, **flags))
+    path, (table, targets) = flags.pop("model"), _of_the_table(flags)
+    keep_input(path, *astuple(targets))
+    _run(console, *table, Predict(Model.load(path, flags.pop("n_jobs", None)), **flags), targets)
 
 
 def sweep(flags: Flags, console: Console) -> None:
-    from .._files.tables import sweep_file
-    from .._stages.settings import Settings
+    from .._fixed.settings import Settings
+    from .._table import job
+    from .._table.methods import OneBandwidth
 
-    source, dialect, selection, targets = _of_the_table(flags)
-    settings, verbose = Settings.checked(**flags), console.shows_progress
-    console.report(sweep_file(source, dialect, selection, settings, targets, verbose=verbose))
+    table, targets = _of_the_table(flags)
+    method = OneBandwidth(Settings.checked(**flags))
+    console.report(job.sweep(*table, method, targets, verbose=console.shows_progress))
 
 
 def segment(flags: Flags, console: Console) -> int:
@@ -93,7 +82,7 @@ def segment(flags: Flags, console: Console) -> int:
 
 
 def compile(flags: Flags, console: Console) -> None:
-    from .._files.warm_up import compile_all
+    from .._warm_up import compile_all
 
     console.expect_compiling()
     folder = compile_all(verbose=console.shows_progress)

@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from numba.core import event
 
-from .messages import in_flags, named_in_flags
-
-if TYPE_CHECKING:
-    from .._files.results import Summary
+from .._core.findings import Finding
+from .messages import error_line, in_flags
 
 
 class Console(event.Listener):
     def __init__(self, quiet: bool, parameters: Collection[str]) -> None:
-        """``parameters`` are those that have flags."""
+        """``parameters`` are those that the command has flags for."""
         self.quiet, self._parameters, self._compiling = quiet, parameters, False
 
     def __enter__(self) -> Self:
@@ -47,27 +45,23 @@ class Console(event.Listener):
     def shows_progress(self) -> bool:
         return not self.quiet and sys.stderr.isatty()
 
-    def with_flags(self, line: str) -> str:
-        return named_in_flags(line, self._parameters)
+    def worded(self, finding: Finding) -> str:
+        return in_flags(finding.text(self._parameters), self._parameters)
 
-    def report(self, summary: "Summary") -> None:
-        self.summary(*summary.lines)
-        for warning in summary.warnings:
-            self.warn(warning)
+    def report(self, findings: list[Finding]) -> None:
+        self.summary(*(self.worded(finding) for finding in findings if not finding.is_warning))
+        for finding in findings:
+            if finding.is_warning:
+                self.warn(finding.text(self._parameters))
 
     def summary(self, *lines: str) -> None:
         if self._compiling and not sys.stderr.isatty():
             self._notice()
         for line in () if self.quiet else lines:
-            print(
-                "".join(c if c.isprintable() else " " for c in self.with_flags(line)),
-                file=sys.stderr,
-            )
+            print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr)
 
-    def error(self, line: str) -> None:
-        line = in_flags(" ".join(line.split()), self._parameters)
-        print("modeseek: error:", line, file=sys.stderr)
+    def error(self, error: Exception, prefix: str = "") -> None:
+        print(f"modeseek: error: {prefix}{error_line(error, self._parameters)}", file=sys.stderr)
 
     def warn(self, line: str) -> None:
-        line = in_flags(line, self._parameters).replace("AdaptiveMeanShift", "--adaptive")
-        print("modeseek: warning:", line, file=sys.stderr)
+        print("modeseek: warning:", in_flags(line, self._parameters), file=sys.stderr)

@@ -6,18 +6,10 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
-_ADAPTIVE_ONLY = ("n_clusters", "n_neighbors", "noise", "rescale")
-_FIXED_BANDWIDTH_ONLY = (
-    "bandwidth",
-    "kernel",
-    "algorithm",
-    "accuracy",
-    "blurring",
-    "step_size",
-    "tol",
-    "max_iter",
-    "min_density",
-)
+# Any of these asks for one bandwidth.
+_ONE_BANDWIDTH = {"bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol"}
+_ONE_BANDWIDTH |= {"max_iter", "min_density"}
+_ADAPTIVE = {"adaptive", "n_clusters", "n_neighbors", "noise", "prepare", "rescale"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,21 +56,19 @@ def _separator(text: str) -> str:
     return "\t" if text.lower() in ("tab", "\\t") else text
 
 
-def _table_flags(
-    parser: argparse.ArgumentParser,
-    default_columns: str = "every column of numbers",
-    is_raw: bool = False,
-) -> None:
+def _table_flags(parser: argparse.ArgumentParser, has_model: bool = False) -> None:
     parser.add_argument(
         "table",
         metavar="TABLE",
         help="CSV, Parquet, xlsx, JSON Lines, npy, FCS or geodata; - for standard input",
     )
     add = parser.add_argument_group("reading").add_argument
-    add("--columns", type=_names, metavar="A,B", help=f"default: {default_columns}")
-    if not is_raw:
-        add("--weights", metavar="COLUMN", help="a column of weights")
-        add("--missing", choices=["error", "skip"], help="skip gives a row with a gap cluster -1")
+    chosen = "the model's, by name" if has_model else "vectors, coordinates, or the measurements"
+    add("--columns", type=_names, metavar="A,B", help=f"default: {chosen}")
+    if not has_model:
+        add("--ignore", type=_names, metavar="A,B", help="keep out of the clusters and the report")
+    add("--weights", metavar="COLUMN", help="a column of weights")
+    add("--missing", choices=["error", "skip"], help="refuse a row with a gap, or give it -1")
     add("--encoding", help="default: utf-8, or utf-16 after its byte order mark")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , ; default: found")
     add("--separator", type=_separator, metavar="CHAR", help="between fields; default: found")
@@ -98,85 +88,85 @@ def _output_flag(add: Any) -> None:
     add("-o", "--output", metavar="FILE", help=about)
 
 
+def _model_flag(add: Any) -> None:
+    add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
+
+
 def _density_flags(add: Any) -> None:
     add("--kernel", type=str.lower, help="gaussian (the default) or epanechnikov")
-    add(
-        "--metric",
-        type=str.lower,
-        help="euclidean (the default), cosine, or haversine for latitude and longitude",
-    )
-    add("--random-state", type=int, metavar="SEED", help="default: 0")
+    about = "euclidean, cosine or haversine; default: as the columns call for"
+    add("--metric", type=str.lower, help=about)
+    add("--random-state", type=int, metavar="SEED", help="for one bandwidth; default: 0")
     _threads_flag(add)
+
+
+def _prepared_flags(add: Any) -> None:
+    add("--n-clusters", type=int, metavar="N", help="default: chosen")
+    about = "transform and scale the columns; default: yes"
+    add("--prepare", action=argparse.BooleanOptionalAction, help=about)
 
 
 def _cluster_flags(parser: argparse.ArgumentParser) -> None:
     _table_flags(parser)
-    add = parser.add_argument_group("clustering").add_argument
-    add(
-        "--bandwidth",
-        type=_bandwidth,
-        metavar="H",
-        help="a number, one per column (1,50), auto (the default), scott, silverman, isj or cv",
-    )
-    add(
-        "--min-cluster-size",
-        type=float,
-        metavar="N",
-        help="rows of smaller clusters get -1; with --adaptive they join a neighbour",
-    )
-    add("--min-density", type=float, metavar="N", help="rows with less Σ w·K around them get -1")
+    add = parser.add_argument_group("clustering", "By default, as explore does.").add_argument
+    about = "smaller clusters join a neighbour; with one bandwidth, their rows get -1"
+    add("--min-cluster-size", type=float, metavar="N", help=about)
     _density_flags(add)
-    add(
-        "--algorithm",
-        type=str.lower,
-        help="auto (the default), exact, dualtree, summary, lattice, fourier, ifgt or lsh",
-    )
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
+    add("--device", type=str.lower, help="cpu (the default), cuda or cuda:N")
+    add = parser.add_argument_group("without a bandwidth").add_argument
+    _prepared_flags(add)
+    add("--n-neighbors", type=int, metavar="N", help="default: up to 20")
+    add("--noise", action="store_true", help="background rows get -1")
+    add("--adaptive", action="store_true", help="no preparation, and a column probability")
+    about = "with --adaptive, divide each column by its spread; default: if their units differ"
+    add("--rescale", action=argparse.BooleanOptionalAction, help=about)
+    note = "Any of these, or --kernel, asks for it."
+    add = parser.add_argument_group("with one bandwidth", note).add_argument
+    about = "a number, one per column (1,50), auto, scott, silverman, isj or cv"
+    add("--bandwidth", type=_bandwidth, metavar="H", help=about)
+    add("--min-density", type=float, metavar="N", help="rows with less Σ w·K around them get -1")
+    about = "auto (the default), exact, dualtree, summary, lattice, fourier, ifgt or lsh"
+    add("--algorithm", type=str.lower, help=about)
     add("--accuracy", type=float, help="allowed error of a step, in bandwidths; default: 0.01")
     add("--blurring", action="store_true", help="move the data too")
     add("--step-size", type=float, metavar="SHARE", help="default: 1")
     add("--tol", type=float, help="in bandwidths; default: 0.001")
     add("--max-iter", type=int, metavar="N", help="default: 1000")
-    add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for a folder or pattern of files")
-    add("--device", type=str.lower, help="cpu (the default), cuda or cuda:N")
-    note = "For any shape, unequal densities or many columns. It has no bandwidth or engine."
-    add = parser.add_argument_group("adaptive clustering", note).add_argument
-    add("--adaptive", action="store_true", help="each row's bandwidth follows its neighbours")
-    add("--n-clusters", type=int, metavar="N", help="default: chosen")
-    add("--n-neighbors", type=int, metavar="N", help="default: up to 20")
-    add("--noise", action="store_true", help="background rows get -1")
-    add(
-        "--rescale",
-        action=argparse.BooleanOptionalAction,
-        help="divide each column by its spread; default: if their units seem to differ",
-    )
-    add = _writing_flags(parser)
-    add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
+    _model_flag(_writing_flags(parser))
+
+
+def _settle_method(options: dict[str, Any], parser: argparse.ArgumentParser) -> None:
+    def flag(names: set[str]) -> str:
+        return "--" + min(names & set(options)).replace("_", "-")
+
+    if _ONE_BANDWIDTH & set(options):
+        if _ADAPTIVE & set(options):
+            parser.error(f"{flag(_ONE_BANDWIDTH)} does not go with {flag(_ADAPTIVE)}")
+        options.setdefault("bandwidth", "auto")
+    elif "random_state" in options:
+        parser.error("--random-state needs --bandwidth; no other method depends on chance")
+    elif "adaptive" in options and "prepare" in options:
+        parser.error("--prepare does not go with --adaptive")
+    elif "rescale" in options and "adaptive" not in options:
+        parser.error("--rescale needs --adaptive")
 
 
 def _explore_flags(parser: argparse.ArgumentParser) -> None:
-    _table_flags(parser, "vectors, or else coordinates, or else the measurements", is_raw=True)
+    _table_flags(parser)
     add = parser.add_argument_group("clustering").add_argument
-    add(
-        "--ignore",
-        type=_names,
-        metavar="A,B",
-        help="columns to keep out of the clusters and the report",
-    )
-    add(
-        "--prepare", action=argparse.BooleanOptionalAction, help="transform and scale; default: yes"
-    )
-    add("--n-clusters", type=int, metavar="N", help="default: chosen")
+    _prepared_flags(add)
     _threads_flag(add)
     add = parser.add_argument_group("writing").add_argument
     _output_flag(add)
     add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
     add("--show", type=_names, metavar="A,B", help="identifiers or texts that the report may hold")
-    add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
+    _model_flag(add)
 
 
 def _predict_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="from --save-model, or modeseek.save")
-    _table_flags(parser, default_columns="those of the model, by name")
+    _table_flags(parser, has_model=True)
     parser.add_argument("--n-clusters", type=int, metavar="N", help="a level of an adaptive model")
     _threads_flag(parser.add_argument)
     _writing_flags(parser)
@@ -195,29 +185,18 @@ def _sweep_flags(parser: argparse.ArgumentParser) -> None:
     _table_flags(parser)
     _density_flags(parser.add_argument_group("clustering").add_argument)
     add = parser.add_argument_group("writing").add_argument
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="the table of bandwidths; default: CSV on standard output",
-    )
+    about = "the table of bandwidths; default: CSV on standard output"
+    add("-o", "--output", metavar="FILE", help=about)
     add("--plot", metavar="FILE", help="a picture: png, jpg, svg or pdf")
 
 
 def _segment_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="PNG, JPEG or TIFF")
     add = parser.add_argument_group("segmenting").add_argument
-    add(
-        "--method",
-        type=str.lower,
-        help="joint (the default), color, rfms, or objects for touching nuclei",
-    )
-    add(
-        "--spatial-bandwidth",
-        type=float,
-        metavar="PIXELS",
-        help="default: 7, more for large images",
-    )
+    about = "joint (the default), color, rfms, or objects for touching nuclei"
+    add("--method", type=str.lower, help=about)
+    about = "default: 7, more for large images"
+    add("--spatial-bandwidth", type=float, metavar="PIXELS", help=about)
     add("--range-bandwidth", type=float, metavar="H", help="Lab units, or hundredths of the range")
     add("--min-size", type=int, metavar="PIXELS", help="smaller regions join a neighbour")
     add("--merging", type=float, metavar="FACTOR", help="above 1 gives fewer regions, below 1 more")
@@ -238,33 +217,25 @@ def _segment_flags(parser: argparse.ArgumentParser) -> None:
         add(flag, type=float, metavar="X")
     note = "Each takes a file, a folder, or a name in which {} stands for the image's."
     add = parser.add_argument_group("writing", note).add_argument
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="the labels: tif, png or npy; default: NAME.labels.tif",
-    )
+    about = "the labels: tif, png or npy; default: NAME.labels.tif"
+    add("-o", "--output", metavar="FILE", help=about)
     add("--filtered", metavar="FILE", help="the image, smoothed within its edges")
     add("--regions", metavar="FILE", help="a table of the regions, or polygons: gpkg or geojson")
     add("--plot", metavar="FILE", help="the original, the mean colours and the borders")
 
 
 def parse(arguments: list[str] | None) -> tuple[dict[str, Any], set[str]]:
-    """The flags that were given, and the parameters that any flag stands for."""
+    """The flags that were given, and the parameters that the command has flags for."""
     parser = _Parser(prog="modeseek", description="Fast mean shift for tables and images.")
     parser.add_argument("--version", action="version", version=f"modeseek {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, flags, summary in [
         ("explore", _explore_flags, "find the clusters in a raw table, and write a report"),
-        ("cluster", _cluster_flags, "add a cluster column to a table"),
+        ("cluster", _cluster_flags, "add a cluster column to a table, by any method"),
         ("predict", _predict_flags, "label a table with a saved model"),
         ("sweep", _sweep_flags, "show how the clusters change with the bandwidth"),
         ("segment", _segment_flags, "divide images into regions"),
-        (
-            "compile",
-            lambda parser: None,
-            "compile every kind of job now, so that no later run waits",
-        ),
+        ("compile", lambda _: None, "compile every kind of job now, so that no later run waits"),
     ]:
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         flags(command)
@@ -272,12 +243,8 @@ def parse(arguments: list[str] | None) -> tuple[dict[str, Any], set[str]]:
             "-q", "--quiet", action="store_true", help="no progress bar or summary"
         )
     options = vars(parser.parse_args(arguments))
+    command = commands.choices[options["command"]]
     if options["command"] == "cluster":
-        adaptive = "adaptive" in options
-        for name in _FIXED_BANDWIDTH_ONLY if adaptive else _ADAPTIVE_ONLY:
-            if name in options:
-                verb = "does not go with" if adaptive else "needs"
-                commands.choices["cluster"].error(f"--{name.replace('_', '-')} {verb} --adaptive")
-    actions = (action for command in commands.choices.values() for action in command._actions)
-    names = (flag for action in actions for flag in action.option_strings)
+        _settle_method(options, command)
+    names = (flag for action in command._actions for flag in action.option_strings)
     return options, {flag.removeprefix("--").replace("-", "_") for flag in names}

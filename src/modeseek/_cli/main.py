@@ -8,7 +8,6 @@ import sys
 from typing import Any
 
 from .flags import parse
-from .messages import in_flags
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
@@ -72,6 +71,7 @@ def main(arguments: list[str] | None = None, owns_process: bool = False) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, MemoryError, ImportError) as error:
-        message = in_flags(" ".join(str(error).split()), parameters)
-        print("modeseek: error:", message or "out of memory", file=sys.stderr)
+        from .messages import error_line
+
+        print("modeseek: error:", error_line(error, parameters), file=sys.stderr)
         return 1

@@ -8,25 +8,24 @@ import re
 import shlex
 from collections.abc import Collection
 
-_IN_BACKTICKS = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
-# The message of a bad argument starts with its name.
-_SUBJECT = re.compile(r"(?:^|(?<=: ))([a-z_]+)()(?= must | is for | is not for | does not go )")
-_COUNT_OR_LIMIT = re.compile(r"(?<= )((?:max|min|n)(?:_[a-z]+)+)(=?)(?=[ \d]|[.,;]( |$)|$)")
+from .._support.wording import ParameterError
+
+_IN_BACKTICKS = re.compile(r"`([A-Za-z_]+)(?:=([^`]+))?`")
+
+
+def error_line(error: Exception, known: Collection[str]) -> str:
+    text = str(error)
+    if isinstance(error, ParameterError) and error.args[0] in known:
+        text = f"{_flag(error.args[0])} {error.args[1]}"
+    return in_flags(" ".join(text.split()), known) or "out of memory"
 
 
 def in_flags(message: str, known: Collection[str]) -> str:
-    """For errors and warnings, which the estimators give too and which name parameters plainly."""
+    """The library marks its names with backticks: `skip_rows=2` becomes --skip-rows 2."""
 
     def replaced(found: re.Match[str]) -> str:
-        return _flag(found[1]) + " " * len(found[2]) if found[1] in known else found[0]
-
-    return named_in_flags(_COUNT_OR_LIMIT.sub(replaced, _SUBJECT.sub(replaced, message)), known)
-
-
-def named_in_flags(message: str, known: Collection[str]) -> str:
-    """Only the parameters in backticks: `skip_rows=2` becomes --skip-rows 2."""
-
-    def replaced(found: re.Match[str]) -> str:
+        if found[1] == "AdaptiveMeanShift":
+            return "cluster --adaptive"
         if found[1] not in known:
             return found[0]
         if found[2] is None:

@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from .._files.segment import check_options, segment_file
-from .._io.outputs import keep_input
+from .._image.segment_file import check_options, segment_file
+from .._support.outputs import keep_input
 from .._support.wording import counted
 from .console import Console
 
@@ -31,12 +31,11 @@ def segment_each(flags: dict[str, Any], console: Console) -> int:
     for name, plan in zip(names, plans, strict=True):
         arguments: dict[str, Any] = plan | flags
         try:
-            with warnings.catch_warnings(
-                record=True, action="always", category=UserWarning
-            ) as said:
+            with warnings.catch_warnings(record=True) as said:
+                warnings.simplefilter("always", UserWarning)
                 count = segment_file(name, verbose=console.shows_progress, **arguments)
         except (ValueError, OSError, MemoryError) as error:
-            console.error(f"{name}: {str(error) or 'out of memory'}")
+            console.error(error, prefix=f"{name}: ")
             continue
         lines.append(f"{name}: {counted(count, 'region')} in {plan['output']}")
         for warning in said:

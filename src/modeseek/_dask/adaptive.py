@@ -14,9 +14,9 @@ from dask.delayed import Delayed
 from .._adaptive.fit import fit_adaptive
 from .._adaptive.model import AdaptiveModel
 from .._adaptive.params import AdaptiveParams
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset, labels_of_modes
 from .._spatial.cell_index import fingerprints
-from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset, labels_of_modes
 from .._support import checks
 from .._support.arrays import writable
 from .._support.progress import portion
@@ -41,13 +41,10 @@ def fit_partitions(
     weights = add_in_a_tree(sum, [pair[1] for pair in voted]).compute()
 
     model = replace(found.predictor, modes=found.predictor.modes._replace(weights=weights))
-    level = model.level(params.n_clusters)
-    leaf_labels = dask.delayed(level.leaf_labels)
+    leaf_labels = dask.delayed(model.level(params.n_clusters).leaf_labels)
     labels = [dask.delayed(_labels)(pair[0], leaf_labels) for pair in voted]
-    centers = model.transform.inverse_transform(model.modes.positions[level.peaks])
-    details = {"cluster_stability_": model.stability(level)}
     progress(1.0)
-    return Clustering(labels, centers, level.sizes, level.peaks, model, details, found.doubts)
+    return replace(model.clustering(params.n_clusters), labels=labels, findings=found.findings)
 
 
 def shared_model(model: AdaptiveModel) -> Delayed:

@@ -9,15 +9,16 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
+from .._core.remembered import RememberedRows
+from .._core.transform import Transform
+from .._fixed.climbing.basin_map import BasinMap
+from .._fixed.climbing.climber import Climber
+from .._fixed.finders.standard import StandardAssigner
+from .._fixed.mode_set import ModeSet
+from .._fixed.operator import MeanShiftOperator
+from .._fixed.predictor import Predictor
+from .._fixed.settings import Settings
 from .._spatial.cell_index import fingerprints, group_by_cell
-from .._stages.climbing.basin_map import BasinMap
-from .._stages.climbing.climber import Climber
-from .._stages.finders.standard import StandardAssigner
-from .._stages.mode_set import ModeSet, RememberedRows
-from .._stages.operator import MeanShiftOperator
-from .._stages.predictor import Predictor
-from .._stages.settings import Settings
-from .._stages.transform import Transform
 from .._support.arrays import enlarged, writable
 from .._types import Array, State
 from .engine import OverPartitions

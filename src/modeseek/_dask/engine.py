@@ -6,8 +6,8 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
-from .._stages.settings import Settings
-from .._stages.transform import Transform
+from .._core.transform import Transform
+from .._fixed.settings import Settings
 from .._types import Array
 from ..engines._choose import choose
 from ..engines._contract import Engine, EngineConfig, Problem, Sums

@@ -5,10 +5,10 @@ The rows are not on the client, so the map is built from stand-ins: random point
 
 import numpy as np
 
+from .._fixed.climbing.basin_map import BasinMap
+from .._fixed.climbing.cell_corners import MOST_LEVELS, SUBDIVISION, build_basin_map
+from .._fixed.climbing.climber import Climber
 from .._spatial.cell_index import group_by_cell
-from .._stages.climbing.basin_map import BasinMap
-from .._stages.climbing.cell_corners import MOST_LEVELS, SUBDIVISION, build_basin_map
-from .._stages.climbing.climber import Climber
 from .._support.tallies import tally
 from .._types import Array
 

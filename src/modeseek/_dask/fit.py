@@ -8,17 +8,19 @@ import numpy as np
 from dask.delayed import Delayed
 
 from .. import engines
-from .._bandwidth.fit import fit_with_bandwidth
-from .._stages.climbing import cell_corners
-from .._stages.climbing.climber import Climber
-from .._stages.climbing.refine import refine_modes
-from .._stages.clustering import Clustering, Doubt
-from .._stages.dataset import Dataset
-from .._stages.finders.standard import StandardAssigner, StandardMeanShift
-from .._stages.merge import join_nearby
-from .._stages.mode_set import ModeSet, RememberedRows
-from .._stages.settings import Settings
-from .._stages.transform import Transform
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._core.findings import Finding, Severity
+from .._core.remembered import RememberedRows
+from .._core.transform import Transform
+from .._fixed.bandwidth.fit import fit_with_bandwidth
+from .._fixed.climbing import cell_corners
+from .._fixed.climbing.climber import Climber
+from .._fixed.climbing.refine import refine_modes
+from .._fixed.finders.standard import StandardAssigner, StandardMeanShift
+from .._fixed.merge import join_nearby
+from .._fixed.mode_set import ModeSet
+from .._fixed.settings import Settings
 from .._support.progress import silent
 from .._support.tallies import tally
 from .._types import Array, Progress
@@ -26,7 +28,7 @@ from . import summaries
 from .assign import PartitionsAssigner, assign_modes, operator_over, with_climbers_modes
 from .finer_map import finer_map
 from .partitions import Part, Partitions, add_in_a_tree
-from .summaries import Sample, Summary
+from .summaries import CellSummary, RowSample
 from .thinning import Thinned, share_moved, thinned_rows
 
 _NO_ROWS = "X has no rows, or their weights are all zero"
@@ -52,7 +54,7 @@ def fit_partitions(
 class PartitionedMeanShift(StandardMeanShift):
     """Either workers climb on a summary of the data, or the client climbs on the partitions."""
 
-    sample: Sample | None  # if one has been taken already
+    sample: RowSample | None  # if one has been taken already
 
     def make_transform(self, data: Dataset) -> Transform:
         """No flat map, as rows that have not been seen may lie anywhere on the Earth."""
@@ -72,7 +74,7 @@ class PartitionedMeanShift(StandardMeanShift):
         modes, row_modes = assign_modes(data.parts, modes, transform, self.settings)
         return _weighed(modes, row_modes, data.parts)
 
-    def _summarise(self, parts: list[Delayed], transform: Transform) -> Summary | None:
+    def _summarise(self, parts: list[Delayed], transform: Transform) -> CellSummary | None:
         """Bin the rows into small cells. None if that is too inexact, or takes too many cells."""
         if len(transform.scale) > cell_corners.MOST_COLUMNS:
             return None
@@ -82,7 +84,7 @@ class PartitionedMeanShift(StandardMeanShift):
         each = [dask.delayed(summaries.summary_of)(part, transform, scale) for part in parts]
         return add_in_a_tree(summaries.add_summaries, each).compute()
 
-    def _modes_of_summary(self, summary: Summary, transform: Transform) -> ModeSet:
+    def _modes_of_summary(self, summary: CellSummary, transform: Transform) -> ModeSet:
         means, weights = np.array(summary.points), np.array(summary.weights)
         modes, _ = self.climb(means, weights, transform, silent)
         if summary.rows <= 2 * len(means):
@@ -120,15 +122,17 @@ class PartitionedMeanShift(StandardMeanShift):
             modes, positions=refined.positions, scores=refined.log_density, of_the_fit=checked
         )
 
-    def doubts(self, clustering: Clustering) -> tuple[Doubt, ...]:
+    def findings(self, clustering: Clustering) -> tuple[Finding, ...]:
         if (moved := clustering.predictor.modes.of_the_fit.get("moved", 0)) <= _MOST_MOVED:
-            return super().doubts(clustering)
+            return super().findings(clustering)
         message = (
             f"The clusters are those of a summary of the rows, and {moved:.0%} of the rows change "
-            "cluster in one of half the size. Give a larger bandwidth or, to sum over all rows at "
-            "far greater cost, algorithm='dualtree'."
+            "cluster in one of half the size."
         )
-        return *super().doubts(clustering), Doubt("clusters", message)
+        advice = "Widen `bandwidth` or, to sum over all rows, slowly, pass `algorithm='dualtree'`."
+        return *super().findings(clustering), Finding(
+            message, Severity.CLUSTERS, "bandwidth", advice
+        )
 
     def _modes_of_sample(self, parts: list[Delayed], transform: Transform) -> ModeSet:
         """Find modes and basins from a sample of starts, with steps summed over all partitions."""
@@ -170,7 +174,7 @@ def _weigh(n_modes: int, modes: Array, part: Part) -> tuple[Array, Array]:
     return compact, weights.astype(np.intp) if part.weights is None else weights
 
 
-def _sample(parts: list[Delayed]) -> Sample:
+def _sample(parts: list[Delayed]) -> RowSample:
     samples = [dask.delayed(summaries.sample_of)(part) for part in parts]
     sample = add_in_a_tree(summaries.add_samples, samples).compute()
     if not len(sample.rows):

@@ -8,8 +8,8 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
-from .._stages.dataset import Dataset
-from .._stages.transform import Transform
+from .._core.dataset import Dataset
+from .._core.transform import Transform
 from .._support import checks
 from .._support.arrays import without_zero_weights, writable
 from .._support.tallies import translate

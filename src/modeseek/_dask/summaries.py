@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.transform import Transform
 from .._spatial.cell_index import fingerprints
 from .._spatial.duplicates import CellMeans, collapse, merge_cells
-from .._stages.transform import Transform
 from .._support import checks
 from .._types import Array
 from .partitions import Part
@@ -15,7 +15,7 @@ SAMPLE = 12_000  # distinct rows
 MOST_CELLS = 3_000_000
 
 
-class Sample(NamedTuple):
+class RowSample(NamedTuple):
     """The distinct rows with the lowest hashes, which are the same however rows are partitioned."""
 
     rows: Array
@@ -23,13 +23,13 @@ class Sample(NamedTuple):
     total: float  # the weight of all rows
 
 
-def sample_of(part: Part) -> Sample:
+def sample_of(part: Part) -> RowSample:
     rows, weights = part.counted(checks.finite(part.name, part.rows))
     rows, weights, _ = collapse(rows, weights)
-    return add_samples([Sample(rows, weights, weights.sum())])
+    return add_samples([RowSample(rows, weights, weights.sum())])
 
 
-def add_samples(samples: list[Sample]) -> Sample:
+def add_samples(samples: list[RowSample]) -> RowSample:
     rows, weights, totals = zip(*samples, strict=True)
     all_rows, all_weights = np.concatenate(rows), np.concatenate(weights)
     if len(samples) > 1:
@@ -37,10 +37,10 @@ def add_samples(samples: list[Sample]) -> Sample:
     keys = fingerprints(all_rows)
     lowest = np.argpartition(keys, SAMPLE)[:SAMPLE] if len(keys) > SAMPLE else np.arange(len(keys))
     lowest = lowest[np.argsort(keys[lowest])]
-    return Sample(all_rows[lowest], all_weights[lowest], sum(totals))
+    return RowSample(all_rows[lowest], all_weights[lowest], sum(totals))
 
 
-class Summary(NamedTuple):
+class CellSummary(NamedTuple):
     """The mean and the weight of the points in each small cell."""
 
     points: Array
@@ -55,16 +55,16 @@ def cell_scale(accuracy: float) -> float:
     return 1 / (2 * accuracy**0.5)
 
 
-def summary_of(part: Part, transform: Transform, scale: float) -> Summary | None:
+def summary_of(part: Part, transform: Transform, scale: float) -> CellSummary | None:
     cells, rows = CellMeans(scale, len(transform.scale)), 0
     for some, points in transform.stream(part.rows, part.name):
         rows += len(cells.add(*part.counted(points, some)))
         if cells.index.count > MOST_CELLS:
             return None
-    return Summary(*cells.result(), rows, scale)
+    return CellSummary(*cells.result(), rows, scale)
 
 
-def add_summaries(summaries: list[Summary | None]) -> Summary | None:
+def add_summaries(summaries: list[CellSummary | None]) -> CellSummary | None:
     """None once there are too many cells."""
     whole = summaries[0]
     for more in summaries[1:]:
@@ -72,6 +72,6 @@ def add_summaries(summaries: list[Summary | None]) -> Summary | None:
             return None
         points, weights = (np.concatenate(pair) for pair in zip(whole[:2], more[:2], strict=True))
         means, totals, _ = merge_cells(points, weights, whole.scale)
-        whole = Summary(means, totals, whole.rows + more.rows, whole.scale)
+        whole = CellSummary(means, totals, whole.rows + more.rows, whole.scale)
         whole = whole if len(means) <= MOST_CELLS else None
     return whole

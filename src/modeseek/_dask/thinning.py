@@ -12,10 +12,10 @@ import numpy as np
 from dask.delayed import Delayed
 from scipy.stats.contingency import crosstab
 
-from .._stages.climbing.climber import Climber
-from .._stages.operator import MeanShiftOperator
-from .._stages.settings import Settings
-from .._stages.transform import Transform
+from .._core.transform import Transform
+from .._fixed.climbing.climber import Climber
+from .._fixed.operator import MeanShiftOperator
+from .._fixed.settings import Settings
 from .._types import Array
 from ..engines._contract import Problem
 from ..engines._summary import Summary, SummaryEngine

@@ -1,5 +1,6 @@
 """Mean shift whose bandwidth follows each row's neighbours."""
 
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, cast
 
 import numpy as np
@@ -14,14 +15,16 @@ from .._adaptive.fit import fit_adaptive
 from .._adaptive.model import AdaptiveModel
 from .._adaptive.params import AdaptiveParams
 from .._adaptive.spaces import DenseRows, Precomputed
-from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset, labels_of_modes
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset, labels_of_modes
+from .._core.findings import warn
 from .._support import checks
 from .._types import Array, Progress
-from .base import Clusterer, validated, warn
+from .base import Clusterer, validated
 from .geo_frames import metric_in_use, plain_rows
 
 
+@dataclass(repr=False, eq=False)
 class AdaptiveMeanShift(Clusterer):
     """Mean-shift clustering for any shape, density and number of columns, with nothing to tune.
 
@@ -96,7 +99,7 @@ class AdaptiveMeanShift(Clusterer):
 
     Notes
     -----
-    :doc:`/adaptive` describes the method, and :doc:`/judge` the model. The result does not
+    :doc:`/adaptive-method` describes the method. The result does not
     depend on the order of the rows, or on a unit or an origin that all columns share.
 
     References
@@ -118,48 +121,25 @@ class AdaptiveMeanShift(Clusterer):
     array([600, 400])
     """
 
-    _fitted: AdaptiveModel
+    _fitted: AdaptiveModel = field(init=False)
     _fitted_type = AdaptiveModel
-    _row_modes: Array  # each fitted row's leaf
-    _row_points: Array
+    _row_modes: Array = field(init=False)  # each fitted row's leaf
+    _row_points: Array = field(init=False)
 
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        metric: str = "euclidean",
-        n_clusters: int | None = None,
-        min_cluster_size: float | str = "auto",
-        noise: bool = False,
-        rescale: bool | str = "auto",
-        n_jobs: int | None = None,
-        device: Any = "cpu",
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.n_clusters = n_clusters
-        self.min_cluster_size = min_cluster_size
-        self.noise = noise
-        self.rescale = rescale
-        self.n_jobs = n_jobs
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    n_neighbors: int | str = "auto"
+    _: KW_ONLY
+    metric: str = "euclidean"
+    n_clusters: int | None = None
+    min_cluster_size: float | str = "auto"
+    noise: bool = False
+    rescale: bool | str = "auto"
+    n_jobs: int | None = None
+    device: Any = "cpu"
+    random_state: Any = 0
+    verbose: bool = False
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        params = AdaptiveParams.checked(
-            n_neighbors=self.n_neighbors,
-            metric=metric_in_use(self),
-            n_clusters=self.n_clusters,
-            min_cluster_size=self.min_cluster_size,
-            noise=self.noise,
-            rescale=self.rescale,
-            n_jobs=self.n_jobs,
-            device=self.device,
-            random_state=self.random_state,
-        )
+        params = checks.taken(AdaptiveParams.checked, vars(self) | {"metric": metric_in_use(self)})
         return fit_adaptive(data, params, progress)
 
     @property
@@ -213,7 +193,7 @@ class AdaptiveMeanShift(Clusterer):
     def _level(self, n_clusters: int | None) -> int | None:
         if n_clusters is None:
             return None
-        warn(self._fitted.level(checks.whole("n_clusters", n_clusters)).doubts, stacklevel=4)
+        warn(self._fitted.level(checks.whole("n_clusters", n_clusters)).findings, stacklevel=4)
         return int(n_clusters)
 
     def predict(self, X: ArrayLike, n_clusters: int | None = None) -> Array:
@@ -237,8 +217,9 @@ class AdaptiveMeanShift(Clusterer):
     def predict_proba(self, X: ArrayLike, n_clusters: int | None = None) -> Array:
         """Each row's share in each cluster.
 
-        It is the cluster's share of the neighbours' votes. For dense rows in many dimensions, half
-        of it comes from the mean squared distance to each cluster's rows.
+        It is the cluster's share of the neighbours' votes. For dense rows in many dimensions, that
+        is averaged with a share in proportion to d⁻ᵖ, where d is the mean squared distance to the
+        cluster's rows, so that rows with unanimous neighbours are ranked too.
 
         Parameters
         ----------
@@ -278,12 +259,8 @@ class AdaptiveMeanShift(Clusterer):
         ----------
         n_clusters : int
             If the hierarchy has fewer modes, each is a cluster, with a warning.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
         """
         check_is_fitted(self)
         level = self._fitted.level(checks.whole("n_clusters", n_clusters))
-        warn(level.doubts)
+        warn(level.findings)
         return labels_of_modes(self._row_modes, level.leaf_labels)

@@ -1,20 +1,18 @@
 """What the estimators share."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._bandwidth.doubts import BandwidthWarning
-from .._stages.clustering import Clustering, ClusterWarning, Doubt
-from .._stages.dataset import Dataset
-from .._stages.predictor import Predictor
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._core.findings import warn
+from .._fixed.predictor import Predictor
 from .._support import checks
 from .._support.devices import on_host
 from .._support.progress import progress_bar
@@ -22,11 +20,6 @@ from .._types import Array, Progress
 from .geo_frames import plain_rows
 from .stored import Stored
 
-_WARNINGS: dict[str, type[Warning]] = {
-    "convergence": ConvergenceWarning,
-    "bandwidth": BandwidthWarning,
-    "clusters": ClusterWarning,
-}
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -62,15 +55,9 @@ def validated(
 
 def publish(estimator: Any, clustering: Clustering) -> None:
     """Set a clusterer's fitted attributes."""
+    vars(estimator).pop("cluster_centers_", None)  # A graph has none.
     vars(estimator).update(clustering.attributes(), _fitted=clustering.predictor)
-    if clustering.centers is None:  # A graph has none.
-        del estimator.cluster_centers_
-    warn(clustering.doubts, stacklevel=5)
-
-
-def warn(doubts: tuple[Doubt, ...], stacklevel: int = 3) -> None:
-    for kind, message in doubts:
-        warnings.warn(message, _WARNINGS.get(kind, UserWarning), stacklevel=stacklevel)
+    warn(clustering.findings, stacklevel=5)
 
 
 class Clusterer(Stored, ClusterMixin, BaseEstimator):
@@ -94,10 +81,6 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
         y : ignored
         sample_weight : array-like of shape (n_samples,), optional
             A weight of 2 is the same as a repeated row. A row with weight 0 is only labelled.
-
-        Returns
-        -------
-        self
         """
         rows = self._validated(X, reset=True)
         data = Dataset(rows, checks.weights(sample_weight, rows.shape[0]))
@@ -115,14 +98,7 @@ class Clusterer(Stored, ClusterMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Array:
         """The cluster that each row climbs to, which need not have the nearest centre.
 
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            For the rows that were fitted, ``labels_``.
+        For the rows that were fitted, that is ``labels_``.
         """
         rows = validated(self, X, reset=False)
         return self._fitted.predict(rows)
@@ -134,30 +110,14 @@ class DensityClusterer(Clusterer):
     _fitted: Predictor
 
     def shift(self, X: ArrayLike) -> Array:
-        """Where each row's climb ends.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features)
-        """
+        """Where each row's climb ends, in the shape of X."""
         rows = validated(self, X, reset=False)
         return self._fitted.shift(rows)
 
     def trajectories(self, X: ArrayLike) -> list[Array]:
         """Every step of each row's climb.
 
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        list of ndarray of shape (n_steps + 1, n_features)
-            One path for each row, from the row to its end.
+        A list with one array for each row, of shape (n_steps + 1, n_features).
         """
         rows = validated(self, X, reset=False)
         return self._fitted.trajectories(rows)

@@ -1,7 +1,7 @@
 """Kernel density estimation."""
 
 import math
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._bandwidth.doubts import of_density
-from .._bandwidth.resolve import resolve_bandwidth
-from .._stages.bounds import Bounds
-from .._stages.dataset import Dataset
-from .._stages.density import Density
-from .._stages.settings import Settings
+from .._core.dataset import Dataset
+from .._core.findings import warn
+from .._fixed.bandwidth.fit import resolve_bandwidth
+from .._fixed.bandwidth.rules import wider_than_steps
+from .._fixed.bounds import Bounds
+from .._fixed.density import Density
+from .._fixed.settings import Settings
 from .._support import checks
 from .._types import Array
-from .base import all_or_nothing, validated, warn
+from .base import all_or_nothing, validated
 from .geo_frames import metric_in_use
 from .stored import Stored
 
@@ -25,6 +26,7 @@ _FINEST = 1e-10  # rtol; float64 sums over many points are no better
 _MOST_GRID_POINTS = 50_000_000
 
 
+@dataclass(repr=False, eq=False)
 class KernelDensity(Stored, DensityMixin, BaseEstimator):
     """A kernel density estimate, with a guaranteed relative error even far into the tails.
 
@@ -32,7 +34,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
     ----------
     bandwidth : float, array-like or str, default="scott"
         One number, one for each column, or the kernel's covariance matrix. "scott" and "silverman"
-        follow each column's standard deviation, and suit a single hump. "isj", the improved
+        follow each column's standard deviation, and suit unimodal data. "isj", the improved
         Sheather–Jones rule, also resolves several. "cv" maximises the leave-one-out likelihood.
     bounds : sequence of (low, high), optional
         For each column, with None for an open end. The kernels are reflected there, so the density
@@ -75,74 +77,39 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
     array([-9.190000e-01, -5.000919e+03])
     """
 
-    _fitted: Density
+    _fitted: Density = field(init=False)
     _fitted_type = Density
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike | str = "scott",
-        *,
-        bounds: Any = None,
-        kernel: str = "gaussian",
-        metric: str = "euclidean",
-        algorithm: Any = "auto",
-        rtol: float = 1e-3,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.bounds = bounds
-        self.kernel = kernel
-        self.metric = metric
-        self.algorithm = algorithm
-        self.rtol = rtol
-        self.n_jobs = n_jobs
+    bandwidth: ArrayLike | str = "scott"
+    _: KW_ONLY
+    bounds: Any = None
+    kernel: str = "gaussian"
+    metric: str = "euclidean"
+    algorithm: Any = "auto"
+    rtol: float = 1e-3
+    n_jobs: int | None = None
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Take in the points.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : ignored
-        sample_weight : array-like of shape (n_samples,), optional
-
-        Returns
-        -------
-        self
-        """
+        """Take in the points, with a weight for each if given."""
         rows = validated(self, X, reset=True)
-        settings = Settings.checked(
-            kernel=self.kernel,
-            metric=metric_in_use(self),
-            algorithm=self.algorithm,
-            n_jobs=self.n_jobs,
-        )
+        settings = Settings.checked(**vars(self) | {"metric": metric_in_use(self)})
         rtol = max(checks.positive("rtol", self.rtol, below=1, or_zero=True), _FINEST)
         data = Dataset(rows, checks.weight_ratio(checks.weights(sample_weight, len(rows))))
         if self.bounds is not None and settings.metric.is_spherical:
             raise ValueError(f"bounds need metric='euclidean', not {settings.metric.name!r}")
         bounds = None if self.bounds is None else Bounds.checked(self.bounds, rows)
         choice = resolve_bandwidth(self.bandwidth, data, settings, matrix=True)
-        self._fitted = Density.of(data, choice.bandwidth, replace(settings, accuracy=rtol), bounds)
-        self.bandwidth_, self.algorithm_ = choice.bandwidth, self._fitted.operator.config._name
-        warn(
-            choice.doubts or of_density(data.rows, self._fitted.transform, self.bandwidth),
-            stacklevel=4,
-        )
+        bandwidth = choice.bandwidth
+        if isinstance(self.bandwidth, str) and not settings.metric.is_spherical:
+            bandwidth = wider_than_steps(bandwidth, rows, settings.kernel)
+        self._fitted = Density.of(data, bandwidth, replace(settings, accuracy=rtol), bounds)
+        self.bandwidth_, self.algorithm_ = bandwidth, self._fitted.operator.config._name
+        warn(choice.findings, stacklevel=4)
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:
-        """The log of the density at each row.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
+        """The log of the density at each row."""
         rows = validated(self, X, reset=False)
         return self._fitted.log_density(rows)
 
@@ -183,17 +150,7 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         return float(self.score_samples(X).sum())
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
-        """Draw from the density.
-
-        Parameters
-        ----------
-        n_samples : int, default=1
-        random_state : int, Generator, RandomState or None, default=None
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features)
-        """
+        """Draw ``n_samples`` rows from the density."""
         check_is_fitted(self)
         count = checks.whole("n_samples", n_samples, 0)
         return self._fitted.sample(count, np.random.default_rng(checks.seed(random_state)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._metrics import HAVERSINE, LONGITUDE_FIRST
+from .._metrics import HAVERSINE, LONGITUDE_FIRST, metric_for
 from .._support.geo import WGS84, is_geo_frame
 from .._types import Array
 
@@ -23,13 +23,8 @@ def plain_rows(estimator: Any, X: Any, reset: bool) -> Any:
         vars(estimator).pop("_crs", None)
     if is_geo_frame(X) and hasattr(X, "crs"):
         return _coordinates(estimator, X.geometry, wanted, reset)
-    if reset and wanted == HAVERSINE.name and hasattr(X, "columns"):
-        from .._io.table import Table
-        from .._tables.degrees import named_degrees
-
-        names = list(map(str, getattr(X, "column_names", X.columns)))
-        if len(names) == 2 and named_degrees(Table(names, []), [0, 1]) == [1, 0]:
-            estimator._frame_metric = LONGITUDE_FIRST.name
+    if reset and (metric := metric_for(X, wanted)) != wanted:
+        estimator._frame_metric = metric
     return X
 
 

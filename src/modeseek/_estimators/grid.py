@@ -1,16 +1,19 @@
 """The estimator for MeanShift++."""
 
+from dataclasses import KW_ONLY, dataclass
+
 from numpy.typing import ArrayLike
 
-from .._bandwidth.fit import fit_with_bandwidth
-from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset
-from .._stages.finders import GridMeanShift
-from .._stages.settings import Settings
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._fixed.bandwidth.fit import fit_with_bandwidth
+from .._fixed.finders import GridMeanShift
+from .._fixed.settings import Settings
 from .._types import Progress
 from .base import DensityClusterer
 
 
+@dataclass(repr=False, eq=False)
 class MeanShiftPP(DensityClusterer):
     """MeanShift++ (Jang and Jiang, 2021), a baseline that blurs on a grid.
 
@@ -21,7 +24,7 @@ class MeanShiftPP(DensityClusterer):
     ----------
     bandwidth : float, array-like of shape (n_features,) or str, default="auto"
         The side of a cell. A name gives what it would for :class:`MeanShift`.
-    min_cluster_size, tol, max_iter, n_jobs, verbose
+    min_cluster_size, max_iter, n_jobs, verbose
         See :class:`MeanShift`, which also describes the attributes.
 
     See Also
@@ -40,28 +43,13 @@ class MeanShiftPP(DensityClusterer):
     array([0, 0, 0, 1, 1])
     """
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike | str = "auto",
-        *,
-        min_cluster_size: float = 1,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.min_cluster_size = min_cluster_size
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    bandwidth: ArrayLike | str = "auto"
+    _: KW_ONLY
+    min_cluster_size: float = 1
+    max_iter: int = 1000
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        settings = Settings.checked(
-            min_cluster_size=self.min_cluster_size,
-            tol=self.tol,
-            max_iter=self.max_iter,
-            n_jobs=self.n_jobs,
-        )
+        settings = Settings.checked(**vars(self))
         return fit_with_bandwidth(self.bandwidth, data, settings, GridMeanShift, progress)

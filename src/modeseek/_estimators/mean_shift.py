@@ -1,19 +1,21 @@
 """The main estimator."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.fit import fit_with_bandwidth
-from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset
-from .._stages.finders import mean_shift_finder
-from .._stages.settings import Settings
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._fixed.bandwidth.fit import fit_with_bandwidth
+from .._fixed.finders import mean_shift_finder
+from .._fixed.settings import Settings
 from .._types import Array, Progress
 from .base import DensityClusterer, validated
 from .geo_frames import metric_in_use
 
 
+@dataclass(repr=False, eq=False)
 class MeanShift(DensityClusterer):
     """Mean-shift clustering: each row belongs to the mode of the density that it climbs to.
 
@@ -111,57 +113,25 @@ class MeanShift(DensityClusterer):
            [8.5]])
     """
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike | str = "auto",
-        *,
-        kernel: str = "gaussian",
-        metric: str = "euclidean",
-        algorithm: Any = "auto",
-        accuracy: float = 0.01,
-        blurring: bool = False,
-        step_size: float = 1.0,
-        min_cluster_size: float = 1,
-        min_density: float = 0,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        device: Any = "cpu",
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.kernel = kernel
-        self.metric = metric
-        self.algorithm = algorithm
-        self.accuracy = accuracy
-        self.blurring = blurring
-        self.step_size = step_size
-        self.min_cluster_size = min_cluster_size
-        self.min_density = min_density
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    bandwidth: ArrayLike | str = "auto"
+    _: KW_ONLY
+    kernel: str = "gaussian"
+    metric: str = "euclidean"
+    algorithm: Any = "auto"
+    accuracy: float = 0.01
+    blurring: bool = False
+    step_size: float = 1.0
+    min_cluster_size: float = 1
+    min_density: float = 0
+    tol: float = 1e-3
+    max_iter: int = 1000
+    n_jobs: int | None = None
+    device: Any = "cpu"
+    random_state: Any = 0
+    verbose: bool = False
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        settings = Settings.checked(
-            kernel=self.kernel,
-            metric=metric_in_use(self),
-            algorithm=self.algorithm,
-            accuracy=self.accuracy,
-            blurring=self.blurring,
-            step_size=self.step_size,
-            min_cluster_size=self.min_cluster_size,
-            min_density=self.min_density,
-            tol=self.tol,
-            max_iter=self.max_iter,
-            n_jobs=self.n_jobs,
-            device=self.device,
-            random_state=self.random_state,
-        )
+        settings = Settings.checked(**vars(self) | {"metric": metric_in_use(self)})
         return fit_with_bandwidth(
             self.bandwidth, data, settings, mean_shift_finder, progress, matrix=True
         )
@@ -169,14 +139,7 @@ class MeanShift(DensityClusterer):
     def score_samples(self, X: ArrayLike) -> Array:
         """The log of the density whose modes the clusters are, at each row.
 
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            As from ``KernelDensity(bandwidth_)``.
+        It is that of ``KernelDensity(bandwidth_)``.
         """
         rows = validated(self, X, reset=False)
         return self._fitted.score_samples(rows)

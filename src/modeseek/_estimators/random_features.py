@@ -1,19 +1,22 @@
 """The estimator for Random Feature Mean Shift."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.fit import fit_with_bandwidth
-from .._stages.clustering import Clustering
-from .._stages.dataset import Dataset
-from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams
-from .._stages.settings import Settings
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._fixed.bandwidth.fit import fit_with_bandwidth
+from .._fixed.finders.random_features import RandomFeatureFinder, RFMSParams
+from .._fixed.settings import Settings
+from .._support.checks import taken
 from .._types import Progress
 from .base import DensityClusterer
 
 
+@dataclass(repr=False, eq=False)
 class RandomFeatureMeanShift(DensityClusterer):
     """Mean shift on a sketch of the density in random Fourier features, in linear time.
 
@@ -72,55 +75,24 @@ class RandomFeatureMeanShift(DensityClusterer):
     array([0, 0, 0, 1, 1])
     """
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike | str = "auto",
-        *,
-        n_components: int = 300,
-        learning_rate: float | str = "auto",
-        smoothing: float | str = "auto",
-        max_iter: int = 100,
-        gradient: str = "zeroth-order",
-        sampler: str = "halton",
-        kernel: str = "gaussian",
-        blurring: bool = False,
-        safeguard: bool = True,
-        min_cluster_size: float = 1,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.n_components = n_components
-        self.learning_rate = learning_rate
-        self.smoothing = smoothing
-        self.max_iter = max_iter
-        self.gradient = gradient
-        self.sampler = sampler
-        self.kernel = kernel
-        self.blurring = blurring
-        self.safeguard = safeguard
-        self.min_cluster_size = min_cluster_size
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    bandwidth: ArrayLike | str = "auto"
+    _: KW_ONLY
+    n_components: int = 300
+    learning_rate: float | str = "auto"
+    smoothing: float | str = "auto"
+    max_iter: int = 100
+    gradient: str = "zeroth-order"
+    sampler: str = "halton"
+    kernel: str = "gaussian"
+    blurring: bool = False
+    safeguard: bool = True
+    min_cluster_size: float = 1
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def _cluster(self, data: Dataset, progress: Progress) -> Clustering:
-        params = RFMSParams.checked(
-            n_components=self.n_components,
-            learning_rate=self.learning_rate,
-            smoothing=self.smoothing,
-            gradient=self.gradient,
-            sampler=self.sampler,
-            kernel=self.kernel,
-            safeguard=self.safeguard,
-        )
+        params = taken(RFMSParams.checked, dict(vars(self)))
         make_finder = partial(RandomFeatureFinder, params=params)
-        settings = Settings.checked(
-            blurring=self.blurring,
-            min_cluster_size=self.min_cluster_size,
-            max_iter=self.max_iter,
-            n_jobs=self.n_jobs,
-            random_state=self.random_state,
-        )
+        settings = Settings.checked(**vars(self) | {"kernel": "gaussian"})
         return fit_with_bandwidth(self.bandwidth, data, settings, make_finder, progress)

@@ -1,6 +1,7 @@
 """A density in a fixed number of complex values."""
 
 import math
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,17 +9,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.dataset import Dataset
+from .._core.transform import Transform
+from .._fixed.finders import random_features_encoded
+from .._fixed.finders.random_features import RFMSParams, SketchAssigner
+from .._fixed.settings import Settings
 from .._kernels import GAUSSIAN
 from .._metrics import EUCLIDEAN
 from .._random_features import features
 from .._random_features.sketch import Sketch
 from .._random_features.spectra import SPECTRAL_KERNELS
 from .._spatial.cell_index import fingerprints
-from .._stages.dataset import Dataset
-from .._stages.finders import random_features_encoded
-from .._stages.finders.random_features import RFMSParams, SketchAssigner
-from .._stages.settings import Settings
-from .._stages.transform import Transform
 from .._support import checks
 from .._support.threads import thread_count
 from .._types import Array, State
@@ -39,6 +40,7 @@ class _Sums(NamedTuple):
         return cls(**state)
 
 
+@dataclass(repr=False, eq=False)
 class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A kernel density estimate as the sum of its points' random Fourier features.
 
@@ -77,25 +79,16 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
     array([0.2, 0.2])
     """
 
-    _fitted: _Sums
+    _fitted: _Sums = field(init=False)
     _fitted_type = _Sums
 
-    def __init__(
-        self,
-        bandwidth: ArrayLike,
-        *,
-        n_components: int = 300,
-        kernel: str = "gaussian",
-        sampler: str = "halton",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.n_components = n_components
-        self.kernel = kernel
-        self.sampler = sampler
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    bandwidth: ArrayLike
+    _: KW_ONLY
+    n_components: int = 300
+    kernel: str = "gaussian"
+    sampler: str = "halton"
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -215,19 +208,12 @@ class DensitySketch(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         complex ndarray of shape (n_samples, n_components)
             The encodings of the ends. Rows whose ``np.vdot`` is above 0.9 share a mode.
         """
+        options = vars(self) | locals()
         check_is_fitted(self)
-        params = RFMSParams.checked(
-            n_components=len(self.frequencies_),
-            learning_rate=learning_rate,
-            smoothing=smoothing,
-            gradient=gradient,
-            sampler=self.sampler,
-            kernel=self.kernel,
-            safeguard=safeguard,
+        params = checks.taken(
+            RFMSParams.checked, options | {"n_components": len(self.frequencies_)}
         )
-        settings = Settings.checked(
-            max_iter=max_iter, blurring=blurring, random_state=self.random_state
-        )
+        settings = Settings.checked(**options | {"kernel": "gaussian"})
         phi = np.asarray(encoded, complex)
         if phi.ndim != 2 or phi.shape[1] != params.n_components or not np.isfinite(phi).all():
             raise ValueError(

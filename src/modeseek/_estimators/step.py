@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._bandwidth.resolve import resolve_bandwidth
-from .._stages.dataset import Dataset
-from .._stages.operator import MeanShiftOperator
-from .._stages.settings import Settings
-from .._stages.transform import Transform
+from .._core.dataset import Dataset
+from .._core.transform import Transform
+from .._fixed.bandwidth.fit import resolve_bandwidth
+from .._fixed.operator import MeanShiftOperator
+from .._fixed.settings import Settings
 from .._support import checks
 from .._support.arrays import lengths
 from .._types import Array
@@ -68,15 +68,7 @@ def mean_shift_step(
     >>> mean_shift_step([[0.0]], [[0.0], [1.0]], bandwidth=1.0).means.round(4)
     array([[0.3775]])
     """
-    settings = Settings.checked(
-        algorithm=algorithm,
-        accuracy=accuracy,
-        kernel=kernel,
-        metric=metric,
-        n_jobs=n_jobs,
-        device=device,
-        random_state=random_state,
-    )
+    settings = Settings.checked(**locals())
     rows, starts = checks.table("points", points), checks.table("queries", queries)
     if starts.shape[1] != rows.shape[1]:
         raise ValueError(f"queries have {starts.shape[1]} columns, but points have {rows.shape[1]}")

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import os
+import re
 from typing import Any, ClassVar
 
 from .._storage import model_file, version0
@@ -76,7 +77,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     Notes
     -----
     The file is a zip archive of JSON and NumPy arrays, which every later release opens. Most
-    models need their rows to predict, so the file holds them: see :doc:`/saving`.
+    models need their rows to predict, so the file holds them: see :doc:`/how-to/saving`.
 
     Examples
     --------
@@ -87,9 +88,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ...     load(f"{folder}/model.modeseek").predict([[8]])
     array([1])
     """
-    module = type(model).__module__.removeprefix("modeseek.")
-    name = type(model).__name__
-    name = name if module.startswith(("_estimators.", "_explore.")) else f"{module}.{name}"
+    name = f"{type(model).__module__}.{type(model).__name__}"
+    name = re.sub(r"^modeseek\.(_estimators\.\w+\.)?", "", name)
     if name not in _ESTIMATORS:
         raise TypeError(f"save takes one of modeseek's estimators, not {type(model).__name__}")
     state = model.__getstate__()

@@ -7,12 +7,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._bandwidth.resolve import resolve_bandwidth
-from .._bandwidth.sweep import sweep
-from .._stages.dataset import Dataset
-from .._stages.finders import mean_shift_finder
-from .._stages.fit import fit
-from .._stages.settings import Settings
+from .._core.dataset import Dataset
+from .._fixed.bandwidth.fit import resolve_bandwidth
+from .._fixed.bandwidth.sweep import sweep
+from .._fixed.finders import mean_shift_finder
+from .._fixed.fit import fit
+from .._fixed.settings import Settings
+from .._metrics import metric_for
 from .._storage import version0
 from .._support import checks
 from .._support.progress import progress_bar
@@ -86,7 +87,7 @@ def bandwidth_sweep(
     array([0, 0, 0, 1, 1, 1])
     """
     settings = Settings.checked(
-        kernel=kernel, metric=metric, n_jobs=n_jobs, random_state=random_state
+        kernel=kernel, metric=metric_for(X, metric), n_jobs=n_jobs, random_state=random_state
     )
     rows = checks.table("X", X).copy()
     weights = checks.weights(sample_weight, len(rows))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from .._core.dataset import Dataset
+from .._fixed.finders import mean_shift_finder
+from .._fixed.finders.random_features import RandomFeatureFinder, RFMSParams
+from .._fixed.fit import fit
+from .._fixed.settings import Settings
 from .._spatial.cell_index import CellIndex, group_by_cell
-from .._stages.dataset import Dataset
-from .._stages.finders import mean_shift_finder
-from .._stages.finders.random_features import RandomFeatureFinder, RFMSParams
-from .._stages.fit import fit
-from .._stages.settings import Settings
 from .._support.progress import silent
 from .._support.tallies import tally, translate
 from .._support.threads import chunks

@@ -18,8 +18,8 @@ from .picture import Picture
 # blocks.
 _RADIUS = {2: 7.0, 3: 3.0}
 # Paths are shared within square patches, so that tiles give the same modes as the whole image.
-# Volumes use strips instead, as do small photos, on which the merging rule was fitted that way.
-PATCH, _STRIP, _SMALL_PHOTO = 128, 1 << 15, 160_000
+PATCH = 128
+_STRIP = 1 << 15  # pixels, at least, in a task of whole lines
 
 Window = tuple[slice, slice]  # rows and columns
 
@@ -85,8 +85,7 @@ def nearest_blocks(planes: Array, coarse: Array, side: int, threads: int) -> Arr
 def filter_picture(picture: Picture, scale: Scale, bandwidth: float, threads: int) -> Filtered:
     """Scales the picture's planes to bandwidths, in place."""
     coarse = in_bandwidths(picture, bandwidth, scale.side)
-    is_small_photo = picture.stretch.lab and picture.planes[0].size <= _SMALL_PHOTO
-    owners, modes = climb(coarse, scale.radius, picture.spacing, threads, in_strips=is_small_photo)
+    owners, modes = climb(coarse, scale.radius, picture.spacing, threads)
     if scale.side == 1:
         return Filtered(coarse, owners, modes, None)
     return Filtered(
@@ -106,11 +105,9 @@ def smoothed(values: Array, picture: Picture, scale: Scale, bandwidth: float, th
     np.copyto(values, np.concatenate(palette)[pixel_modes], where=shown[..., None])
 
 
-def _patches(
-    shape: tuple[int, ...], core: Window | None, in_strips: bool
-) -> list[tuple[tuple[int, int], ...]]:
+def _patches(shape: tuple[int, ...], core: Window | None) -> list[tuple[tuple[int, int], ...]]:
     """The ranges of lines and of columns within which paths are shared."""
-    if in_strips or shape[0] > 1:
+    if shape[0] > 1:  # A volume's patches are slabs of whole planes.
         return [(lines, (0, shape[2])) for lines in _strips(shape)]
     rows, columns = (
         [(start, min(start + PATCH, span.stop)) for start in range(span.start, span.stop, PATCH)]
@@ -148,7 +145,6 @@ def climb(
     spacing: tuple[float, ...],
     threads: int,
     core: Window | None = None,
-    in_strips: bool = False,
 ) -> tuple[Array, Array]:
     """Each pixel's mode, and the modes' colours; with ``core``, only for the pixels in that."""
     shape = planes.shape[1:]
@@ -165,16 +161,14 @@ def climb(
     places, outside, counting = (
         np.array(a, np.float32) for a in (offsets, 2 * beyond, np.arange(RUN))
     )
-    window = pixels.Window(starts, places, outside, counting, float(radius))
-    owners, modes = (
-        np.full(shape, -1, np.int32),
-        np.zeros((math.prod(shape), len(planes)), np.float32),
-    )
+    window = pixels.PixelWindow(starts, places, outside, counting, float(radius))
+    owners = np.full(shape, -1, np.int32)
+    modes = np.zeros((math.prod(shape), len(planes)), np.float32)
 
     def climb_patch(patch: tuple[tuple[int, int], ...]) -> None:
         scratch = aligned(window.outside.shape, np.float32), np.empty(len(planes), np.float32)
         trail, width = np.empty(pixels.trail_length(), np.intp), (0,) * min(len(planes), 4)
         pixels.climb(padded, width, (z, y, x), patch, window, *scratch, trail, owners, modes)
 
-    run(climb_patch, _patches(shape, core, in_strips), threads)
+    run(climb_patch, _patches(shape, core), threads)
     return owners, modes

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._loops import regions
 from .._loops.pixels import ABSENT
-from .._loops.regions import Graph
+from .._loops.regions import RegionGraph
 from .._support.tallies import translate
 from .._types import Array
 from .filtering import Filtered, Window
@@ -35,12 +35,12 @@ def _slots(borders: int) -> Array:
     return np.full(1 << (2 * borders + 1).bit_length(), -1, np.int32)
 
 
-def graph_of(labels: Array, count: int, features: Array, strength: Array) -> Graph:
+def graph_of(labels: Array, count: int, features: Array, strength: Array) -> RegionGraph:
     """The region adjacency graph. ``features`` holds planes; ``strength`` is one plane, or
     empty."""
     room, borders = 3 * count + 8, -1  # A planar graph has fewer; that of a volume may have more.
     while borders < 0:
-        graph = Graph(
+        graph = RegionGraph(
             np.zeros(count),
             np.zeros((count, len(features))),
             np.zeros((count, len(features))),
@@ -73,17 +73,17 @@ class MergeRule(NamedTuple):
         return cls(np.ones(bands + 1), shape, _NEVER, least)
 
 
-def contracted(graph: Graph, parents: Array) -> tuple[Graph, Array]:
+def contracted(graph: RegionGraph, parents: Array) -> tuple[RegionGraph, Array]:
     """Merge each region into its parent, in place. Return the graph and the regions' new
     indices."""
     numbers = np.empty(len(parents), np.int32)
     count, borders = regions.contract(graph, parents, numbers, _slots(len(graph.ends)))
-    return Graph(*(a[:count] for a in graph[:3]), *(a[:borders] for a in graph[3:])), numbers
+    return RegionGraph(*(a[:count] for a in graph[:3]), *(a[:borders] for a in graph[3:])), numbers
 
 
 def merge(
-    graph: Graph, rule: MergeRule, cut: Array | None = None, enough: int = 0
-) -> tuple[Graph, Array]:
+    graph: RegionGraph, rule: MergeRule, cut: Array | None = None, enough: int = 0
+) -> tuple[RegionGraph, Array]:
     """Merge regions until the rule stops or ``enough`` remain. Return the graph and new indices.
 
     Rounds of many cheapest merges at once replace a priority queue. The regions in ``cut`` continue
@@ -115,7 +115,7 @@ def merge(
     return graph, numbers
 
 
-def _must_wait(graph: Graph, cut: Array) -> Array:
+def _must_wait(graph: RegionGraph, cut: Array) -> Array:
     """A mask of the borders whose smaller region, or both regions, continue beyond the tile."""
     is_cut = np.zeros(len(graph.sizes), bool)
     is_cut[cut] = True
@@ -133,7 +133,7 @@ class Pieces(NamedTuple):
     """The regions that merging starts from."""
 
     labels: Array
-    graph: Graph
+    graph: RegionGraph
     edges: Array  # each pixel's edge strength; empty if it is uniform
 
     def merged(self, rule: MergeRule) -> Array:

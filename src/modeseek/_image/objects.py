@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from .._stages.climbing.shared_paths import final_leaders
+from .._support.tallies import final_leaders
 from .._types import Array
 from .merging import in_order_of_appearance
 from .picture import Picture

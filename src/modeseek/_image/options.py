@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict, TypeVar
 from numpy.typing import ArrayLike
 
 from .._support import checks
+from .._support.wording import ParameterError
 from .stretch import OUTLYING_PIXELS, Stretch
 
 RANGE_BANDWIDTH = 7.0
@@ -56,7 +57,9 @@ class JointOptions(NamedTuple):
         """From the public parameters, where None is the default."""
         bandwidth = checks.positive("range_bandwidth", or_default(range_bandwidth, RANGE_BANDWIDTH))
         if not 1e-6 <= bandwidth <= 1e6:
-            raise ValueError(f"range_bandwidth must lie between 1e-6 and 1e6; got {bandwidth!r}")
+            raise ParameterError(
+                "range_bandwidth", f"must lie between 1e-6 and 1e6; got {bandwidth!r}"
+            )
         radius = spatial_bandwidth
         return cls(
             None if radius is None else checks.positive("spatial_bandwidth", radius),

@@ -1,6 +1,5 @@
 """Converting the user's array to planes."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support import checks
+from .._support.wording import ParameterError
 from .._types import Array
 from .stretch import Stretch
 
@@ -18,15 +18,21 @@ def _is_short(length: int, others: tuple[int, ...]) -> bool:
     return length <= 32 and 3 * length <= min(others)
 
 
-def warn_of_bands_first(shape: tuple[int, ...], guessed: tuple[int, ...]) -> None:
-    """Warn if a bands-first image may have been taken for a volume. ``guessed`` is the shape, with
-    channels, that "auto" inferred."""
+def refuse_bands_first(shape: tuple[int, ...], guessed: tuple[int, ...]) -> None:
+    """``guessed`` is the shape, with channels, that "auto" inferred."""
     if len(shape) == 3 and len(guessed) == 4 and shape[0] > 1 and _is_short(shape[0], shape[1:]):
-        warnings.warn(
-            f"An image of shape {shape} is taken for a volume. Pass channel_axis=0 if its first "
-            "axis holds bands, or channel_axis=None if it is a volume.",
-            stacklevel=4,
+        raise ValueError(
+            f"an image of shape {shape} may be bands or a volume; pass channel_axis=0 if its first "
+            "axis holds bands, or channel_axis=None if it is a volume"
         )
+
+
+def _looks_like_alpha(channel: Array) -> bool:
+    """Constant, or fully opaque in most of the pixels that it shows."""
+    top = channel.max()
+    is_mostly_top = 2 * np.count_nonzero(channel == top) >= np.count_nonzero(channel)
+    white = (np.iinfo(channel.dtype).max,) if channel.dtype.kind == "u" else (1, 255, 65_535)
+    return bool(top == channel.min() or (top in white and is_mostly_top))
 
 
 def channels_last(image: ArrayLike, channel_axis: int | str | None) -> Array:
@@ -75,8 +81,8 @@ def checked_spacing(
     sizes = np.asarray(spacing)
     is_valid = sizes.dtype.kind in "iuf" and sizes.shape == (len(sides),)
     if not (is_valid and np.all((sizes > 0) & np.isfinite(sizes))):
-        raise ValueError(
-            f"spacing must be {len(sides)} positive numbers, one for each axis; got {spacing!r}"
+        raise ParameterError(
+            "spacing", f"must be {len(sides)} positive numbers, one for each axis; got {spacing!r}"
         )
     depth, row, column = np.append(1.0, sizes / sizes.min())[-3:].tolist()
     return depth, row, column
@@ -89,12 +95,16 @@ def shown_values(
     values, present = channels_last(image, channel_axis), None
     if mask is not None:
         if np.shape(mask) != values.shape[:-1]:
-            raise ValueError(f"mask must have the shape {values.shape[:-1]}; got {np.shape(mask)}")
+            raise ParameterError(
+                "mask", f"must have the shape {values.shape[:-1]}; got {np.shape(mask)}"
+            )
         present = np.asarray(mask) != 0
     if np.ma.is_masked(image):
         known = ~channels_last(np.ma.getmaskarray(image), channel_axis).any(axis=-1)
         present = known if present is None else present & known
-    if values.shape[-1] == 4 if alpha is None else checks.flag("alpha", alpha):
+    if alpha is None:
+        alpha = values.shape[-1] == 4 and _looks_like_alpha(values[..., -1])
+    if checks.flag("alpha", alpha):
         if values.shape[-1] == 1:
             raise ValueError("alpha=True needs a channel besides the alpha channel")
         values, seen = values[..., :-1], values[..., -1] != 0

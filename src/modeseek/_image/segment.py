@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._stages.finders.random_features import RFMSParams
-from .._stages.settings import Settings
+from .._fixed.finders.random_features import RFMSParams
+from .._fixed.settings import Settings
 from .._support import checks
 from .._support.threads import thread_count
-from .._types import Array
+from .._support.wording import ParameterError
+from .._types import Array, State
 from . import colours
 from .filtering import Scale, filter_picture, smoothed
+from .formats.image_file import ImageFile
 from .merging import merged_regions, without_specks
 from .options import RANGE_BANDWIDTH, JointOptions, or_default
-from .picture import Picture, channels_last, counted_values, shown_values, warn_of_bands_first
+from .picture import Picture, channels_last, counted_values, refuse_bands_first, shown_values
 from .region_sums import RegionSums
 from .stretch import Stretch
 
@@ -73,11 +75,12 @@ def segment(
         For "joint": above 1 gives fewer regions, below 1 more, and 0 the filter's own.
     channel_axis : int, None or "auto", default="auto"
         "auto" takes the last of four axes, or of three if it has at most 4 entries, or at most 32
-        and a third of the others'. None means that there are no channels.
+        and a third of the others'. None means that there are no channels. A short first axis
+        may hold bands or a volume's planes, so "auto" refuses it unless ``spacing`` is given.
     alpha : bool, optional
-        Whether the last channel is opacity; by default, if there are four.
+        Whether the last channel is opacity; by default, if it is the fourth and mostly opaque.
     mask : array-like of bool, optional
-        The pixels to segment.
+        The pixels to segment. By default all, apart from a border of a fill value such as -9999.
     spacing : array-like, optional
         A pixel's size along each axis. Only the ratios matter: ``spatial_bandwidth`` stays in
         pixels of the finest axis.
@@ -109,17 +112,15 @@ def segment(
     checks.choice("method", method, _METHODS)
     for other, names in _OWN_OPTIONS.items():
         if other != method and (stray := [name for name in names if name in given]):
-            raise ValueError(f"{stray[0]} is for method={other!r}, not {method!r}")
+            raise ParameterError(stray[0], f"is for method={other!r}, not {method!r}")
     settings = Settings.checked(n_jobs=n_jobs, random_state=random_state)
     if method == "objects" and range_bandwidth is not None:
-        raise ValueError("range_bandwidth is not for method='objects'")
+        raise ParameterError("range_bandwidth", "is not for method='objects'")
     joint = None
     if method == "joint":
         joint = JointOptions.checked(spatial_bandwidth, range_bandwidth, merging, min_size)
     least = None if min_size is None else checks.whole("min_size", min_size, 0)
-    values, picture = _picture(
-        image, channel_axis, alpha, mask, spacing, value_range, srgb, settings.threads
-    )
+    values, picture = _picture(image, channel_axis, given, settings.threads)
     if picture.present is not None and not picture.present.any():
         return np.zeros(values.shape[:-1], np.int32)
 
@@ -153,21 +154,18 @@ def segment(
 
 
 def _picture(
-    image: ArrayLike,
-    channel_axis: int | str | None,
-    alpha: bool | None,
-    mask: ArrayLike | None,
-    spacing: ArrayLike | None,
-    value_range: ArrayLike | None,
-    srgb: bool | None,
-    threads: int,
+    image: ArrayLike, channel_axis: int | str | None, given: State, threads: int
 ) -> tuple[Array, Picture]:
     """The image's channels other than opacity, as a view, and their planes."""
-    values, present = shown_values(image, channel_axis, mask, alpha)
+    mask, spacing, srgb = map(given.get, ("mask", "spacing", "srgb"))
+    values, present = shown_values(image, channel_axis, mask, given.get("alpha"))
     if isinstance(channel_axis, str) and spacing is None:
-        warn_of_bands_first(np.shape(image), values.shape)
+        refuse_bands_first(np.shape(image), values.shape)
+    image_file = ImageFile.of(values, present)
+    if mask is None and (fill := image_file.undeclared_border()) is not None:
+        present = image_file.without(fill).read(())[1]
     srgb = None if srgb is None else checks.flag("srgb", srgb)
-    stretch = Stretch.of(counted_values(values, present), value_range, srgb)
+    stretch = Stretch.of(counted_values(values, present), given.get("value_range"), srgb)
     return values, Picture.of(values, present, stretch, threads, spacing)
 
 
@@ -206,13 +204,9 @@ def mean_shift_filter(
     """
     options = JointOptions.checked(spatial_bandwidth, range_bandwidth)
     threads = thread_count(checks.jobs(n_jobs))
-    values, picture = _picture(
-        image, channel_axis, alpha, mask, spacing, value_range, srgb, threads
-    )
-    scale, result = (
-        Scale.of(picture.planes.shape[1:], picture.spacing, options.radius),
-        np.array(image),
-    )
+    values, picture = _picture(image, channel_axis, locals(), threads)
+    scale = Scale.of(picture.planes.shape[1:], picture.spacing, options.radius)
+    result = np.array(image)
     bands = channels_last(result, channel_axis)[..., : values.shape[-1]]
     smoothed(bands, picture, scale, options.bandwidth, threads)
     return result

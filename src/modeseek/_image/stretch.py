@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .._loops import colour
 from .._support.arrays import bounding_box
 from .._support.threads import chunks, run
+from .._support.wording import ParameterError
 from .._types import Array
 
 _TOP = 65_535
@@ -124,9 +125,9 @@ def _checked_range(value_range: ArrayLike, bands: int) -> tuple[Array, Array]:
         low, high = np.broadcast_to(given, (bands, 2)).T.astype(float)
         if np.all((low < high) & np.isfinite(high - low)):
             return low, high
-    raise ValueError(
-        f"value_range must be (low, high), or such a pair for each of the {bands} bands; "
-        f"got {value_range!r}"
+    raise ParameterError(
+        "value_range",
+        f"must be (low, high), or such a pair for each of the {bands} bands; got {value_range!r}",
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops.parts import join_pairs
-from .._loops.regions import Graph
+from .._loops.regions import RegionGraph
 from .._support.threads import chunks, run
 from .._types import Array, Progress
 from .filtering import Window
@@ -115,16 +115,16 @@ def regions_by_tiles(
     share = max(1, _MOST_PIECES // len(tiles))
     local_rule = rule._replace(least=min(rule.least, 4 * size**2 / share))
 
-    def in_tile(window: Window) -> tuple[Array, Graph, list[_Side]]:
+    def in_tile(window: Window) -> tuple[Array, RegionGraph, list[_Side]]:
         (labels, graph, edges), colours_of = find_pieces(window)
         cut = np.concatenate([labels[side] for side in _SIDES])
         graph, numbers = merge(graph, local_rule, cut[cut >= 0], enough=share)
         labels = np.append(numbers, np.int32(-1)).take(labels)
         strengths = edges if len(edges) else np.broadcast_to(1.0, labels.shape)
         sides = [_Side(labels[s].copy(), colours_of(s), strengths[s].copy()) for s in _SIDES]
-        return labels[0], Graph(*(array.copy() for array in graph)), sides
+        return labels[0], RegionGraph(*(array.copy() for array in graph)), sides
 
-    parts: list[list[Array]] = [[] for _ in Graph._fields]
+    parts: list[list[Array]] = [[] for _ in RegionGraph._fields]
     waiting: dict[tuple[int, int, int], _Side] = {}  # sides whose neighbouring tile is yet to come
     joined, count = [np.empty((0, 2), np.int32)], 0
     for (rows, columns), (labels, graph, sides) in each(in_tile, tiles, threads, progress):
@@ -142,7 +142,7 @@ def regions_by_tiles(
                 joined.append(alike)
         waiting[0, rows.stop, columns.start], waiting[1, rows.start, columns.stop] = sides[2:]
 
-    graph = Graph(*(np.concatenate(parts.pop(0)) for _ in Graph._fields))
+    graph = RegionGraph(*(np.concatenate(parts.pop(0)) for _ in RegionGraph._fields))
     parents, pairs = np.arange(count), np.concatenate(joined).T.astype(np.intp, order="C")
     join_pairs(pairs[0], pairs[1], parents)
     graph, numbers = contracted(graph, parents.astype(np.int32))

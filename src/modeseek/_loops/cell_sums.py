@@ -22,7 +22,7 @@ NEVER = -1e30  # the log of a height or a risk of zero
 CHUNK = 32  # blocks that are added up in float32
 
 
-class Cells(NamedTuple):
+class CellMoments(NamedTuple):
     means: Array  # [block, column, lane]
     shapes: Array  # [block, field, lane], with the fields below
     children: Array  # as in ``CellTree``, and so are the rows
@@ -35,14 +35,14 @@ LOG_HEIGHT, PRECISION, LOG_RISK, RISK_PRECISION, RADIUS = range(5)
 N_FIELDS = 5
 
 
-class Rule(NamedTuple):
+class OpeningRule(NamedTuple):
     share: float
     straggler: float  # the log of the risk from one row at a cell's edge
     farthest: float  # A query with a larger coordinate is left out.
     most_blocks: float  # of rows. A query that needs more gets a density of NaN.
 
 
-class Scratch(NamedTuple):
+class SumScratch(NamedTuple):
     query: Array
     blocks: Array  # of cells, that the query has met
     values: Array  # [met, lane]: of the cells' Gaussians
@@ -67,7 +67,7 @@ def _squares(table: Array, blocks: Array, first: int, count: int, query: Array, 
 
 
 @inline
-def _meet(cells: Cells, work: Scratch, first: int, last: int, straggler: float) -> None:
+def _meet(cells: CellMoments, work: SumScratch, first: int, last: int, straggler: float) -> None:
     """Fill in the values and risks of these of the blocks met."""
     _squares(cells.means, work.blocks, first, last - first, work.query, work.values[first:])
     shapes = cells.shapes
@@ -83,7 +83,7 @@ def _meet(cells: Cells, work: Scratch, first: int, last: int, straggler: float) 
 
 
 @inline
-def _open(cells: Cells, rule: Rule, work: Scratch) -> tuple[int, int, float]:
+def _open(cells: CellMoments, rule: OpeningRule, work: SumScratch) -> tuple[int, int, float]:
     """Until no cell is too risky. Return the blocks of cells and of rows that count, and the sum
     of the cells that stay closed."""
     n_met, n_done, n_rows, of_leaves, work.blocks[0] = 1, 0, 0, 0.0, 0
@@ -119,7 +119,7 @@ def _sum(values: Array, count: int) -> float:
 
 @inline
 def _add_moments(
-    table: Array, blocks: Array, first: int, count: int, work: Scratch, moments: Array
+    table: Array, blocks: Array, first: int, count: int, work: SumScratch, moments: Array
 ) -> None:
     columns, size = len(work.query), table.shape[1] * FAN
     for j in range(0, columns, 2):
@@ -136,7 +136,12 @@ def _add_moments(
 
 @loop
 def sum_over_cells(
-    cells: Cells, rule: Rule, work: Scratch, queries: Array, moments: Array, densities: Array
+    cells: CellMoments,
+    rule: OpeningRule,
+    work: SumScratch,
+    queries: Array,
+    moments: Array,
+    densities: Array,
 ) -> None:
     """Fill zeros with Σ w·K·(x - q) and Σ w·K."""
     columns = queries.shape[1]

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     order: Array  # where each came from
 
 
-class Level(NamedTuple):
+class TreeLevel(NamedTuple):
     """For each block of a level, its children."""
 
     edges: Array  # [block, FAN + 1]: their ranges of rows
@@ -36,7 +36,7 @@ class Level(NamedTuple):
     squared_radii: Array
 
 
-class Scratch(NamedTuple):
+class SplitScratch(NamedTuple):
     centres: Array  # [column, lane]
     sums: Array  # [lane, padded column], float64
     counts: Array  # [lane]
@@ -58,13 +58,13 @@ def lowest_lane(values: Vec) -> int:
 
 
 @inline
-def _nearest(scratch: Scratch, rows: Array, i: int) -> int:
+def _nearest(scratch: SplitScratch, rows: Array, i: int) -> int:
     centres = scratch.centres
     return lowest_lane(squares_to(centres, 0, rows, i * rows.shape[1], len(centres)))
 
 
 @helper
-def _train(scratch: Scratch, rows: Array, first: int, last: int, count: int) -> None:
+def _train(scratch: SplitScratch, rows: Array, first: int, last: int, count: int) -> None:
     """Lloyd's algorithm for ``count`` centres, on a sample."""
     centres, sums, counts = scratch
     size, width = last - first, rows.shape[1]
@@ -89,7 +89,7 @@ def _train(scratch: Scratch, rows: Array, first: int, last: int, count: int) -> 
 
 
 @helper
-def _assign(scratch: Scratch, rows: Array, first: int, last: int, lanes: Array) -> None:
+def _assign(scratch: SplitScratch, rows: Array, first: int, last: int, lanes: Array) -> None:
     """Give each row a lane, and count them."""
     size, counts, is_divided = last - first, scratch.counts, False
     _train(scratch, rows, first, last, min(FAN, -(-size // _ROWS_PER_LEAF)))
@@ -105,7 +105,7 @@ def _assign(scratch: Scratch, rows: Array, first: int, last: int, lanes: Array) 
 
 
 @helper
-def _measure(rows: Rows, weights: Array, level: Level, block: int, k: int, sums: Array) -> None:
+def _measure(rows: Rows, weights: Array, level: TreeLevel, block: int, k: int, sums: Array) -> None:
     values, width = rows.values, rows.values.shape[1]
     first, last, mass = level.edges[block, k], level.edges[block, k + 1], 0.0
     for j in range(0, width, PADDING):
@@ -136,9 +136,9 @@ def split(
     weights: Array,
     ranges: Array,
     lanes: Array,
-    scratch: Scratch,
+    scratch: SplitScratch,
     spare: Rows,
-    level: Level,
+    level: TreeLevel,
 ) -> None:
     """Divide each range of rows into the children of a block, and fill the level's zeros.
 

@@ -18,7 +18,7 @@ from .elementary import EXP2_FACTOR, exp2_over_factor
 from .jit import helper, loop
 from .simd import aligned, if_less, like, load, store, total, zeros
 from .sums import BUFFER, PITCH, UNIT, Workspace
-from .traversal import Points, Scratch, push_children
+from .traversal import Points, WalkScratch, push_children
 from .tree import Nodes
 
 ORDER = 12  # even
@@ -156,7 +156,7 @@ def _evaluate(
 @loop
 def expand(
     work: Workspace,
-    scratch: Scratch,
+    scratch: WalkScratch,
     series: Series,
     queries: Array,
     groups: Array,

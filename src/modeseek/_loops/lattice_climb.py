@@ -3,7 +3,7 @@
 from .._types import Array
 from .jit import loop
 from .lattice import Field, interpolate
-from .paths import Cells, Paths, Rule, advance
+from .paths import Paths, StepRule, Visits, advance
 
 
 @loop
@@ -15,10 +15,10 @@ def climb(
     static_n_features: tuple[int, ...],
     n_taken: int,
     most_taken: int,
-    rule: Rule,
+    rule: StepRule,
     basin_slots: Array,
-    basins: Cells,
-    visited: Cells,
+    basins: Visits,
+    visited: Visits,
 ) -> tuple[int, int]:
     """Advance until no path moves, or one comes where the lattice cannot be trusted.
 

@@ -68,7 +68,7 @@ def search_tree(
                         insert(best, q, lane(squares, i), first + i)
 
 
-class Workspace(NamedTuple):
+class SearchWorkspace(NamedTuple):
     """All coordinates are relative to an origin in the cell, which saves float32's digits."""
 
     points: Array  # [point, column]
@@ -79,7 +79,7 @@ class Workspace(NamedTuple):
     products: Array  # [point, lane]
 
 
-def workspace(columns: int, largest_cell: int) -> Workspace:
+def workspace(columns: int, largest_cell: int) -> SearchWorkspace:
     shapes = (
         (largest_cell + 4, columns),
         (largest_cell,),
@@ -88,11 +88,11 @@ def workspace(columns: int, largest_cell: int) -> Workspace:
         (LANES,),
         (BLOCK, LANES),
     )
-    return Workspace(*(aligned(shape, np.float32) for shape in shapes))
+    return SearchWorkspace(*(aligned(shape, np.float32) for shape in shapes))
 
 
 @inline
-def _load_points(work: Workspace, points: Array, members: Array, origin: Array) -> None:
+def _load_points(work: SearchWorkspace, points: Array, members: Array, origin: Array) -> None:
     columns = points.shape[1]
     for p in range(len(members)):
         squares, norm, source = zeros(points, STEP), np.float32(0), np.intp(members[p]) * columns
@@ -109,7 +109,7 @@ def _load_points(work: Workspace, points: Array, members: Array, origin: Array) 
 
 
 @inline
-def _load_queries(work: Workspace, queries: Array, rows: Array, origin: Array) -> None:
+def _load_queries(work: SearchWorkspace, queries: Array, rows: Array, origin: Array) -> None:
     columns = queries.shape[1]
     for i in range(len(rows)):
         for j in range(columns):
@@ -133,7 +133,7 @@ def search_cells(
     order: Array,
     edges: Array,
     origins: Array,
-    work: Workspace,
+    work: SearchWorkspace,
     best: Array,
     mirror: bool,
 ) -> None:

@@ -29,7 +29,7 @@ class Paths(NamedTuple):
     leaders: Array  # the path that it has joined, or itself
 
 
-class Rule(NamedTuple):
+class StepRule(NamedTuple):
     """How paths move and stop."""
 
     step_size: float
@@ -39,7 +39,7 @@ class Rule(NamedTuple):
     share_from: int  # the first step after which paths that meet go on as one
 
 
-class Cells(NamedTuple):
+class Visits(NamedTuple):
     """Grid cells with a number each. Their side is ``1 / scale``."""
 
     scale: float
@@ -60,11 +60,11 @@ def advance(
     steps: Array,
     static_n_features: tuple[int, ...],
     n_taken: int,
-    rule: Rule,
+    rule: StepRule,
     voted: Array,
     basin_slots: Array,
-    basins: Cells,
-    visited: Cells,
+    basins: Visits,
+    visited: Visits,
 ) -> int:
     """Take one step, and take out the paths that stop. Return how many still move.
 

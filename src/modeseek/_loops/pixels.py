@@ -13,7 +13,7 @@ _SETTLED = 0.01  # a squared step, in bandwidths
 _SAME = 0.25  # A path that passes a pixel whose colour is this near, squared, shares its mode.
 
 
-class Window(NamedTuple):
+class PixelWindow(NamedTuple):
     """The ball around a pixel, as runs along rows."""
 
     starts: Array  # [run]: flat offsets in the padded planes
@@ -28,7 +28,7 @@ def _step(
     planes: Array,
     static_n_features: tuple[int, ...],
     at: int,
-    window: Window,
+    window: PixelWindow,
     inside: Array,
     colour: Array,
 ) -> tuple[float, float, float, float]:
@@ -65,7 +65,7 @@ def climb(
     static_n_features: tuple[int, ...],
     margin: tuple[int, int, int],
     patch: tuple[tuple[int, int], ...],
-    window: Window,
+    window: PixelWindow,
     inside: Array,
     colour: Array,
     trail: Array,

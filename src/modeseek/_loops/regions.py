@@ -11,7 +11,7 @@ from .jit import inline, loop
 from .union_find import root
 
 
-class Graph(NamedTuple):
+class RegionGraph(NamedTuple):
     sizes: Array  # [region]
     sums: Array  # [region, feature]
     squares: Array  # [region, feature]
@@ -64,7 +64,7 @@ def connect(
 
 
 @loop
-def describe(labels: Array, features: Array, graph: Graph) -> None:
+def describe(labels: Array, features: Array, graph: RegionGraph) -> None:
     """Add up each region's pixels and their features [feature, pixel]."""
     for pixel in range(len(labels)):
         region = labels[pixel]
@@ -78,7 +78,7 @@ def describe(labels: Array, features: Array, graph: Graph) -> None:
 
 @inline
 def _add_border(
-    graph: Graph, slots: Array, count: int, a: int, b: int, length: float, strength: float
+    graph: RegionGraph, slots: Array, count: int, a: int, b: int, length: float, strength: float
 ) -> int:
     a, b = min(a, b), max(a, b)
     mask = np.uint64(len(slots) - 1)
@@ -96,7 +96,7 @@ def _add_border(
 
 @loop
 def find_borders(
-    labels: Array, shape: tuple[int, int, int], strength: Array, slots: Array, graph: Graph
+    labels: Array, shape: tuple[int, int, int], strength: Array, slots: Array, graph: RegionGraph
 ) -> int:
     """Fill in the borders, and return how many, or -1 if there is no room. ``slots`` is all -1."""
     pixel = count = 0
@@ -120,7 +120,7 @@ def find_borders(
 
 @loop
 def costs(
-    graph: Graph, weights: Array, size_unit: float, girth: float, whole: float, out: Array
+    graph: RegionGraph, weights: Array, size_unit: float, girth: float, whole: float, out: Array
 ) -> None:
     """The log of how much it would cost to merge across each border.
 
@@ -150,7 +150,7 @@ def costs(
 
 @loop
 def absorb(
-    graph: Graph, cost: Array, limit: float, too_small: Array, best: Array, parents: Array
+    graph: RegionGraph, cost: Array, limit: float, too_small: Array, best: Array, parents: Array
 ) -> int:
     """Merge each region into its best neighbour, if that is larger and cheaper than ``limit``.
 
@@ -180,7 +180,7 @@ def absorb(
 
 
 @loop
-def contract(graph: Graph, parents: Array, numbers: Array, slots: Array) -> tuple[int, int]:
+def contract(graph: RegionGraph, parents: Array, numbers: Array, slots: Array) -> tuple[int, int]:
     """Carry out the merges in place. Fill in ``numbers``; count the regions and borders."""
     for region in range(len(parents)):
         if parents[region] != region:

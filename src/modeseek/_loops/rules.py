@@ -20,7 +20,7 @@ OPEN, DROP, CENTROID, MIDPOINT = range(4)
 LOG_FLOOR, WEIGHT_SPENT, MOMENT_SPENT, REACH, LOG_GAP = range(5)
 
 
-class Rule(NamedTuple):
+class PruningRule(NamedTuple):
     kind: int
     profile: int  # the kernel's
     tolerance: float
@@ -55,7 +55,7 @@ def _centroid_errors(most: float, variance: float, near: float) -> tuple[float, 
 
 @inline
 def _step_rule(
-    rule: Rule, ledger: Array, most: float, weight: float, variance: float, near: float
+    rule: PruningRule, ledger: Array, most: float, weight: float, variance: float, near: float
 ) -> int:
     """Keep the step within ``tolerance`` bandwidths."""
     unspent = rule.tolerance - ledger[MOMENT_SPENT] - ledger[REACH] * ledger[WEIGHT_SPENT]
@@ -70,7 +70,13 @@ def _step_rule(
 
 @inline
 def _density_rule(
-    rule: Rule, ledger: Array, most: float, weight: float, variance: float, near: float, far: float
+    rule: PruningRule,
+    ledger: Array,
+    most: float,
+    weight: float,
+    variance: float,
+    near: float,
+    far: float,
 ) -> int:
     """DT-KDE: prune when ΔK ≤ 2τ·f_min/N. The centroid may use the same share of the error."""
     allowed = rule.tolerance * weight / rule.total
@@ -94,7 +100,7 @@ def _relative_l1_rule(ledger: Array, most: float, near: float, far: float) -> in
 
 @helper
 def judge(
-    rule: Rule, ledger: Array, weight: float, variance: float, near: float, far: float
+    rule: PruningRule, ledger: Array, weight: float, variance: float, near: float, far: float
 ) -> int:
     """The verdict on a node whose squared distances from the group lie in [near, far]."""
     if rule.kind == EXACT:  # A node lies outside every query's support, or inside every one.

@@ -7,7 +7,7 @@ from .._types import Array
 from .jit import inline, loop
 
 
-class Series(NamedTuple):
+class TaylorSeries(NamedTuple):
     # Monomials by degree. Each is an earlier one times a coordinate, over that coordinate's power.
     parents: Array
     columns: Array
@@ -46,7 +46,12 @@ def _offset(rows: Array, i: int, centres: Array, cluster: int, offset: Array) ->
 
 @loop
 def expand(
-    points: Array, weights: Array, clusters: Array, series: Series, offset: Array, terms: Array
+    points: Array,
+    weights: Array,
+    clusters: Array,
+    series: TaylorSeries,
+    offset: Array,
+    terms: Array,
 ) -> None:
     """Add the points to their clusters' coefficients."""
     for i in range(len(points)):
@@ -62,7 +67,7 @@ def expand(
 
 @loop
 def evaluate(
-    queries: Array, series: Series, cutoff: float, offset: Array, terms: Array, sums: Array
+    queries: Array, series: TaylorSeries, cutoff: float, offset: Array, terms: Array, sums: Array
 ) -> None:
     """Add to ``sums`` Σ w·K·(x - q), then Σ w·K, then bounds on the errors of both."""
     columns = queries.shape[1]

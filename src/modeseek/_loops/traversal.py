@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .._types import Array
 from . import rules, sums
 from .jit import helper, inline, loop
-from .rules import Rule
+from .rules import PruningRule
 from .sums import BUFFER, Workspace
 from .tree import Nodes, box_distances
 
@@ -19,7 +19,7 @@ class Points(NamedTuple):
     variance: Array  # [node]
 
 
-class Scratch(NamedTuple):
+class WalkScratch(NamedTuple):
     stack: Array  # [depth]: nodes still to visit
     distances: Array  # [depth, 2]: theirs from the group, least and greatest, squared
     ledger: Array  # see ``rules``
@@ -27,7 +27,9 @@ class Scratch(NamedTuple):
 
 
 @inline
-def push_children(work: Workspace, nodes: Nodes, scratch: Scratch, depth: int, child: int) -> None:
+def push_children(
+    work: Workspace, nodes: Nodes, scratch: WalkScratch, depth: int, child: int
+) -> None:
     """Stack two siblings, the nearer on top: it raises the floor, and with it the budget."""
     a, b = child, child + 1
     near_a, far_a = box_distances(nodes, a, work.low, work.high)
@@ -41,7 +43,7 @@ def push_children(work: Workspace, nodes: Nodes, scratch: Scratch, depth: int, c
 
 @helper
 def _flush(
-    work: Workspace, scratch: Scratch, filled: int, count: int, rule: Rule, n_before: int
+    work: Workspace, scratch: WalkScratch, filled: int, count: int, rule: PruningRule, n_before: int
 ) -> None:
     """Sum the buffer, and raise the floor to the least density that the group now has."""
     sums.flush(work, filled, count, rule.profile)
@@ -66,7 +68,7 @@ def _flush(
 
 @helper
 def _report(
-    work: Workspace, scratch: Scratch, queries: Array, first: int, count: int, results: Array
+    work: Workspace, scratch: WalkScratch, queries: Array, first: int, count: int, results: Array
 ) -> None:
     """Add the nodes that stand at their midpoint, and each query's relative errors."""
     ledger, midpoints = scratch.ledger, scratch.midpoints
@@ -89,13 +91,13 @@ def _report(
 @loop
 def traverse(
     work: Workspace,
-    scratch: Scratch,
+    scratch: WalkScratch,
     queries: Array,
     groups: Array,
     options: Array,
     nodes: Nodes,
     points: Points,
-    rule: Rule,
+    rule: PruningRule,
     results: Array,
 ) -> None:
     """Walk the points' tree for each group, a node of the queries' tree, nearest nodes first.

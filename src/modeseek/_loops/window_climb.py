@@ -26,7 +26,7 @@ _LANES_OF_3_COLUMNS = 2 * 3 * WIDE
 _FAR = 1e15  # Squares stay finite in float32.
 
 
-class Window(NamedTuple):
+class FlatWindow(NamedTuple):
     points: Array  # [column, slot], and in one more row their shares of the weight
     lanes: Array  # [column, lane]: Σ w·K·x; and below them, the path's position in every lane
     state: Array  # [3, column]: the window's origin, this step and the last
@@ -39,10 +39,10 @@ def padded_table(points: Array, shares: Array) -> Array:
     return table
 
 
-def window(table: Array) -> Window:
+def window(table: Array) -> FlatWindow:
     columns = len(table) - 1
     lanes = aligned((2 * columns, WIDE), np.float32)
-    return Window(np.empty(table.shape, np.float32), lanes, np.zeros((3, columns)))
+    return FlatWindow(np.empty(table.shape, np.float32), lanes, np.zeros((3, columns)))
 
 
 @inline
@@ -52,7 +52,7 @@ def _copy_range(
     span: tuple[int, int],
     scale: float,
     reach: float,
-    work: Window,
+    work: FlatWindow,
     count: int,
 ) -> int:
     """Append these points to the window, but no vector that is all out of reach."""
@@ -72,7 +72,12 @@ def _copy_range(
 
 @inline
 def _copy_from_tree(
-    table: Array, columns: int, tree: tuple[Nodes, Array], scale: float, reach: float, work: Window
+    table: Array,
+    columns: int,
+    tree: tuple[Nodes, Array],
+    scale: float,
+    reach: float,
+    work: FlatWindow,
 ) -> int:
     nodes, stack = tree
     count, depth, stack[0] = len(table) * 0, 1, 0
@@ -128,7 +133,7 @@ def climb(
     bandwidth: float,
     radius: float | None,
     n_steps: int,
-    work: Window,
+    work: FlatWindow,
     paths: Array,
     density: Array,
 ) -> None:

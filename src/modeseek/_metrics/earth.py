@@ -24,10 +24,8 @@ def local_frame(places: Array, widest: float) -> Array | None:
     ring = math.cos(math.radians(max(south, -north, 0)))
     if math.radians(math.hypot(north - south, np.ptp(east) * ring)) > 2 * widest:
         return None
-    a, b = (
-        math.radians((south + north) / 2),
-        math.radians(places[0, 1] + (east.min() + east.max()) / 2),
-    )
+    a = math.radians((south + north) / 2)
+    b = math.radians(places[0, 1] + (east.min() + east.max()) / 2)
     return _frames(np.array(a), np.array(b))
 
 

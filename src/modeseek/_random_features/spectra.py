@@ -26,7 +26,7 @@ class SpectralKernel(ABC):
         """The normaliser, for a kernel that is 1 at distance 0."""
 
 
-class Gaussian(SpectralKernel):
+class SquaredExponential(SpectralKernel):
     name = "gaussian"
     step_share = 1.0
 
@@ -77,7 +77,7 @@ class Matern(SpectralKernel):
         return half * math.log(2 * math.pi / nu) + math.lgamma(nu + half) - math.lgamma(nu)
 
 
-GAUSSIAN = Gaussian()
+GAUSSIAN = SquaredExponential()
 SPECTRAL_KERNELS = {
     kernel.name: kernel
     for kernel in (

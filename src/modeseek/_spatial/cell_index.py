@@ -111,13 +111,13 @@ class CellIndex:
         return CellIndex.from_state, (self.to_state(),)
 
 
-class Cells(NamedTuple):
+class Grouping(NamedTuple):
     lookup: CellIndex
     ids: Array  # each row's cell
     first: Array  # each cell's first row
 
 
-def group_by_cell(rows: Array, scale: float = 0.0, threads: int = 1) -> Cells:
+def group_by_cell(rows: Array, scale: float = 0.0, threads: int = 1) -> Grouping:
     """Put rows into cells of side ``1 / scale``, or with scale 0 into sets of equal rows."""
     ids = np.empty(len(rows), np.int32)
 
@@ -139,4 +139,4 @@ def group_by_cell(rows: Array, scale: float = 0.0, threads: int = 1) -> Cells:
         tables.append(table)
     for piece, table in zip(pieces[1:], tables, strict=True):
         translate(ids[piece], table, threads, out=ids[piece])
-    return Cells(index, ids, first)
+    return Grouping(index, ids, first)

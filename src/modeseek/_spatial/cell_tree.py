@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._loops import cell_tree as loops
-from .._loops.cell_tree import FAN, FARTHEST, LEAF_BLOCKS, PADDING, Level, Rows, Scratch
+from .._loops.cell_tree import FAN, FARTHEST, LEAF_BLOCKS, PADDING, Rows, SplitScratch, TreeLevel
 from .._loops.simd import aligned
 from .._support.arrays import weights_for_loop
 from .._support.threads import chunks, run
@@ -35,7 +35,7 @@ def build_cell_tree(points: Array, weights: Array | None, unit: float, threads: 
     """Of the points times ``unit``. The weights must suit float32."""
     weights = weights_for_loop(weights)
     levels, rows = _levels(points, weights, unit, threads)
-    whole = Level(*map(np.concatenate, zip(*levels, strict=True)))
+    whole = TreeLevel(*map(np.concatenate, zip(*levels, strict=True)))
     means = aligned(whole.means.shape, np.float32)
     means[:] = whole.means
     ranges, is_branch, is_leaf = _kinds(whole)
@@ -45,10 +45,8 @@ def build_cell_tree(points: Array, weights: Array | None, unit: float, threads: 
     children[is_branch, 0] = np.arange(1, len(means))
     children[is_leaf] = np.column_stack([firsts, n_blocks])
 
-    blocks, leaves = (
-        aligned((int(n_blocks.sum()), points.shape[1] + 1, FAN), np.float32),
-        ranges[is_leaf],
-    )
+    blocks = aligned((int(n_blocks.sum()), points.shape[1] + 1, FAN), np.float32)
+    leaves = ranges[is_leaf]
     run(
         lambda some: loops.pack(rows, weights, leaves[some], firsts[some], blocks),
         chunks(len(leaves), _ROWS_PER_TASK // FAN),
@@ -61,14 +59,16 @@ def build_cell_tree(points: Array, weights: Array | None, unit: float, threads: 
     )
 
 
-def _kinds(level: Level) -> tuple[Array, Array, Array]:
+def _kinds(level: TreeLevel) -> tuple[Array, Array, Array]:
     """The cells' ranges of rows, which of them are divided further, and which are leaves."""
     ranges = np.stack([level.edges[:, :-1], level.edges[:, 1:]], axis=2)
     is_wide, is_small = level.squared_radii > 0, np.diff(level.edges) <= LEAF_BLOCKS * FAN
     return ranges, is_wide & ~is_small, is_wide & is_small
 
 
-def _levels(points: Array, weights: Array, unit: float, threads: int) -> tuple[list[Level], Rows]:
+def _levels(
+    points: Array, weights: Array, unit: float, threads: int
+) -> tuple[list[TreeLevel], Rows]:
     count, columns = points.shape
     values = np.zeros((count, -(-columns // PADDING) * PADDING), np.float32)
     rows = Rows(values, np.arange(count, dtype=np.int32))
@@ -88,9 +88,9 @@ def _levels(points: Array, weights: Array, unit: float, threads: int) -> tuple[l
 
 def _split(
     rows: Rows, weights: Array, ranges: Array, columns: int, lanes: Array, spare: Rows, threads: int
-) -> Level:
+) -> TreeLevel:
     count = len(ranges)
-    level = Level(
+    level = TreeLevel(
         np.empty((count, FAN + 1), np.int32),
         np.zeros((count, columns, FAN), np.float32),
         *np.zeros((3, count, FAN), np.float32),
@@ -98,8 +98,8 @@ def _split(
 
     def task(blocks: slice) -> None:
         centres, sums = aligned((columns, FAN), np.float32), np.empty((FAN, spare.values.shape[1]))
-        scratch = Scratch(centres, sums, np.empty(FAN, np.intp))
-        part = Level(*(array[blocks] for array in level))
+        scratch = SplitScratch(centres, sums, np.empty(FAN, np.intp))
+        part = TreeLevel(*(array[blocks] for array in level))
         loops.split(rows, weights, ranges[blocks], lanes, scratch, spare, part)
 
     run(task, chunks(count, _ROWS_PER_TASK * count // int(np.diff(ranges).sum())), threads)

@@ -15,8 +15,6 @@ from .compact_points import CompactPoints, Points
 from .kd_tree import build_tree
 from .nearest import padded_by_column
 
-FARTHEST = 1e15  # in spreads of the data; squared distances stay finite in float32
-
 # All of these were measured with benchmarks/neighbours.py.
 MOST_TREE_COLUMNS = 4
 _CELL_SIZE, _PROBES = 256, 12  # So a query meets about 3,000 points.

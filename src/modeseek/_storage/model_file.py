@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from .._io.outputs import Outputs
 from .._support.devices import device_name
+from .._support.outputs import Outputs
 from .._types import Array, State
 from ..engines._choose import config_from_state, config_to_state
 from ..engines._contract import EngineConfig
@@ -24,29 +24,13 @@ from ..engines._contract import EngineConfig
 # Version 2 only added keys, and a state without them gets their defaults. Versions 3 and 4
 # changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates. Version 5 lets
 # its points be compact. Version 6 has the summary engine, and no radii around the modes.
-VERSION = 6
-_BIT_GENERATORS = {
-    kind.__name__: kind
-    for kind in (
-        np.random.MT19937,
-        np.random.PCG64,
-        np.random.PCG64DXSM,
-        np.random.Philox,
-        np.random.SFC64,
-    )
-}
+# Version 7 adds the CRS of a table's coordinates.
+VERSION = 7
+_GENERATOR_NAMES = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
+_BIT_GENERATORS = {name: getattr(np.random, name) for name in _GENERATOR_NAMES}
 # What the readers of zip, JSON and npy raise, and what a state with parts missing leads to.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-    RuntimeError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-)
+_UNREADABLE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError
+_INCOMPLETE = ValueError, LookupError, TypeError, AttributeError
 
 
 def write(path: str | os.PathLike[str], estimator: str, state: State) -> None:
@@ -62,7 +46,7 @@ def write(path: str | os.PathLike[str], estimator: str, state: State) -> None:
                     np.save(member, array, allow_pickle=False)
 
 
-def read(path: str | os.PathLike[str], with_state: bool = True) -> tuple[str, State]:
+def read(path: str | os.PathLike[str]) -> tuple[str, State]:
     """The estimator's name, and its state."""
     with open(path, "rb") as file:
         with reading(path):
@@ -73,7 +57,7 @@ def read(path: str | os.PathLike[str], with_state: bool = True) -> tuple[str, St
             version = int(document["version"])
         check_version(version, str(path))
         with reading(path):
-            state = _decode(document["state"], archive) if with_state else {}
+            state = _decode(document["state"], archive)
             return str(document["estimator"]), dict(state)
 
 
@@ -82,7 +66,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
     """Turn any sign of a bad file into one error."""
     try:
         yield
-    except (*_DAMAGE, OSError) as error:
+    except (*_UNREADABLE, *_INCOMPLETE) as error:
         raise ValueError(f"{path} is not a modeseek model, or is cut short or damaged") from error
 
 

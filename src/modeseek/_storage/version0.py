@@ -1,13 +1,11 @@
-"""Format version 0: estimators pickled by release 2a3972e, with its private classes inside.
+"""Format version 0: estimators pickled by the first release, with its private classes inside.
 
-Importing this module puts stand-ins for those classes where ``pickle`` looks for them. Every such
-pickle names a public class first, whose import brings this one. ``migrate`` then turns what was
-unpickled into the state of format version 1.
+``old_modules`` points ``pickle`` to the stand-ins here. ``migrate`` then turns what was unpickled
+into the state of format version 1.
 """
 
 import importlib
-import sys
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,39 +49,13 @@ class _Finished(NamedTuple):
     converged: Array
 
 
-# A string is where a function of a lazy Dask result is now. It is imported only if it is asked for.
-_OLD_MODULES: dict[str, dict[str, Any]] = {
-    "_support.cells": {"Index": _Index, "Cells": _Cells},
-    "_pipeline.ascent": {"Ascent": _Ascent},
-    "_pipeline.basins": {"BasinMap": _Record},
-    "_pipeline.blurring": {"Blurring": _Blurring},
-    "_pipeline.field": {"Field": _Record},
-    "_pipeline.finish": {"Finished": _Finished},
-    "_pipeline.modes": {"Modes": _Record},
-    "_pipeline.random_features": {"RandomFeatures": _RandomFeatures, "Recipe": _Record},
-    "_pipeline.settings": {"Settings": _Record},
-    "_pipeline.space": {"Space": _Record},
-    "_partitioned.engine": {"OverPartitions": _OverPartitions},
-    "_partitioned.fit": {"Partitioned": _Ascent, "_label": "_dask.partitions.labels_of"},
-    "_partitioned.summaries": {
-        "Part": "_dask.partitions.Part",
-        "part_of": "_dask.partitions.part_of",
-    },
-}
-
-
-class _OldModule(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        found = _OLD_MODULES[self.__name__.removeprefix("modeseek.")].get(name)
-        if found is None:
-            raise AttributeError(name)
-        if not isinstance(found, str):
-            return found
-        module, _, attribute = found.rpartition(".")
-        return getattr(importlib.import_module(f"modeseek.{module}"), attribute)
-
-
-sys.modules.update({f"modeseek.{name}": _OldModule(f"modeseek.{name}") for name in _OLD_MODULES})
+def stand_in(name: str) -> Any:
+    """For a class of that release, or the function of its lazy Dask labels."""
+    if name == "_label":
+        return importlib.import_module("modeseek._dask.partitions").labels_of
+    own = [_Ascent, _Blurring, _Cells, _Finished, _Index, _OverPartitions, _RandomFeatures]
+    classes: dict[str, type] = {kind.__name__[1:]: kind for kind in own} | {"Partitioned": _Ascent}
+    return classes.get(name, _Record)
 
 
 def migrate(old: State) -> State:

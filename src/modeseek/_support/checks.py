@@ -1,20 +1,25 @@
 """Argument checks, shared by the estimators and the command line."""
 
+import functools
+import inspect
 import math
 import numbers
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._types import Array
 from .devices import on_host
+from .wording import ParameterError
+
+Value = TypeVar("Value")
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         listed = ", ".join(repr(option) for option in options)
-        raise ValueError(f"{name} must be one of {listed}; got {value!r}")
+        raise ParameterError(name, f"must be one of {listed}; got {value!r}")
     return value
 
 
@@ -23,7 +28,7 @@ def positive(name: str, value: Any, below: float = math.inf, or_zero: bool = Fal
     if not (real and (value >= 0 if or_zero else value > 0) and value < below):
         wanted = "a non-negative" if or_zero else "a positive"
         limit = "finite number" if below == math.inf else f"number below {below:g}"
-        raise ValueError(f"{name} must be {wanted} {limit}; got {value!r}")
+        raise ParameterError(name, f"must be {wanted} {limit}; got {value!r}")
     return float(value)
 
 
@@ -37,15 +42,15 @@ def positive_or_auto(name: str, value: object) -> float | None:
 
 def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+        raise ParameterError(name, f"must be a whole number of at least {least}; got {value!r}")
     if int(value) > most:
-        raise ValueError(f"{name} must be at most {most:,.0f}; got {value!r}")
+        raise ParameterError(name, f"must be at most {most:,.0f}; got {value!r}")
     return int(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, int | np.bool_ | np.integer):
-        raise ValueError(f"{name} must be True or False; got {value!r}")
+        raise ParameterError(name, f"must be True or False; got {value!r}")
     return bool(value)
 
 
@@ -54,13 +59,15 @@ def labels(name: str, values: Any, n_rows: int | None = None) -> Array:
     are_whole = array.dtype.kind in "iu" or not array.size
     if array.ndim != 1 or n_rows not in (None, len(array)) or not are_whole or (array < -1).any():
         count = "" if n_rows is None else f"{n_rows} "
-        raise ValueError(f"{name} must be {count}whole numbers from -1 up, one for each row")
+        raise ParameterError(name, f"must be {count}whole numbers from -1 up, one for each row")
     return array.astype(np.intp)
 
 
 def jobs(n_jobs: Any) -> int | None:
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
+        raise ParameterError(
+            "n_jobs", f"must be None or a whole number other than 0; got {n_jobs!r}"
+        )
     return None if n_jobs is None else int(n_jobs)
 
 
@@ -77,13 +84,13 @@ def bandwidths(bandwidth: Any, columns: int) -> float | Array:
     """A number, or an array with one for each column."""
     values = np.asarray(on_host(bandwidth))
     if values.dtype.kind not in "iuf" or not np.all((values > 0) & np.isfinite(values)):
-        raise ValueError(f"bandwidth must be positive and finite; got {bandwidth!r}")
+        raise ParameterError("bandwidth", f"must be positive and finite; got {bandwidth!r}")
     if values.ndim == 0:
         return float(values)
     if values.shape != (columns,):
-        raise ValueError(
-            f"bandwidth must be one number, or one for each of the {columns} columns; "
-            f"got {values.size}"
+        raise ParameterError(
+            "bandwidth",
+            f"must be one number, or one for each of the {columns} columns; got {values.size}",
         )
     return values.astype(float)
 
@@ -99,9 +106,10 @@ def table(name: str, values: Any) -> Array:
         raise ValueError(f"{name} has masked values")
     rows = np.require(values, np.float64, ["C", "W", "A", "E"])
     if rows.ndim != 2:
-        raise ValueError(
-            f"{name} must be a 2D array of rows and columns; got shape {rows.shape}. "
-            "Reshape your data with .reshape(-1, 1) if it is a single column."
+        raise ParameterError(
+            name,
+            f"must be a 2D array of rows and columns; got shape {rows.shape}. "
+            "Reshape your data with .reshape(-1, 1) if it is a single column.",
         )
     if not rows.size:
         raise ValueError(f"{name} has no {'columns' if len(rows) else 'rows'}")
@@ -162,3 +170,13 @@ def covariance(bandwidth: Any, columns: int) -> Array:
         if symmetric and np.linalg.eigvalsh(correlation)[0] > 1e-12:
             return (matrix + matrix.T) / 2
     raise ValueError("a bandwidth matrix must be a covariance: symmetric and positive definite")
+
+
+def taken(make: Callable[..., Value], options: dict[str, Any]) -> Value:
+    """Call it with the options that it has parameters for, and remove those."""
+    return make(**{name: options.pop(name) for name in _parameters(make) if name in options})
+
+
+@functools.cache
+def _parameters(make: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(make).parameters)

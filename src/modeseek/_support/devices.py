@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from .extras import require
+from .wording import ParameterError
 
 OWN_LOOPS = "cpu"
 TORCH_CPU = "torch:cpu"  # ``torch.device("cpu")``, as text that a model file can hold
@@ -25,9 +26,9 @@ def device_name(device: Any) -> Any:
 def check_device(device: Any) -> str:
     name = device_name(device)
     if not (isinstance(name, str) and re.fullmatch(rf"cpu|cuda(:\d+)?|{TORCH_CPU}", name)):
-        raise ValueError(
-            "device must be 'cpu', 'cuda', 'cuda:N', or a torch.device of either type; "
-            f"got {device!r}"
+        raise ParameterError(
+            "device",
+            f"must be 'cpu', 'cuda', 'cuda:N', or a torch.device of either type; got {device!r}",
         )
     if name != OWN_LOOPS:
         torch_device(name)

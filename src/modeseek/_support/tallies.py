@@ -39,3 +39,10 @@ def best_of_each(groups: Array, scores: Array) -> Array:
 def renumbered(labels: Array) -> Array:
     """From 0 with no gaps, in the same order."""
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1).take(labels)
+
+
+def final_leaders(leaders: Array) -> Array:
+    """``leaders[i]`` is the item that i joined. Follow each such chain to its end."""
+    while not np.array_equal(leaders, further := leaders.take(leaders)):
+        leaders = further
+    return leaders

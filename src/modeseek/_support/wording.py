@@ -8,6 +8,13 @@ import math
 from collections.abc import Sequence
 
 
+class ParameterError(ValueError):
+    """Its arguments are the parameter's name, and the rest of the sentence."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

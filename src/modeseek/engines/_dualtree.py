@@ -153,7 +153,7 @@ class DualTreeEngine(Engine):
 
     def _traverse(self, queries: Array, dtype: type, tolerance: float, reach: Array) -> Sums:
         problem, columns, depth = self._problem, self._problem.columns, len(self._nodes.child) + 2
-        rule = rules.Rule(
+        rule = rules.PruningRule(
             self._rule_kind(), problem.kernel.profile, tolerance, self._points.mass[0]
         )
         if problem.density_only:
@@ -165,7 +165,7 @@ class DualTreeEngine(Engine):
             work: sums.Workspace, rows: Array, groups: Array, boxes: Array, order: Array, out: Array
         ) -> None:
             stack, options = np.empty(depth, np.intp), np.empty((len(groups), 2))
-            scratch = traversal.Scratch(
+            scratch = traversal.WalkScratch(
                 stack, np.empty((depth, 2)), np.empty(5), np.empty(columns + 1)
             )
             first, last = groups[0, 0], groups[-1, 1]

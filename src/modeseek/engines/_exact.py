@@ -52,10 +52,8 @@ class ExactEngine(Engine):
     def __init__(self, problem: Problem) -> None:
         weights, self._scale = _groups.unit_weights(problem)
         self._problem = problem
-        self._points, self._weights = (
-            _groups.by_column(problem.points, problem.threads),
-            _groups.padded(weights),
-        )
+        self._points = _groups.by_column(problem.points, problem.threads)
+        self._weights = _groups.padded(weights)
 
     def evaluate(self, queries: Array) -> Sums:
         """In float32 if that is enough, and again in float64 for queries too far for it."""
@@ -69,14 +67,8 @@ class ExactEngine(Engine):
     def _sum(self, queries: Array, dtype: type) -> Sums:
         problem = self._problem
 
-        def summation(
-            work: sums.Workspace,
-            rows: Array,
-            groups: Array,
-            boxes: Array,
-            order: Array,
-            results: Array,
-        ) -> None:
+        def summation(work: sums.Workspace, rows: Array, groups: Array, *others: Array) -> None:
+            *_, results = others
             profile = problem.kernel.profile
             sums.all_pairs(work, rows, groups, self._points, self._weights, profile, results)
 

@@ -95,7 +95,7 @@ class IFGTEngine(ApproximateEngine):
         radii = np.zeros(len(centres))
         np.maximum.at(radii, clusters, distances)
         orders, starts = _orders(radii, problem.accuracy), np.append(0, np.cumsum(terms(radii)))
-        self._series = taylor.Series(
+        self._series = taylor.TaylorSeries(
             *_monomials(columns, orders.max()), points[centres], radii,
             np.bincount(clusters, weights), orders, starts, np.zeros((starts[-1], columns + 1)),
         )  # type: ignore[call-arg] # fmt: skip

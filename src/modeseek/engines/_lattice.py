@@ -16,7 +16,7 @@ import numpy as np
 from .._loops import lattice, stragglers
 from .._loops.lattice import CELLS, NODES, Limits
 from .._loops.simd import LANES, aligned
-from .._spatial.cell_index import CellIndex, Cells, group_by_cell
+from .._spatial.cell_index import CellIndex, Grouping, group_by_cell
 from .._support.arrays import static_n_features, weights_for_loop
 from .._support.threads import ROWS, chunks, run, slabs
 from .._types import Array
@@ -86,11 +86,11 @@ def _spacing(accuracy: float) -> float:
     return min(0.5 * (accuracy / 0.01) ** 0.2, 0.7)
 
 
-def _tiles(problem: Problem) -> Cells:
+def _tiles(problem: Problem) -> Grouping:
     return group_by_cell(problem.points, 1 / (CELLS * _spacing(problem.accuracy)), problem.threads)
 
 
-def _bytes(problem: Problem, tiles: Cells) -> float:
+def _bytes(problem: Problem, tiles: Grouping) -> float:
     return 16.0 * len(tiles.first) * NODES**problem.columns
 
 
@@ -129,7 +129,7 @@ def _beyond_tails(tail: float) -> float:
     return math.exp(-0.5 * (tail - 0.5) ** 2)
 
 
-def _balanced(tiles: Cells, count: int) -> list[slice]:
+def _balanced(tiles: Grouping, count: int) -> list[slice]:
     """Up to this many ranges of tiles, with about as many points in each."""
     sample = np.sort(tiles.ids[:: 1 + len(tiles.ids) // 1024])
     cuts = sample[np.arange(1, count) * len(sample) // count].tolist()
@@ -137,7 +137,7 @@ def _balanced(tiles: Cells, count: int) -> list[slice]:
     return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
 
-def _spread(problem: Problem, tiles: Cells) -> Array:
+def _spread(problem: Problem, tiles: Grouping) -> Array:
     """Spread the points onto each tile's nodes. An extra row of zeros serves for a missing tile.
     With weights, the nodes add up to 1."""
     columns, scale, n_tiles = problem.columns, tiles.lookup.scale, len(tiles.first)
@@ -192,7 +192,7 @@ def _spread(problem: Problem, tiles: Cells) -> Array:
 class LatticeEngine(Engine):
     """Tiles are convolved when a query first needs them, so an outlier costs only one tile."""
 
-    def __init__(self, problem: Problem, tiles: Cells) -> None:
+    def __init__(self, problem: Problem, tiles: Grouping) -> None:
         """Overwrites ``tiles.ids``."""
         self._problem, self._lock = problem, threading.Lock()
         self._sources, _, first = tiles

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from .._loops import cell_sums
-from .._loops.cell_sums import NEVER, Cells, Scratch
+from .._loops.cell_sums import NEVER, CellMoments, SumScratch
 from .._loops.cell_tree import FAN, FARTHEST, LEAF_BLOCKS
 from .._loops.simd import LANES, aligned
 from .._loops.sums import UNIT
@@ -127,10 +127,10 @@ class CellSums:
         cells, moments, densities = self._cells, np.zeros(queries.shape), np.zeros(len(queries))
         n_met, most = len(cells.means) + 1, most_opened * len(self.problem.points) / FAN
         straggler = math.log2(self._mean_weight * max(1 / _STRAGGLERS, share / _SPARSE))
-        rule = cell_sums.Rule(share, straggler, farthest, most)
+        rule = cell_sums.OpeningRule(share, straggler, farthest, most)
 
         def task(some: slice) -> None:
-            work = Scratch(
+            work = SumScratch(
                 np.empty(queries.shape[1], np.float32),
                 np.empty(n_met, np.intp),
                 np.empty((n_met, FAN), np.float32),
@@ -148,7 +148,7 @@ class CellSums:
         return moments, densities
 
 
-def _as_gaussians(tree: CellTree) -> Cells:
+def _as_gaussians(tree: CellTree) -> CellMoments:
     columns = tree.means.shape[1]
     variances = tree.spreads / (columns * UNIT**2)
     # The wider Gaussian of a large cell still expects a row as far out as its farthest, so no
@@ -164,7 +164,7 @@ def _as_gaussians(tree: CellTree) -> Cells:
     shapes[:, cell_sums.PRECISION] = 1 / (1 + variances)
     shapes[:, cell_sums.RISK_PRECISION] = 1 / (1 + widest)
     shapes[:, cell_sums.RADIUS] = np.where(variances > 0, np.sqrt(tree.squared_radii), -FARTHEST)
-    return Cells(tree.means, np.maximum(shapes, NEVER, out=shapes), tree.children, tree.rows)
+    return CellMoments(tree.means, np.maximum(shapes, NEVER, out=shapes), tree.children, tree.rows)
 
 
 @dataclass(frozen=True, eq=False)

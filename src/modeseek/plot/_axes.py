@@ -1,8 +1,12 @@
 """What the pictures share: the Axes to draw on, and the clusters' colours."""
 
+import warnings
+from pathlib import Path
+
 import numpy as np
 from matplotlib import colors
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from .._types import Array
 
@@ -23,3 +27,12 @@ def colours(labels: Array) -> Array:
         [(0.58 + labels * 0.618034) % 1, 0.85 - 0.2 * (labels % 3), 0.9 - 0.2 * (labels % 2)]
     )
     return np.where(labels[:, None] < 0, _NOISE, colors.hsv_to_rgb(hsv))
+
+
+def new_figure(width: float = 7.5, height: float = 5.5) -> Figure:
+    return Figure((width, height), dpi=130, layout="constrained")
+
+
+def save(figure: Figure, path: Path) -> None:
+    with warnings.catch_warnings(action="ignore"):  # Of glyphs that the font lacks.
+        figure.savefig(path)

@@ -3,8 +3,11 @@
 import numpy as np
 
 from .._adaptive import embedding
+from .._adaptive.spaces.units import choose_transform
+from .._metrics import EUCLIDEAN
 from .._spatial.neighbour_search import Neighbours, build_index
 from .._support.arrays import lengths, with_length
+from .._support.statistics import principal_axes
 from .._types import Array
 
 _FEWEST_FOR_LAYOUT = 100  # rows
@@ -61,14 +64,12 @@ def middles(places: Array, labels: Array, n_clusters: int) -> Array:
 
 
 def _principal_axes(points: Array, labels: Array) -> tuple[Array, Array]:
-    """And the columns' units: their spreads, if those differ widely."""
+    """And the columns' units."""
     points = points[np.bincount(labels + 1)[labels + 1] >= min(5, np.bincount(labels + 1).max())]
-    spread = points.std(axis=0)
-    varying = spread[spread > 0]
-    unequal = len(varying) and varying.max() > 10 * np.quantile(varying, 0.25, method="lower")
-    scale = np.where(spread > 0, spread, 1) if unequal else np.ones(len(spread))
-    centred = (points - points.mean(axis=0)) / scale
-    return np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1] / scale[:, None], scale
+    units = choose_transform(points[:2000], EUCLIDEAN, rescale=None)[0].scale
+    centred = ((points - points.mean(axis=0)) / units).astype(np.float32)
+    axes = principal_axes(centred, 2)
+    return np.pad(axes, [(0, 0), (0, 2 - axes.shape[1])]) * (units.max() / units)[:, None], units
 
 
 def _directions(points: Array, labels: Array, modes: Array) -> tuple[Array, Array]:

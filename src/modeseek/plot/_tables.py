@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .._support import checks
+from .._support.geo import named_degrees
 from .._types import Array
 from ._axes import colours, given_or_current
 from ._projection import in_the_plane, middles
@@ -29,6 +30,11 @@ def _name_axes(ax: Axes, names: Sequence[str]) -> None:
 def _column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
     given = getattr(X, "columns", None) if names is None else names
     return [f"column {j + 1}" for j in range(count)] if given is None else list(map(str, given))
+
+
+def _is_latitude_first(names: list[str]) -> bool:
+    """Then the axes are exchanged, so that north is up."""
+    return len(names) == 2 and named_degrees(names) == [0, 1]
 
 
 def sample(labels: Array, count: int = _MOST_POINTS) -> Array:
@@ -77,6 +83,8 @@ def clusters(
     ax = given_or_current(ax)
     modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
     titles, shown = _column_names(X, names, columns), sample(labels)
+    if _is_latitude_first(titles):
+        rows, modes, titles = rows[:, ::-1], modes[:, ::-1], titles[::-1]
     if columns == 1:
         _histograms(ax, rows[:, 0], labels)
         titles, modes = [*titles, "rows"], np.column_stack([modes, np.zeros(len(modes))])
@@ -179,17 +187,20 @@ def density(
     logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     # The square root shows small clusters beside large ones.
     heights, ax = np.exp(0.5 * (logs - logs.max())), given_or_current(ax)
-    ax.contourf(grid[..., 0], grid[..., 1], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
+    metric, titles = fitted.transform.metric, _column_names(X, names, 2)
+    is_latitude_first = metric.latitude == 0 if metric.is_geographic else _is_latitude_first(titles)
+    x, y = (1, 0) if is_latitude_first else (0, 1)
+    ax.contourf(grid[..., x], grid[..., y], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
     starts = np.random.default_rng(0).permutation(len(rows))[: checks.whole("n_paths", n_paths, 0)]
     if len(starts) and climbs:
-        ax.add_collection(
-            LineCollection(fitted.trajectories(rows[starts]), colors="#d95f02", linewidths=1)
-        )
-        ax.scatter(rows[starts, 0], rows[starts, 1], s=8, c="#d95f02")
+        paths = [path[:, [x, y]] for path in fitted.trajectories(rows[starts])]
+        ax.add_collection(LineCollection(paths, colors="#d95f02", linewidths=1))
+        ax.scatter(rows[starts, x], rows[starts, y], s=8, c="#d95f02")
     modes = model.cluster_centers_[:300] if climbs else rows[:0]
-    ax.scatter(modes[:, 0], modes[:, 1], s=50, c="k", marker="X", edgecolors="w", zorder=3)
-    ax.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])
-    _name_axes(ax, _column_names(X, names, 2))
+    ax.scatter(modes[:, x], modes[:, y], s=50, c="k", marker="X", edgecolors="w", zorder=3)
+    ends = grid[[0, -1], [0, -1]]
+    ax.set(xlim=ends[:, x], ylim=ends[:, y])
+    _name_axes(ax, [titles[x], titles[y]])
     return ax
 
 

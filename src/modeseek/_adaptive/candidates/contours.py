@@ -1,6 +1,6 @@
 """Candidates from a contour of the density: each dense core is a cluster, and so is all the rest.
 
-They suit a clump in a field, such as a star cluster, or a tight class among scattered others.
+They suit a dense group on a background, such as a star cluster or a tight class among others.
 """
 
 import numpy as np

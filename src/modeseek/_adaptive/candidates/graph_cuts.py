@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._loops.louvain import Network
-from ..._stages.climbing.shared_paths import final_leaders
-from ..._support.tallies import best_of_each, renumbered
+from ..._support.tallies import best_of_each, final_leaders, renumbered
 from ..._types import Array
 from ..borders import LEAST_CUT, Borders, Groups, dips, gaps, steps
 from ..cells import Cells, finest_resolution
@@ -20,7 +19,7 @@ _COUNTS, _WIDEST_GAPS = np.r_[2:6, 7 * 3 ** np.arange(8)], 4  # Trees are cut at
 _VOTE = 0.02  # a resolution so low that a node just follows its neighbours
 
 
-class Tree(NamedTuple):
+class MergeTree(NamedTuple):
     basins: Array  # of the cells
     merges: Merges
 
@@ -59,14 +58,14 @@ class GraphCuts(NamedTuple):
                 found.append(self._candidate(labels, 2**level, level, step))
         return found
 
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[MergeTree]:
         """Basins merge, the least clear border first. Each tree has its own measure of that."""
         basins = _basins(self.cells)
         groups, borders = self.cells.groups.merged(basins), self.cells.borders.merged(basins)
         costs: list[Cost[Groups]] = [narrow_or_deep, deep_or_steep]
-        return [Tree(basins, agglomerate(groups, borders, self.dimension, c)) for c in costs]
+        return [MergeTree(basins, agglomerate(groups, borders, self.dimension, c)) for c in costs]
 
-    def cuts_of(self, tree: Tree) -> list[Candidate]:
+    def cuts_of(self, tree: MergeTree) -> list[Candidate]:
         heights = tree.merges.heights
         lifetimes = np.diff(heights, prepend=heights[:1])
         n_merges = np.arange(len(heights))
@@ -105,7 +104,7 @@ def narrow_or_deep(groups: Groups, widths: Array, borders: Borders) -> Array:
 
 
 def deep_or_steep(groups: Groups, widths: Array, borders: Borders) -> Array:
-    """The same by the density alone: a dip, or a step, as around a dense clump in a field."""
+    """The same by the density alone: a dip, or a step, as around a dense group on a background."""
     smaller = np.minimum(groups.mass[borders.first], groups.mass[borders.second])
     contrast = np.maximum(dips(groups, borders), 0.4 * steps(groups, borders)).clip(0, 5)
     no_contact = np.log1p(LEAST_CUT / borders.cut).clip(0, 5)

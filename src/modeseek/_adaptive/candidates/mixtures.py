@@ -20,7 +20,7 @@ _HARD_STEPS, _SOFT_STEPS = 5, 15
 _FLAT_COUNTS, _PURSUIT_STEPS = (2, 3, 4, 6), 3
 
 
-class Rule(NamedTuple):
+class Classifier(NamedTuple):
     """A row goes to the cluster with the highest score: a weighted sum of its terms."""
 
     terms: Callable[[Array], Array]
@@ -63,14 +63,14 @@ class Mixtures:
         self._terms = linear_terms(sample.places)
         self._scatter = product(sample.places.T, sample.places).astype(float)
 
-    def _candidate(self, rule: Rule, labels: Array, level: float = 0.0) -> Candidate:
+    def _candidate(self, rule: Classifier, labels: Array, level: float = 0.0) -> Candidate:
         def of_nodes() -> Array:
             return self._sample.places_of(self._graph, np.arange(len(self._graph)), rule.labels)
 
         count = rule.weights.shape[1]
         return Candidate(rule.labels(self._cell_places), labels, count, of_nodes, level)
 
-    def _lloyd(self, labels: Array, pooled: bool) -> tuple[Rule, Array]:
+    def _lloyd(self, labels: Array, pooled: bool) -> tuple[Classifier, Array]:
         """Rows go to the nearest mean, by plain distances or under the pooled covariance."""
         n_rows, n_axes = self._sample.places.shape
         for _ in range(_HARD_STEPS):
@@ -88,7 +88,7 @@ class Mixtures:
             labels = product(self._terms, weights).argmax(axis=1)
             if np.array_equal(labels, before):
                 break
-        return Rule(linear_terms, weights), labels
+        return Classifier(linear_terms, weights), labels
 
     def rounded(self, seeds: list[Candidate]) -> list[Candidate]:
         """The seeds under their pooled covariance, which is a learned bandwidth matrix."""
@@ -139,7 +139,9 @@ class Mixtures:
             for block in blocks:
                 shares[block] /= shares[block].sum(axis=0)
         return [
-            self._candidate(Rule(quadratic_terms, weights[block].T), shares[block].argmax(axis=0))
+            self._candidate(
+                Classifier(quadratic_terms, weights[block].T), shares[block].argmax(axis=0)
+            )
             for block in blocks
         ]
 

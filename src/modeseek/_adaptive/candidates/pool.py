@@ -8,22 +8,22 @@ from ..._loops.louvain import Network
 from ..._types import Array
 from ..cells import Cells, find_cells
 from ..communities import network_of
-from ..density import Density, estimate_density
+from ..density import NodeDensity, estimate_density
 from ..graph import Graph
 from ..sample import Sample
 from .base import Candidate, Family
 from .contours import contours
-from .graph_cuts import GraphCuts, Tree
+from .graph_cuts import GraphCuts, MergeTree
 from .mixtures import Mixtures
 
 
 class Pool(NamedTuple):
     graph: Graph
-    density: Density
+    density: NodeDensity
     network: Network  # of the nodes
     cells: Cells
     sample: Sample
-    tree: Tree  # by narrow borders
+    tree: MergeTree  # by narrow borders
     candidates: list[Candidate]  # family by family, each from fine to coarse
     families: Array  # of the candidates
 

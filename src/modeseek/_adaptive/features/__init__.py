@@ -1,3 +1,3 @@
-"""What the judge sees of each candidate. ``docs/judge.md`` has a sentence on each feature."""
+"""What the judge sees of each candidate. ``docs/adaptive-method.md`` lists the features."""
 
 from .describe import describe as describe

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._support.statistics import adjusted_rand
 from ..._support.tallies import renumbered
 from ..._types import Array
 from ..candidates.base import Family
@@ -115,7 +116,5 @@ def _agreements(partitions: list[Array]) -> Array:
             sharing = runs.repeat(runs)
         # Each row pairs with the others that share both its clusters.
         together[i, i:] = together[i:, i] = sharing.reshape(-1, n_rows).sum(axis=1) - n_rows
-    pairs = together.diagonal()
-    by_chance = np.outer(pairs, pairs) / (n_rows * (n_rows - 1))
-    room = np.add.outer(pairs, pairs) / 2 - by_chance
-    return np.divide(together - by_chance, room, np.ones_like(room), where=room > 0)
+    together /= max(n_rows * (n_rows - 1), 1)
+    return adjusted_rand(together, together.diagonal()[:, None], together.diagonal())

@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from ..._core.clustering import largest_first
+from ..._core.dataset import Dataset
+from ..._core.transform import Transform
+from ..._loops.cell_tree import FARTHEST
 from ..._spatial.cell_index import fingerprints
 from ..._spatial.compact_points import CompactPoints, Points
-from ..._spatial.neighbour_search import FARTHEST, NeighbourIndex, Neighbours, build_index
-from ..._stages.clustering import largest_first
-from ..._stages.dataset import Dataset
-from ..._stages.transform import Transform
+from ..._spatial.neighbour_search import NeighbourIndex, Neighbours, build_index
 from ..._types import Array, Progress, State
 from ..copies import graph_without_copies
 from ..params import AdaptiveParams

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._spatial.neighbour_search import Neighbours
 from ..._types import Array
-from ..graph import Graph, Places, close_count
+from ..graph import Coordinates, Graph, close_count
 from ..params import AdaptiveParams
 from ..projections import geodesic_coordinates
 from .base import Space
@@ -65,7 +65,7 @@ def graph_of_lists(
     lists = restricted(Neighbours(lists.indices[rows], lists.distances[rows]), numbers)
     k = int(np.median(np.isfinite(lists.distances).sum(axis=1)))
     indices, distances = filled(Neighbours(lists.indices[:, :k], lists.distances[:, :k]))
-    places = Places(geodesic_coordinates(indices, distances), np.arange(len(rows)))
+    places = Coordinates(geodesic_coordinates(indices, distances), np.arange(len(rows)))
     n_close = k if params.n_neighbors else min(k, close_count(len(rows)))
     kept = None if weights is None else weights[rows]
     graph = Graph(places, indices, distances, kept, max(n_close, 1), params.threads)

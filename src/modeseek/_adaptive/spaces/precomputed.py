@@ -9,7 +9,7 @@ from ..._spatial.neighbour_search import Neighbours
 from ..._support.threads import chunks
 from ..._types import Array, Progress, State
 from ..borders import components
-from ..graph import N_NEIGHBORS, Places
+from ..graph import N_NEIGHBORS, Coordinates
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
 from .listed import ListedSpace, filled, graph_of_lists, restricted
@@ -43,7 +43,7 @@ class Precomputed(ListedSpace):
         points = np.full(n_rows, -1)
         points[first_rows] = np.arange(len(first_rows))
         points = points[originals]
-        assert isinstance(graph.index, Places)
+        assert isinstance(graph.index, Coordinates)
         space = cls(graph.indices, graph.index.points, points)
         return Fitted(space, graph, points, first_rows, np.empty(0, "u8"), points[:0])
 

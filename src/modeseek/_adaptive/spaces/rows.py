@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core.dataset import Dataset
+from ..._core.transform import Transform
+from ..._loops.cell_tree import FARTHEST
 from ..._metrics import Metric
 from ..._spatial.cell_index import fingerprints
 from ..._spatial.compact_points import Points
-from ..._spatial.neighbour_search import FARTHEST, MOST_TREE_COLUMNS
-from ..._stages.dataset import Dataset
-from ..._stages.transform import Transform
+from ..._spatial.neighbour_search import MOST_TREE_COLUMNS
 from ..._support import checks
 from ..._support.arrays import lengths
 from ..._support.devices import OWN_LOOPS

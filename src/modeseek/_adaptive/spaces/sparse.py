@@ -12,7 +12,7 @@ from ..._spatial.neighbour_search import Neighbours
 from ..._support.progress import portion, silent
 from ..._support.threads import chunks, run
 from ..._types import Array, Progress, State
-from ..graph import N_NEIGHBORS, Places
+from ..graph import N_NEIGHBORS, Coordinates
 from ..params import AdaptiveParams
 from .base import Fitted, Rows
 from .listed import ListedSpace, filled, graph_of_lists
@@ -47,7 +47,7 @@ class SparseRows(ListedSpace):
         numbers, row_points = np.full(len(keys), -1), np.full(rows.shape[0], -1)
         numbers[kept] = np.arange(len(kept))
         row_points[counted] = numbers[of_counted]
-        assert isinstance(graph.index, Places)
+        assert isinstance(graph.index, Coordinates)
         space = cls(graph.indices, graph.index.points, points[kept], by_direction)
         first_rows = counted[first[kept]]
         return Fitted(space, graph, row_points, first_rows, keys[kept], numbers[kept])

@@ -5,6 +5,7 @@ So each value is spread over its step, as if it had been rounded from there.
 
 import numpy as np
 
+from ..._support.statistics import rounding_step
 from ..._types import Array
 
 _MOST_VALUES = 1 / 8  # of the rows in the sample
@@ -18,8 +19,7 @@ def spread_steps(points: Array, sample: Array) -> None:
     # Two values are a flag, with nothing between them.
     for j in np.flatnonzero((n_values > 2) & (n_values < _MOST_VALUES * len(sample))):
         values, counts[j] = np.unique(ordered[:, j], return_counts=True)
-        gaps = np.diff(values)
-        steps[j] = gaps.min() if np.median(gaps) < 1.01 * gaps.min() else 0
+        steps[j] = rounding_step(np.diff(values))
     # A step that all columns share makes an even grid, and no slices.
     widths = steps - steps[n_values > 2].min(initial=steps.max())
     for j in np.flatnonzero(widths > 0.01 * steps):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..._core.dataset import Dataset
+from ..._core.transform import Transform
 from ..._kernels import GAUSSIAN
 from ..._metrics import Metric
-from ..._stages.dataset import Dataset
-from ..._stages.transform import Transform
 from ..._support.arrays import product
 from ..._types import Array
 

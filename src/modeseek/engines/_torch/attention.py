@@ -2,7 +2,7 @@
 
 PyTorch does not hand back the softmax's denominator, which is the density. So one more key, the
 anchor, has a known kernel value at every query, and the density follows from the anchor's share.
-``docs/gpu.md`` lists what is assumed of PyTorch.
+``docs/how-to/gpu.md`` lists what is assumed of PyTorch.
 
 |        | d columns | then                   |                |           |
 |--------|-----------|------------------------|----------------|-----------|

@@ -1,1 +1,0 @@
-"""Whole jobs from file to file, which the command line runs."""

@@ -1,0 +1,1 @@
+"""A fit with one bandwidth, and choosing it. ``fit`` runs the stages."""

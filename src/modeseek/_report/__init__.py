@@ -1,0 +1,1 @@
+"""The web pages, for tables and maps alike. They take plain values."""

@@ -1,0 +1,1 @@
+"""From a table to its clusters. ``job`` reads as the steps."""

@@ -1,0 +1,48 @@
+"""Arrays, and pandas, Polars and Arrow tables, as a ``Table``."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..._support.geo import is_geo_frame
+from .cell_types import plain
+from .table import Column, Table, from_columns
+from .vector_files import with_points
+
+
+def from_array(array: np.ndarray) -> Table:
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.dtype.names and array.ndim == 1:
+        return from_columns(array.dtype.names, (array[name] for name in array.dtype.names))
+    if array.ndim in (1, 2) and array.dtype.kind in "biuf" and array.size:
+        columns = array.reshape(len(array), -1).T
+        return from_columns((f"column{j + 1}" for j in range(len(columns))), columns)
+    raise ValueError(f"it holds {array.dtype} in shape {array.shape}, not rows of numbers")
+
+
+def as_table(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
+    if is_geo_frame(data):
+        shapes = data.geometry
+        table = as_table(data.drop(columns=shapes.name)) if data.ndim == 2 else Table([], [])
+        return with_points(table, pa.array(shapes.to_wkb().to_numpy(), pa.binary()), data.crs)
+    if hasattr(data, "iloc"):
+        frame = data.to_frame() if data.ndim == 1 else data
+        columns = [_from_pandas(frame.iloc[:, j]) for j in range(frame.shape[1])]
+        return Table(list(map(str, frame.columns)), columns)
+    if hasattr(data, "__arrow_c_stream__") or isinstance(data, dict):
+        table = pa.table(data)
+        return Table(table.column_names, [plain(column) for column in table.columns])
+    try:
+        return from_array(np.asarray(data))
+    except ValueError as error:
+        raise ValueError(f"cannot use this table: {error}") from error
+
+
+def _from_pandas(series: Any) -> Column:
+    try:
+        return plain(pa.array(series, from_pandas=True))
+    except (pa.ArrowException, TypeError):  # Its cells are of several types.
+        return plain(pa.array(series.astype(str), mask=series.isna().to_numpy()))

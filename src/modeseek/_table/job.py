@@ -1,0 +1,128 @@
+"""From a table to its clusters. ``explore``, ``cluster``, ``predict`` and ``sweep`` are presets.
+
+``folders`` takes the same steps on many files.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._core.findings import Finding, Severity
+from .._fixed.bandwidth.sweep import sweep as sweep_bandwidths
+from .._metrics import metric_named
+from .._support.checks import taken
+from .._support.outputs import PICTURES, Outputs, keep_input
+from .._support.progress import progress_bar
+from .._support.wording import counted, listed
+from .formats import write as table_files
+from .formats.read import read
+from .formats.table import Dialect, from_columns
+from .kinds import TypedTable, type_columns
+from .methods import Method, OneBandwidth, Predict, in_full
+from .model import Model
+from .result import Result
+from .roles import Selection, findings_on_roles
+from .rows import Input, findings_on_values
+from .write import Drafts, Targets
+
+
+def reading(options: dict[str, Any]) -> tuple[Dialect, Selection]:
+    """From the arguments of a function, or the flags of a command. Those it takes are removed."""
+    if layer := options.pop("layer", None):
+        options["sheet"] = layer
+    if "metric" in options:
+        options["metric"] = metric_named(options["metric"])
+    return taken(Dialect, options), taken(Selection, options)
+
+
+def run(
+    source: object,
+    dialect: Dialect,
+    selection: Selection,
+    method: Method,
+    targets: Targets,
+    *,
+    verbose: bool = False,
+    worded: Callable[[Finding], str] = Finding.text,
+) -> Result:
+    """``source`` is a file's name, or a table. ``worded`` gives a finding's text in the report."""
+    with Outputs() as outputs:
+        drafts = Drafts.reserve(outputs, targets, source)
+        typed = type_columns(read(source, dialect))
+        given = prepare(typed, dialect, selection, method)
+        drafts.check(given)
+        with progress_bar("Clustering", verbose) as progress:
+            model = method.fit(given, progress)
+        found = findings_on_input(given)
+        n_noise = int(np.count_nonzero(model.found.labels < 0))
+        result = Result(given, model, all_findings(method, model, len(typed.table), n_noise, found))
+        return drafts.write(result, worded)
+
+
+def prepare(typed: TypedTable, dialect: Dialect, selection: Selection, method: Method) -> Input:
+    roles = method.roles(typed, selection)
+    preparation = method.preparation(typed, roles)
+    given = preparation.apply(typed, roles, dialect.missing or method.missing)
+    if not isinstance(method, Predict):
+        if not given.kept.any():
+            raise ValueError(f"no row has usable values in {listed(preparation.names)}")
+        if given.weights is not None and not given.weights.any():
+            raise ValueError("every weight is zero")
+    return given
+
+
+def findings_on_input(given: Input) -> list[Finding]:
+    return [
+        *(Finding(warning, Severity.INPUT) for warning in given.typed.table.warnings),
+        *map(Finding, given.typed.table.notes),
+        *findings_on_roles(given.typed, given.roles),
+        *findings_on_values(given),
+        *given.omissions.findings(),
+        *given.preparation.findings(),
+    ]
+
+
+def all_findings(
+    method: Method, model: Model, n_rows: int, n_noise: int, on_input: list[Finding]
+) -> list[Finding]:
+    """The result, then the warnings, and then the notes."""
+    result, *on_fit = method.findings(model, n_rows)
+    noise = [Finding(f"{counted(n_noise, 'row')} in no cluster: cluster -1.")] if n_noise else []
+    others = [*noise, *on_input, *on_fit, *model.found.findings]
+    return [result, *sorted(others, key=lambda finding: not finding.is_warning)]
+
+
+def sweep(
+    source: str,
+    dialect: Dialect,
+    selection: Selection,
+    method: OneBandwidth,
+    targets: Targets,
+    *,
+    verbose: bool = False,
+) -> list[Finding]:
+    keep_input(source, targets.output, targets.plot)
+    with Outputs() as outputs:
+        output = outputs.draft(targets.output, table_files.SUFFIXES)
+        picture = outputs.optional(targets.plot, PICTURES)
+        typed = type_columns(read(source, dialect))
+        given = prepare(typed, dialect, selection, method)
+        settings = replace(method.settings, metric=given.roles.metric)
+        with progress_bar("Sweeping", verbose) as progress:
+            found = sweep_bandwidths(given.rows.astype(float), given.weights, settings, progress)
+        widths = found.bandwidths.reshape(len(found.bandwidths), -1)
+        chosen = (widths == found.best).all(axis=1)
+        titles = [f"bandwidth_{n}" for n in given.names] if np.ndim(found.best) else ["bandwidth"]
+        values = [*widths.T, found.n_clusters, found.stability.round(3), chosen.astype(int)]
+        table_files.write(
+            from_columns([*titles, "n_clusters", "stability", "best"], values), output
+        )
+        if picture:
+            from .pictures import draw_sweep
+
+            draw_sweep(picture, found)
+    clusters = counted(int(found.n_clusters[chosen][0]), "cluster")
+    best = Finding(f"Most stable: {clusters}, with bandwidth {in_full(found.best)}")
+    return [*findings_on_input(given), best, *found.findings]

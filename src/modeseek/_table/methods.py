@@ -1,0 +1,202 @@
+"""The ways to a table's clusters: three kinds of fit, and a model that is fitted already."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._adaptive.fit import fit_adaptive
+from .._adaptive.model import AdaptiveModel
+from .._adaptive.params import AdaptiveParams
+from .._core.dataset import Dataset
+from .._core.findings import Finding, Severity
+from .._fixed.bandwidth.fit import fit_with_bandwidth
+from .._fixed.finders import mean_shift_finder
+from .._fixed.settings import Settings
+from .._metrics import metric_named
+from .._support import checks
+from .._support.wording import counted, listed
+from .._types import Progress
+from .formats import columns
+from .kinds import Kind, TypedTable
+from .model import EXPLORATION, Model
+from .prepare import Preparation
+from .roles import Roles, Selection, assign_roles
+from .rows import Input
+
+_AXES = {"x": 0, "longitude": 0, "y": 1, "latitude": 1, "z": 2}  # as geodata's columns are named
+
+
+class Method(ABC):
+    missing: ClassVar[str] = "error"  # what a gap leads to, unless the user says
+
+    def roles(self, typed: TypedTable, selection: Selection) -> Roles:
+        return assign_roles(typed, selection)
+
+    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
+        return Preparation.plain(typed, roles, roles.clustered)
+
+    @abstractmethod
+    def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
+        """With ``parts``, which are Dask's partitions, ``given`` is only a sample."""
+
+    @abstractmethod
+    def findings(self, model: Model, n_rows: int) -> list[Finding]:
+        """The first states the result."""
+
+
+@dataclass(frozen=True)
+class OneBandwidth(Method):
+    settings: Settings
+    bandwidth: str | float | list[float] = "auto"
+
+    def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
+        settings = replace(self.settings, metric=given.roles.metric)
+        algorithm = settings.algorithm._name if settings.algorithm else "auto"
+        parameters = settings.to_state() | {"bandwidth": self.bandwidth, "algorithm": algorithm}
+        if parts:
+            from .._dask.fit import fit_partitions
+
+            found = fit_partitions(parts, self.bandwidth, settings, progress)
+            return Model("distributed.MeanShift", parameters, given.preparation, found)
+        data = Dataset(given.rows.astype(float, copy=False), given.weights)
+        found = fit_with_bandwidth(self.bandwidth, data, settings, mean_shift_finder, progress)
+        return Model("MeanShift", parameters, given.preparation, found)
+
+    def findings(self, model: Model, n_rows: int) -> list[Finding]:
+        how = f"bandwidth {in_full(model.found.bandwidth)} and the {model.found.algorithm} engine"
+        return [Finding(f"{_counts(model, n_rows)}, with {how}.")]
+
+
+@dataclass(frozen=True)
+class Adaptive(Method):
+    """``AdaptiveMeanShift``, on the columns as they are."""
+
+    settings: AdaptiveParams
+
+    def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
+        params = replace(self.settings, metric=given.roles.metric)
+        if parts:
+            from .._dask.adaptive import fit_partitions
+
+            name, found = "distributed.AdaptiveMeanShift", fit_partitions(parts, params, progress)
+        else:
+            data = Dataset(given.rows, given.weights)
+            name, found = "AdaptiveMeanShift", fit_adaptive(data, params, progress)
+        return Model(name, params.to_parameters(), given.preparation, found)
+
+    def findings(self, model: Model, n_rows: int) -> list[Finding]:
+        result, predictor = f"{_counts(model, n_rows)}.", model.found.predictor
+        if len(model.found.sizes) == 1 and self.settings.n_clusters is None:
+            rows = counted(n_rows, "row")
+            result = f"No clusters were found: the {rows} split no better than by chance."
+        found = [Finding(result)]
+        if predictor.space.rescaled:
+            why = "" if self.settings.rescale else ", as their units seem to differ"
+            option = "prepare" if model.estimator == EXPLORATION else "rescale"
+            message = f"The columns were rescaled by their spreads{why}."
+            found.append(Finding(message, Severity.NOTE, option, f"`{option}=False` keeps them."))
+        if len(levels := predictor.levels()) > 1:
+            found.append(Finding(f"Levels worth a look, with `n_clusters`: {listed(levels)}."))
+        return found
+
+
+@dataclass(frozen=True)
+class Explore(Adaptive):
+    """The default: ``AdaptiveMeanShift`` on prepared columns."""
+
+    prepare: bool = True
+    missing = "fill"
+
+    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
+        return Preparation.of(typed, roles, checks.flag("prepare", self.prepare))
+
+    def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
+        is_scaled = given.preparation.scales_columns
+        keeps_units = is_scaled or not self.prepare or given.typed.table.places
+        method = Adaptive(replace(self.settings, rescale=False if keeps_units else None))
+        return replace(method.fit(given, progress, parts), estimator=EXPLORATION)
+
+
+@dataclass(frozen=True)
+class Predict(Method):
+    model: Model
+    n_clusters: int | None = None
+
+    @property
+    def missing(self) -> str:  # type: ignore[override]
+        return "fill" if self.model.estimator == EXPLORATION else "error"
+
+    def roles(self, typed: TypedTable, selection: Selection) -> Roles:
+        roles = roles_like(preparation := self.model.preparation, typed, selection)
+        if preparation.divisors is not None:
+            names = [typed.columns[j].name for j in roles.clustered]
+            _check_count(len(preparation.all_names), names)
+        return roles
+
+    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
+        return self.model.preparation
+
+    def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
+        found, rows = self.model.found, given.rows
+        _check_count(found.centers.shape[1], given.names)
+        has_strengths = found.probabilities is not None and self.model.estimator != EXPLORATION
+        if not isinstance(found.predictor, AdaptiveModel):
+            if self.n_clusters is not None:
+                raise ValueError("`n_clusters` needs a model that was fitted without a bandwidth")
+            rows = rows.astype(float, copy=False)
+        elif self.n_clusters is not None:
+            n_clusters = checks.whole("n_clusters", self.n_clusters)
+            found = replace(found.predictor, n_clusters=n_clusters).clustering(n_clusters)
+        labels = found.predictor.predict(rows) if len(rows) else np.empty(0, np.intp)
+        strengths = found.predictor.strengths(rows, labels) if has_strengths else None
+        # The model's exemplars are rows of the table that it was fitted to.
+        found = replace(found, labels=labels, probabilities=strengths, exemplars=None)
+        return replace(self.model, found=found)
+
+    def findings(self, model: Model, n_rows: int) -> list[Finding]:
+        members = model.found.labels[model.found.labels >= 0]
+        clusters = counted(len(model.found.sizes), "cluster")
+        rows, n_used = counted(len(members), "row"), len(np.unique(members))
+        return [Finding(f"{rows} in {n_used:,} of the model's {clusters}.")]
+
+
+def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection) -> Roles:
+    """The roles of a fit, in another table. Columns are found by name, and points by their CRS."""
+    table, metric = typed.table, metric_named(preparation.metric)
+    names = preparation.all_names
+    points = table.places.columns if table.places and table.places.crs and preparation.crs else []
+    vectors = {c.name: j for j, c in enumerate(typed.columns) if c.kind == Kind.VECTOR}
+
+    def position(name: str) -> int:
+        axis = _AXES.get(re.sub(r"_\d+$", "", name), len(points))
+        return points[axis] if axis < len(points) else columns.find(table, name)
+
+    if selection.columns is not None:
+        chosen = None
+    elif points and (metric.is_geographic or not names):
+        chosen = points[1::-1] if metric.is_geographic else points[:2]
+    elif names and names[0].removesuffix("[0]") in vectors:
+        chosen = [vectors[names[0].removesuffix("[0]")]]
+    else:
+        chosen = list(map(position, names)) or None
+    return assign_roles(typed, replace(selection, metric=metric), chosen)
+
+
+def _check_count(n_columns: int, names: list[str]) -> None:
+    if len(names) != n_columns:
+        raise ValueError(
+            f"the model takes {counted(n_columns, 'column')}, not {len(names)} ({listed(names)}); "
+            "name them, in its order, with `columns`"
+        )
+
+
+def _counts(model: Model, n_rows: int) -> str:
+    return f"{counted(len(model.found.sizes), 'cluster')} in {counted(n_rows, 'row')}"
+
+
+def in_full(bandwidth: Any) -> str:
+    """With all its digits, so that passing it back gives the same clusters."""
+    return ",".join(repr(float(value)).removesuffix(".0") for value in np.ravel(bandwidth))

@@ -1,0 +1,113 @@
+"""A table's fitted model and its file. Nothing here imports scikit-learn, which is slow to load."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from .._adaptive.model import AdaptiveModel
+from .._core.clustering import Clustering
+from .._core.findings import Finding
+from .._fixed.predictor import Predictor
+from .._metrics import HAVERSINE, LONGITUDE_FIRST
+from .._storage import model_file
+from .._support.arrays import writable
+from .._support.geo import WGS84
+from .._types import Array, State
+from .prepare import Preparation
+
+EXPLORATION = "Exploration"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    estimator: str  # the public class that ``load`` makes of it
+    parameters: State  # of that estimator, or of an Exploration's AdaptiveMeanShift
+    preparation: Preparation
+    found: Clustering  # of the prepared rows
+
+    @property
+    def centers(self) -> Array:
+        return self.preparation.restored(self.found.centers)
+
+    def estimator_state(self) -> State:
+        found, preparation, n_columns = self.found, self.preparation, self.found.centers.shape[1]
+        # The number of threads belongs to the machine, and not to the model.
+        state = {name: value for name, value in self.parameters.items() if name != "n_jobs"}
+        state |= found.attributes() | {"n_features_in_": n_columns, "_crs": preparation.crs}
+        names = preparation.column_names(preparation.names, n_columns)
+        if self.estimator.startswith("distributed."):
+            state["_columns"] = names
+        elif self.estimator != EXPLORATION:
+            state["feature_names_in_"] = np.array(names, object)
+        return state | {"_fitted": found.predictor.to_state()}
+
+    def exploration_state(self, labels: Array, clusters: pa.Table, notes: list[str]) -> State:
+        return {
+            "labels": labels,
+            "clusters": list(map(list, clusters.to_pydict().items())),
+            "notes": notes,
+            "model": self.estimator_state(),
+            "preparation": dict(vars(self.preparation)),
+        }
+
+    def save(
+        self, path: Path, labels: Array, clusters: Callable[[], pa.Table], findings: list[Finding]
+    ) -> None:
+        """Only an Exploration holds the last three."""
+        if self.estimator != EXPLORATION:
+            return model_file.write(path, self.estimator, self.estimator_state())
+        notes = [finding.text() for finding in findings]
+        return model_file.write(
+            path, EXPLORATION, self.exploration_state(labels, clusters(), notes)
+        )
+
+    @classmethod
+    def from_state(cls, estimator: str, state: State, n_jobs: int | None = None) -> Self:
+        if estimator == EXPLORATION:
+            preparation, state = Preparation.from_state(state["preparation"]), state["model"]
+        predictor = _predictor(estimator, state, n_jobs)
+        if estimator != EXPLORATION:
+            names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
+            preparation = Preparation(predictor.transform.metric.name, names, crs=state.get("_crs"))
+        if predictor.transform.metric.is_geographic and not preparation.crs:
+            preparation = Preparation(preparation.metric, preparation.names, crs=WGS84)
+        parameters = {name: state[name] for name in state if "_" not in (name[0], name[-1])}
+        return cls(estimator, parameters, preparation, Clustering.from_attributes(state, predictor))
+
+    @classmethod
+    def load(cls, path: str, n_jobs: int | None) -> Self:
+        if not Path(path).is_file():
+            raise ValueError(f"there is no file {path}")
+        estimator, state = model_file.read(path)
+        if "cluster_sizes_" not in state and estimator != EXPLORATION:
+            kind = (
+                f"a {estimator}" if "n_features_in_" in state else "a model that was never fitted"
+            )
+            raise ValueError(f"{path} holds {kind}, which this command cannot label rows with")
+        if state.get("_fitted", {}).get("kind", "dense") != "dense":
+            raise ValueError(f"{path} was fitted to sparse rows or a graph; label rows in Python")
+        with model_file.reading(path):
+            return cls.from_state(estimator, state, n_jobs)
+
+
+def _predictor(estimator: str, state: State, n_jobs: int | None) -> Predictor | AdaptiveModel:
+    fitted = writable(state["_fitted"])
+    transform = fitted.get("space", fitted)["transform"]
+    if transform["metric"] == LONGITUDE_FIRST.name:  # A table's latitude is read first.
+        transform["metric"] = fitted.get("settings", {})["metric"] = HAVERSINE.name
+        state["cluster_centers_"] = state["cluster_centers_"][:, ::-1]
+        state |= {
+            key: state[key][::-1] for key in ("feature_names_in_", "_columns") if key in state
+        }
+    if estimator.endswith(("AdaptiveMeanShift", EXPLORATION)):
+        return AdaptiveModel.from_state(fitted).with_jobs(n_jobs)
+    # Each way of finding modes registers how its part of a model is read.
+    partitioned = fitted["modes"]["kind"] == "partitions"
+    importlib.import_module("modeseek._dask.assign" if partitioned else "modeseek._fixed.finders")
+    fitted["settings"] |= {"n_jobs": n_jobs}
+    return Predictor.from_state(fitted)

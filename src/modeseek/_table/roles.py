@@ -1,0 +1,214 @@
+"""What each column is for. The rule is the same for every command and every method."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._core.findings import Finding, Severity
+from .._metrics import COSINE, EUCLIDEAN, HAVERSINE, Metric
+from .._support.geo import WGS84, named_degrees
+from .._support.wording import listed
+from .._types import Array
+from .formats import columns, numbers
+from .formats.cell_types import as_text, plain
+from .formats.table import Places
+from .kinds import Kind, TypedTable, share_matching
+
+# Three words, or a script that has no spaces.
+_PROSE = r"(?s).*(\S\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}).*"
+_HEMISPHERE = re.compile(r"hemi|^n\W?s$|^e\W?w$|^(lat|lon|lng)", re.IGNORECASE)
+DESCRIBING = Kind.CATEGORY, Kind.FLAG, Kind.MEASUREMENT  # Identifiers and dates describe nothing.
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user has said about the columns."""
+
+    columns: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    show: Sequence[str] = ()
+    weights: str | None = None
+    metric: Metric | None = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their numbers."""
+
+    metric: Metric
+    clustered: list[int]  # for haversine, the latitude first; any categories last
+    weights: list[int]  # one, or none
+    ignored: list[int]
+    carried: list[int]  # all the others
+    places: Places | None
+    shown: list[int] = field(default_factory=list)  # identifiers and texts that a report may hold
+
+
+def assign_roles(
+    typed: TypedTable, selection: Selection, of_model: list[int] | None = None
+) -> Roles:
+    """``of_model`` gives the clustered columns, where a fitted model has settled them."""
+
+    def found(names: Sequence[str]) -> list[int]:
+        return [
+            columns.find(typed.table, n) for n in ([names] if isinstance(names, str) else names)
+        ]
+
+    ignored, shown = found(selection.ignore), found(selection.show)
+    weights = [] if selection.weights is None else found(selection.weights)
+    if set(ignored) & set(shown):
+        raise ValueError("a column in `ignore` is in no report, so `show` cannot name it")
+    free = sorted(set(range(len(typed.columns))) - {*ignored, *weights})
+    if of_model is not None:
+        clustered, metric = of_model, selection.metric or EUCLIDEAN
+    elif selection.columns is None:
+        clustered, metric = _by_default(typed, free, selection.metric)
+    else:
+        named = found(selection.columns)
+        if not named or len(set(named)) < len(named) or set(ignored) & set(named):
+            raise ValueError("`columns` must name one or more columns, each once, none in `ignore`")
+        clustered, metric = _as_named(typed, named, selection.metric)
+    places = typed.table.places
+    if metric.is_geographic and len(clustered) != 2:
+        raise ValueError(
+            f"haversine takes two columns, not {_names(typed, clustered)}; "
+            "name them with `columns=['LATITUDE', 'LONGITUDE']`"
+        )
+    if metric.is_geographic and not places:
+        signs = _hemispheres(typed, clustered)[..., ::-1]
+        places = Places(clustered[::-1], WGS84, geographic=True, signs=signs)
+    carried = sorted(set(free) - set(clustered))
+    if typed.columns[clustered[0]].kind == Kind.VECTOR:
+        shown += _embedded_text(typed, carried)
+    return Roles(metric, clustered, weights, ignored, carried, places, [*dict.fromkeys(shown)])
+
+
+def _by_default(
+    typed: TypedTable, free: list[int], metric: Metric | None
+) -> tuple[list[int], Metric]:
+    """Vectors, or else coordinates, or else the measurements."""
+
+    def of_kind(*kinds: Kind) -> list[int]:
+        return [j for j in free if typed.columns[j].kind in kinds]
+
+    wants_degrees, places = bool(metric and metric.is_geographic), typed.table.places
+    if (vectors := of_kind(Kind.VECTOR)) and not (
+        wants_degrees or typed.table.point_cloud is not None
+    ):
+        return vectors[:1], metric or COSINE
+    if degrees := _degrees(typed, free, metric, or_y_and_x=wants_degrees):
+        return degrees, metric or HAVERSINE
+    if places and wants_degrees:
+        raise ValueError("the file's coordinates are not degrees; leave out `metric='haversine'`")
+    if places and (coordinates := [j for j in places.columns if j in free]):
+        return coordinates, metric or EUCLIDEAN
+    # Beside real measurements, a column of two values would cut every cluster in two.
+    read = (typed.columns[j].numbers for j in of_kind(Kind.MEASUREMENT))
+    if any(own and len(np.unique(own.values[:20_000])) > 10 for own in read):
+        return of_kind(Kind.MEASUREMENT), metric or EUCLIDEAN
+    constants = [j for j in of_kind(Kind.CONSTANT) if typed.columns[j].numbers]
+    if chosen := (wants_degrees and [j for j in free if typed.columns[j].numbers]) or (
+        of_kind(Kind.MEASUREMENT, Kind.FLAG) or constants
+    ):
+        return chosen, metric or EUCLIDEAN
+    reasons = [f"{typed.columns[j].name} is {typed.columns[j].kind.value}" for j in free]
+    raise ValueError(
+        f"no column can be clustered: {listed(reasons, 40)}; `columns` can name some to use anyway"
+        f"{columns.hint(typed.table)}"
+    )
+
+
+def _as_named(
+    typed: TypedTable, named: list[int], metric: Metric | None
+) -> tuple[list[int], Metric]:
+    if vectors := [j for j in named if typed.columns[j].kind == Kind.VECTOR]:
+        if len(named) > 1:
+            raise ValueError(f"{_names(typed, vectors[:1])} holds vectors, and is clustered alone")
+        return named, metric or COSINE
+    takes_degrees = len(named) == 2 and (metric is None or metric.is_geographic)
+    if takes_degrees and (degrees := _degrees(typed, named, metric)):
+        return degrees, metric or HAVERSINE
+    for column in (typed.columns[j] for j in named):
+        if column.kind in (Kind.DATE, Kind.EMPTY) and not column.numbers:
+            raise ValueError(
+                f"column {column.name!r} is {column.kind.value}, and cannot be clustered"
+            )
+    return sorted(named, key=lambda j: typed.columns[j].kind == Kind.CATEGORY), metric or EUCLIDEAN
+
+
+def _degrees(
+    typed: TypedTable, among: list[int], metric: Metric | None, or_y_and_x: bool = False
+) -> list[int]:
+    """Latitude and longitude, if they are among these columns and the metric allows."""
+    if places := typed.table.places:
+        found = places.columns[1::-1] if places.geographic else []
+        return found if set(found) <= set(among) else []
+    named = (named_degrees([row[j] for j in among], or_y_and_x) for row in _name_rows(typed))
+    found = [among[i] for i in next(filter(None, named), [])]
+    if metric or not found:
+        return found if metric and metric.is_geographic else []
+    latitudes, longitudes = (typed.columns[j].numbers for j in found)
+    if not (latitudes and longitudes):
+        return []
+    beyond = (np.abs(latitudes.values) > 90) | (np.abs(longitudes.values) > 360)
+    return found if beyond.mean() < 0.01 else []
+
+
+def _name_rows(typed: TypedTable) -> list[list[str]]:
+    return [typed.table.names, *typed.table.header]
+
+
+def _hemispheres(typed: TypedTable, degrees: list[int]) -> Array:
+    """The signs of latitude and longitude, from columns of N and S, and of E and W."""
+    signs: list[Array] = [np.ones(1), np.ones(1)]
+    for j, column in enumerate(typed.columns):
+        if not (column.category and _HEMISPHERE.search(column.name.strip() or "hemisphere")):
+            continue
+        letters = np.array([value.strip()[:1].upper() for value in column.category.values])
+        for axis, (positive, negative) in enumerate([("N", "S"), ("E", "W")]):
+            values = typed.numbers(degrees[axis])
+            is_unsigned = values is not None and not (values < 0).any() and j not in degrees
+            if is_unsigned and set(letters) <= {positive, negative, ""}:
+                signs[axis] = np.where(letters == negative, -1.0, 1.0)[column.category.codes]
+    return np.column_stack(np.broadcast_arrays(*signs))
+
+
+def _embedded_text(typed: TypedTable, among: list[int]) -> list[int]:
+    """The column that the vectors were probably made from: the longest that reads as prose."""
+    lengths = {}
+    for j in (j for j in among if typed.columns[j].kind == Kind.TEXT):
+        cells = as_text(numbers.sample(plain(typed.table.columns[j]))).drop_null()
+        if share_matching(cells, _PROSE) > 0.5:
+            lengths[j] = sum(map(len, cells.to_pylist())) / len(cells)
+    return sorted(lengths, key=lengths.__getitem__)[-1:]
+
+
+def _names(typed: TypedTable, chosen: list[int], most: int = 30) -> str:
+    return listed([typed.columns[j].name or "the unnamed column" for j in chosen], most)
+
+
+def findings_on_roles(typed: TypedTable, roles: Roles) -> list[Finding]:
+    what = "the measurements"
+    if roles.metric.is_geographic:
+        what = "latitude and longitude, by haversine, in"
+    elif typed.columns[roles.clustered[0]].kind == Kind.VECTOR:
+        what = f"the vectors, by {roles.metric.name}, in"
+    advice = "`columns` names others, and `ignore` leaves some out."
+    message = f"Clustered on {what} {_names(typed, roles.clustered)}."
+    found = [Finding(message, Severity.NOTE, "ignore", advice)]
+    if roles.places and np.any(np.less(roles.places.signs, 0)):
+        found.append(Finding("Southern and western degrees were made negative."))
+    for use, chosen in ("Weighted by", roles.weights), ("Left out, as asked:", roles.ignored):
+        found += [Finding(f"{use} {_names(typed, chosen)}.")] if chosen else []
+    for kind in dict.fromkeys(typed.columns[j].kind for j in roles.carried):
+        names = _names(typed, [j for j in roles.carried if typed.columns[j].kind == kind], 12)
+        if kind == Kind.WITH_UNITS:
+            message = f"Not clustered, as the cells hold units: {names}."
+            advice = "Leave only the numbers in them, or name the column in `ignore`."
+            found.append(Finding(message, Severity.CLUSTERS, "ignore", advice))
+        else:
+            use = "Used only to describe the clusters" if kind in DESCRIBING else "Carried along"
+            found.append(Finding(f"{use}, being {kind.value}: {names}."))
+    return found

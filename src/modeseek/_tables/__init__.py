@@ -1,1 +1,0 @@
-"""What a table's columns hold, and what its clusters look like in them."""
