@@ -18,13 +18,14 @@ DOUBTFUL, SURE = 0.3, 0.85
 class Choice(NamedTuple):
     clusters: Array  # of the nodes, numbered from 0
     one_hump: float  # a probability
+    confidence: float = 1.0
 
 
 def choose(pool: Pool, are_tight: bool) -> Choice:
     """Nodes that stand for tight groups of rows, and form no clusters, are the clusters."""
     one_hump, nodes = 1.0, np.arange(len(pool.graph), dtype=np.int32)
     if pool.candidates:
-        best, one_hump = trained_judge()(*describe(pool))
+        best, one_hump, confidence = trained_judge()(*describe(pool))
         if one_hump <= SURE:
-            return Choice(renumbered(pool.candidates[best].of_nodes()), one_hump)
-    return Choice(nodes, 0.0) if are_tight else Choice(0 * nodes, one_hump)
+            return Choice(renumbered(pool.candidates[best].of_nodes()), one_hump, confidence)
+    return Choice(nodes, 0.0) if are_tight else Choice(0 * nodes, one_hump, 0.0)

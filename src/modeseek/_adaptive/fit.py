@@ -11,10 +11,10 @@ from .._core.findings import Finding, Severity
 from .._core.remembered import RememberedRows
 from .._spatial.neighbour_search import Neighbours
 from .._support.progress import silent
-from .._support.tallies import tally
+from .._support.tallies import renumbered, tally
 from .._types import Array, Progress
 from .candidates.pool import propose
-from .choice import DOUBTFUL, choose
+from .choice import DOUBTFUL, Choice, choose
 from .density import log_bandwidths
 from .graph import Graph
 from .hierarchy import Hierarchy
@@ -40,16 +40,26 @@ _NO_STRUCTURE = Finding(
 )
 
 
+def confidence(data: Dataset, params: AdaptiveParams) -> float:
+    """The judge's in its choice, by which two preparations of the same rows can be compared."""
+    found = DenseRows.fit(data.rows, data.weights, params, silent)
+    return choose(propose(found.graph), found.are_tight).confidence
+
+
 def fit_adaptive(
-    data: Dataset, params: AdaptiveParams, progress: Progress = silent
+    data: Dataset, params: AdaptiveParams, progress: Progress = silent, labels: Array | None = None
 ) -> Clustering[AdaptiveModel]:
+    """Any ``labels`` take the place of the judge's choice, and the hierarchy is built on them."""
     kind: type[Space] = DenseRows if isinstance(data.rows, np.ndarray) else SparseRows
     found = (Precomputed if params.precomputed else kind).fit(
         data.rows, data.weights, params, progress
     )
-    graph, pool = found.graph, propose(found.graph)
+    graph, pool = found.graph, propose(found.graph, with_candidates=labels is None)
     progress(0.8)
-    choice = choose(pool, found.are_tight)
+    if labels is None:
+        choice = choose(pool, found.are_tight)
+    else:
+        choice = Choice(renumbered(labels[found.first_rows[graph.index.order]]), 0.0)
     partition = into_leaves(pool, choice.clusters, params.min_cluster_size)
     hierarchy = build_hierarchy(pool, choice, partition)
     progress(0.9)

@@ -41,6 +41,7 @@ class Perceptron(NamedTuple):
 class Verdict(NamedTuple):
     best: int  # a candidate
     one_hump: float  # a probability
+    confidence: float  # the best candidate's expected agreement with the well-scored ones
 
 
 class Judge(NamedTuple):
@@ -50,7 +51,8 @@ class Judge(NamedTuple):
     def __call__(self, features: dict[str, Array], agreement: Array) -> Verdict:
         scores = self.scorer(features)
         log_odds = self.gate(summary(features, scores))[0]
-        return Verdict(favourite(scores, agreement), float(logistic(log_odds)))
+        best = favourite(scores, agreement)
+        return Verdict(best, float(logistic(log_odds)), float(agreement[best] @ softmax(scores)))
 
     def save(self, path: Path) -> None:
         parts = self._asdict().items()

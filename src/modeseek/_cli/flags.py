@@ -63,7 +63,7 @@ def _table_flags(parser: argparse.ArgumentParser, has_model: bool = False) -> No
         help="CSV, Parquet, xlsx, JSON Lines, npy, FCS or geodata; - for standard input",
     )
     add = parser.add_argument_group("reading").add_argument
-    chosen = "the model's, by name" if has_model else "vectors, coordinates, or the measurements"
+    chosen = "the model's; OLD=NEW maps one" if has_model else "vectors, coordinates, or the rest"
     add("--columns", type=_names, metavar="A,B", help=f"default: {chosen}")
     if not has_model:
         add("--ignore", type=_names, metavar="A,B", help="keep out of the clusters and the report")
@@ -160,6 +160,7 @@ def _explore_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("writing").add_argument
     _output_flag(add)
     add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
+    add("--outcome", type=_names, metavar="A,B", help="not clustered; given for each cluster")
     add("--show", type=_names, metavar="A,B", help="identifiers or texts that the report may hold")
     _model_flag(add)
 

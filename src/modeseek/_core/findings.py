@@ -21,9 +21,10 @@ class BandwidthWarning(ClusterWarning):
 
 
 class Severity(Enum):
-    """A note, or a warning about one of these."""
+    """A note, a note that joins the statement of the result, or a warning about the others."""
 
     NOTE = auto()
+    HEADLINE = auto()
     INPUT = auto()
     CLUSTERS = auto()
     BANDWIDTH = auto()
@@ -38,7 +39,7 @@ class Finding(NamedTuple):
 
     @property
     def is_warning(self) -> bool:
-        return self.severity != Severity.NOTE
+        return self.severity not in (Severity.NOTE, Severity.HEADLINE)
 
     def text(self, parameters: Collection[str] | None = None) -> str:
         """With the advice, unless the caller's ``parameters`` lack the one that it names."""

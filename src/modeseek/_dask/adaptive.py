@@ -4,6 +4,7 @@ The sample is the distinct rows with the smallest hashes, each with its whole we
 depend on how the rows are partitioned or ordered.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -29,12 +30,15 @@ _CELLS_AT_A_TIME = 1 << 22
 
 
 def fit_partitions(
-    parts: list[Delayed], params: AdaptiveParams, progress: Progress
+    parts: list[Delayed],
+    params: AdaptiveParams,
+    progress: Progress,
+    fit: Callable[..., Clustering] = fit_adaptive,
 ) -> Clustering[AdaptiveModel]:
-    """Its labels are a list of delayed ones."""
+    """``fit`` clusters the sample. The labels are a list of delayed ones."""
     if params.precomputed:
         raise ValueError("metric='precomputed' does not go with partitions")
-    found = fit_adaptive(_sample(parts), params, portion(progress, 0.1, 0.4))
+    found = fit(_sample(parts), params, portion(progress, 0.1, 0.4))
     shared = shared_model(found.predictor)
     # A few bytes for each row stay with the workers, which saves a second vote.
     voted = dask.persist(*(dask.delayed(_vote)(shared, part) for part in parts))

@@ -25,7 +25,7 @@ from ..engines._contract import EngineConfig
 # changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates. Version 5 lets
 # its points be compact. Version 6 has the summary engine, and no radii around the modes.
 # Version 7 adds the CRS of a table's coordinates.
-VERSION = 7
+VERSION = 8
 _GENERATOR_NAMES = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
 _BIT_GENERATORS = {name: getattr(np.random, name) for name in _GENERATOR_NAMES}
 # What the readers of zip, JSON and npy raise, and what a state with parts missing leads to.

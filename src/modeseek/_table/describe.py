@@ -1,17 +1,21 @@
 """A row of plain figures for each cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from .._support import checks
+from .._support.threads import chunks
 from .._support.wording import no_formula, shortened
 from .._types import Array
 from .formats.frames import as_table
 from .formats.table import distinct_names
 from .kinds import Category, TypedTable, type_columns
+from .outcomes import Outcome
+from .prepare import Preparation
+from .quantiles import column_quantiles, quantiles
 
 _MOST_TRAITS = 3
 _NOTABLE = 0.3  # standard deviations between a cluster's mean and the other rows'
@@ -54,28 +58,45 @@ def describe_clusters(table: object, labels: ArrayLike) -> pa.Table:
 
 
 def cluster_table(
-    typed: TypedTable, columns: Iterable[int], labels: Array, weights: Array
+    typed: TypedTable,
+    columns: Iterable[int],
+    labels: Array,
+    weights: Array,
+    outcomes: Sequence[int] = (),
 ) -> pa.Table:
     """Here and below, ``labels`` and ``weights`` are those of all the table's rows."""
-    numeric, categories = _describable(typed, columns := list(columns))
+    numeric, categories = _describable(typed, [*(columns := list(columns)), *outcomes])
     order = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
     clusters, starts = np.unique(labels[order], return_index=True)
     members = np.split(order, starts[1:]) if len(clusters) else []
     sizes = np.array([weights[rows].sum() for rows in members], weights.dtype)
     result = [("cluster", clusters), ("size", sizes), ("share", sizes / (weights.sum() or 1))]
-    for name, values in numeric:
-        found = [_quantiles(values[own], weights[own], [*_QUANTILES.values()]) for own in members]
-        by_share = np.reshape(found, (-1, len(_QUANTILES))).T
-        result += zip((f"{no_formula(name)}_{key}" for key in _QUANTILES), by_share, strict=True)
+    for block in chunks(len(numeric), 1 + _SAMPLE // max(len(labels), 1)):
+        values = np.column_stack([column for _, column in numeric[block]])
+        found = [
+            column_quantiles(values[own], weights[own], [*_QUANTILES.values()]) for own in members
+        ]
+        by_column = np.reshape(found, (len(members), len(_QUANTILES), values.shape[1])).T
+        for (name, _), own in zip(numeric[block], by_column, strict=True):
+            result += zip((f"{no_formula(name)}_{key}" for key in _QUANTILES), own, strict=True)
     result += [(f"{no_formula(c.name)}_commonest", _commonest(c, members)) for c in categories]
-    words = descriptions(typed, columns, labels, weights, clusters)
+    for outcome in (Outcome.of(typed.columns[j]) for j in outcomes):
+        if outcome.is_rate:
+            rates = [outcome.figure(own, weights) for own in members]
+            result.append((f"{outcome.name}_rate", np.array(rates)))
+    words = descriptions(typed, columns, labels, weights, clusters, outcomes)
     result.append(("description", pa.array(map("; ".join, words), pa.string())))
     arrays = [pa.array(column, from_pandas=True) for _, column in result]
     return pa.Table.from_arrays(arrays, distinct_names([name for name, _ in result]))
 
 
 def descriptions(
-    typed: TypedTable, columns: Iterable[int], labels: Array, weights: Array, clusters: Array
+    typed: TypedTable,
+    columns: Iterable[int],
+    labels: Array,
+    weights: Array,
+    clusters: Array,
+    outcomes: Sequence[int] = (),
 ) -> list[list[str]]:
     """What sets each of these clusters apart. A large table is sampled, each cluster included."""
     if not len(clusters):
@@ -84,7 +105,7 @@ def descriptions(
     n_rows = np.clip(_SAMPLE // max(len(numeric), 1), 2_000, 100_000)
     chances = np.maximum(n_rows / len(labels), 20 / np.bincount(labels + 1).clip(1)).clip(max=1)
     rows = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances[labels + 1])
-    return _traits(
+    traits = _traits(
         [name for name, _ in numeric],
         np.reshape([values[rows] for _, values in numeric], (-1, len(rows))).T,
         [category._replace(codes=category.codes[rows]) for category in categories],
@@ -92,6 +113,26 @@ def descriptions(
         clusters,
         weights[rows] / chances[labels[rows] + 1],
     )
+    for j in outcomes:
+        texts = Outcome.of(typed.columns[j]).texts(labels, weights, clusters)
+        for own, text in zip(traits, texts, strict=True):
+            own += filter(None, [text])
+    return traits
+
+
+def telling_columns(preparation: Preparation, rows: Array, labels: Array) -> list[str]:
+    """The few columns whose variance the clusters explain best."""
+    if preparation.divisors is None or len(preparation.all_names) < 3 or labels.max() < 1:
+        return []
+    some = np.flatnonzero(labels >= 0)[:: 1 + rows.size // _SAMPLE]
+    centred, own = rows[some] - rows[some].mean(axis=0), labels[some]
+    sums = np.zeros((own.max() + 1, rows.shape[1]))
+    np.add.at(sums, own, centred)
+    between = (np.square(sums) / np.bincount(own).clip(1)[:, None]).sum(axis=0)
+    totals = np.bincount(preparation.owners, np.square(centred).sum(axis=0))
+    shares = np.bincount(preparation.owners, between) / totals.clip(1e-300)
+    best = np.argsort(-shares.round(6), kind="stable")[:5]
+    return [preparation.all_names[j] for j in best if shares[j] >= shares.max() / 2]
 
 
 def _describable(
@@ -151,7 +192,7 @@ def _traits(
 def _compared(name: str, values: Array, weights: Array, is_member: Array, deviation: float) -> str:
     """By the medians, as a mean misdescribes a skewed column."""
     own, rest = (
-        _quantiles(values[rows], weights[rows], [0.5])[0] for rows in (is_member, ~is_member)
+        quantiles(values[rows], weights[rows], [0.5])[0] for rows in (is_member, ~is_member)
     )
     if own == rest:
         return ""
@@ -159,19 +200,9 @@ def _compared(name: str, values: Array, weights: Array, is_member: Array, deviat
     return f"{name} {shortened(own, scale)} ({side} the rest's {shortened(rest, scale)})"
 
 
-def _quantiles(values: Array, weights: Array, shares: list[float]) -> Array:
-    """Of the values that are known."""
-    counted = np.isfinite(values) & (weights > 0)
-    if not counted.any():
-        return np.full(len(shares), np.nan)
-    if np.ptp(weights) == 0:
-        return np.quantile(values[counted], shares)
-    return np.quantile(values[counted], shares, weights=weights[counted], method="inverted_cdf")
-
-
 def _enriched(categories: list[Category], is_member: Array, weights: Array) -> list[str]:
     found = []
-    for name, values, codes in categories:
+    for name, values, codes, _ in categories:
         own = np.bincount(codes[is_member], weights[is_member], len(values))
         rest = np.bincount(codes, weights, len(values)) - own
         top = own.argmax()

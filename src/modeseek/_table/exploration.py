@@ -60,7 +60,9 @@ class Exploration:
         return model
 
     def predict(self, new: object, n_clusters: int | None = None, **reading: Any) -> Array:
-        """Each row's cluster, after the same preparation.
+        """Each row's cluster, after the same preparation, or -1 if it lies far from all.
+
+        It warns of filled gaps, unseen categories, and a large change in the clusters' shares.
 
         Parameters
         ----------
@@ -69,8 +71,13 @@ class Exploration:
         n_clusters : int, optional
             Another level, such as one of ``model.levels_``.
         **reading
-            Those of :func:`explore` from ``missing`` on; and ``columns``, the new table's names for
-            the model's columns, in the model's order.
+            Those of :func:`explore` from ``missing`` on; and ``columns``, which maps the names of
+            any renamed columns, as ``{"old": "new"}``.
+
+        Raises
+        ------
+        ValueError
+            If a clustered column is absent or blank, or has plainly changed its unit.
         """
         if unknown := set(reading) - _READING:
             raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
@@ -107,6 +114,7 @@ def explore(
     columns: Sequence[str] | None = None,
     *,
     ignore: Sequence[str] = (),
+    outcome: str | Sequence[str] = (),
     show: Sequence[str] = (),
     prepare: bool = True,
     n_clusters: int | None = None,
@@ -127,20 +135,25 @@ def explore(
     """Find the clusters in a raw table, and say what was done to it.
 
     A column of vectors is clustered alone, by cosine, and latitude and longitude by haversine.
-    Otherwise the measurements are. Identifiers, text, dates and categories are carried along.
+    Otherwise measurements, flags, categories and ordered answers are clustered together, less those
+    that are unrelated to the rest. Identifiers, text and dates are carried along.
 
     Parameters
     ----------
     data : path, array-like, or a pandas, Polars or Arrow table
     columns : sequence of str, optional
-        Cluster exactly these. They may include categories.
+        Cluster exactly these.
     ignore : sequence of str, optional
         Never cluster these, and keep them out of the report and the model.
+    outcome : str or sequence of str, optional
+        Columns that make no cluster, but whose rate or median is given for each, such as churn.
     show : sequence of str, optional
         Identifiers or free text that the report may hold, such as a name.
     prepare : bool, default=True
-        Transform skewed measurements, and bring all to like spreads.
-    n_clusters, n_jobs, verbose
+        Find codes for "missing", weigh the columns, and choose their scales.
+    n_clusters : int, optional
+        So many segments. Where the rows have fewer clusters, the first note says so.
+    n_jobs, verbose
         See :class:`AdaptiveMeanShift`.
     weights : str, optional
         A column that says how many times each row counts.
@@ -157,7 +170,7 @@ def explore(
     Warns
     -----
     ClusterWarning
-        If the structure is weak or absent, or numbers are written with units.
+        If the structure is weak or absent.
 
     Examples
     --------

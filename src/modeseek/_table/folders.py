@@ -21,8 +21,8 @@ from .formats import numbers, write as table_files
 from .formats.cell_types import as_text
 from .formats.folders import File, find_files
 from .formats.read import read_table
-from .formats.table import Column, Dialect, Table
-from .kinds import Kind, TypedTable, type_columns
+from .formats.table import Column, Dialect, Kind, Table
+from .kinds import TypedTable, type_columns
 from .methods import Adaptive, OneBandwidth, roles_like
 from .prepare import Preparation
 from .result import on_largest
@@ -84,8 +84,7 @@ def run(
         folder = outputs.folder(str(targets.output))
         drafts = Drafts.reserve(outputs, replace(targets, output=None), None)
         typed = _sample(files, dialect, with_keys=selection.columns is not None)
-        roles = method.roles(typed, selection)
-        preparation = method.preparation(typed, roles)
+        roles, preparation = method.plan(typed, selection)
         sample = preparation.apply(typed, roles, "fill")  # Each file names its own faulty rows.
         drafts.check(sample)
         missing, weights = dialect.missing or method.missing, selection.weights

@@ -55,15 +55,14 @@ def run(
         drafts.check(given)
         with progress_bar("Clustering", verbose) as progress:
             model = method.fit(given, progress)
-        found = findings_on_input(given)
+        found = findings_on_input(given, isinstance(method, Predict))
         n_noise = int(np.count_nonzero(model.found.labels < 0))
         result = Result(given, model, all_findings(method, model, len(typed.table), n_noise, found))
         return drafts.write(result, worded)
 
 
 def prepare(typed: TypedTable, dialect: Dialect, selection: Selection, method: Method) -> Input:
-    roles = method.roles(typed, selection)
-    preparation = method.preparation(typed, roles)
+    roles, preparation = method.plan(typed, selection)
     given = preparation.apply(typed, roles, dialect.missing or method.missing)
     if not isinstance(method, Predict):
         if not given.kept.any():
@@ -73,13 +72,14 @@ def prepare(typed: TypedTable, dialect: Dialect, selection: Selection, method: M
     return given
 
 
-def findings_on_input(given: Input) -> list[Finding]:
+def findings_on_input(given: Input, are_new: bool = False) -> list[Finding]:
+    """``are_new`` says that the rows are labelled by a model of others."""
     return [
         *(Finding(warning, Severity.INPUT) for warning in given.typed.table.warnings),
         *map(Finding, given.typed.table.notes),
         *findings_on_roles(given.typed, given.roles),
         *findings_on_values(given),
-        *given.omissions.findings(),
+        *given.omissions.findings(are_new),
         *given.preparation.findings(),
     ]
 
@@ -91,6 +91,9 @@ def all_findings(
     result, *on_fit = method.findings(model, n_rows)
     noise = [Finding(f"{counted(n_noise, 'row')} in no cluster: cluster -1.")] if n_noise else []
     others = [*noise, *on_input, *on_fit, *model.found.findings]
+    leading = [finding for finding in others if finding.severity == Severity.HEADLINE]
+    result = Finding(" ".join(finding.message for finding in [result, *leading]))
+    others = [finding for finding in others if finding not in leading]
     return [result, *sorted(others, key=lambda finding: not finding.is_warning)]
 
 

@@ -2,7 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from .._adaptive.fit import fit_adaptive
 from .._adaptive.model import AdaptiveModel
 from .._adaptive.params import AdaptiveParams
+from .._core.clustering import Clustering
 from .._core.dataset import Dataset
 from .._core.findings import Finding, Severity
 from .._fixed.bandwidth.fit import fit_with_bandwidth
@@ -19,10 +22,15 @@ from .._metrics import metric_named
 from .._support import checks
 from .._support.wording import counted, listed
 from .._types import Progress
+from . import drift
+from .describe import telling_columns
 from .formats import columns
-from .kinds import Kind, TypedTable
+from .formats.table import Kind, Table
+from .kinds import TypedTable
 from .model import EXPLORATION, Model
+from .planning import plan
 from .prepare import Preparation
+from .prepared_fit import fit_prepared
 from .roles import Roles, Selection, assign_roles
 from .rows import Input
 
@@ -32,11 +40,9 @@ _AXES = {"x": 0, "longitude": 0, "y": 1, "latitude": 1, "z": 2}  # as geodata's 
 class Method(ABC):
     missing: ClassVar[str] = "error"  # what a gap leads to, unless the user says
 
-    def roles(self, typed: TypedTable, selection: Selection) -> Roles:
-        return assign_roles(typed, selection)
-
-    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
-        return Preparation.plain(typed, roles, roles.clustered)
+    def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
+        roles = assign_roles(typed, selection)
+        return roles, Preparation.plain(typed, roles, roles.clustered)
 
     @abstractmethod
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
@@ -77,15 +83,23 @@ class Adaptive(Method):
     settings: AdaptiveParams
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
-        params = replace(self.settings, metric=given.roles.metric)
+        params, fit = self._fit_for(given)
         if parts:
             from .._dask.adaptive import fit_partitions
 
-            name, found = "distributed.AdaptiveMeanShift", fit_partitions(parts, params, progress)
+            name, found = (
+                "distributed.AdaptiveMeanShift",
+                fit_partitions(parts, params, progress, fit),
+            )
         else:
-            data = Dataset(given.rows, given.weights)
-            name, found = "AdaptiveMeanShift", fit_adaptive(data, params, progress)
+            name, found = (
+                "AdaptiveMeanShift",
+                fit(Dataset(given.rows, given.weights), params, progress),
+            )
         return Model(name, params.to_parameters(), given.preparation, found)
+
+    def _fit_for(self, given: Input) -> tuple[AdaptiveParams, Callable[..., Clustering]]:
+        return replace(self.settings, metric=given.roles.metric), fit_adaptive
 
     def findings(self, model: Model, n_rows: int) -> list[Finding]:
         result, predictor = f"{_counts(model, n_rows)}.", model.found.predictor
@@ -110,14 +124,23 @@ class Explore(Adaptive):
     prepare: bool = True
     missing = "fill"
 
-    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
-        return Preparation.of(typed, roles, checks.flag("prepare", self.prepare))
+    def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
+        roles = assign_roles(typed, selection, with_categories=True)
+        prepare, are_named = checks.flag("prepare", self.prepare), selection.columns is not None
+        return plan(typed, roles, self.settings, prepare, are_named)
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
-        is_scaled = given.preparation.scales_columns
-        keeps_units = is_scaled or not self.prepare or given.typed.table.places
-        method = Adaptive(replace(self.settings, rescale=False if keeps_units else None))
-        return replace(method.fit(given, progress, parts), estimator=EXPLORATION)
+        model = super().fit(given, progress, parts)
+        found = model.found
+        if not parts and (names := telling_columns(given.preparation, given.rows, found.labels)):
+            note = Finding(f"The clusters differ most in {listed(names)}.")
+            found = replace(found, findings=(*found.findings, note))
+        return replace(model, estimator=EXPLORATION, found=found)
+
+    def _fit_for(self, given: Input) -> tuple[AdaptiveParams, Callable[..., Clustering]]:
+        rescale = None if given.preparation.divisors is None and self.prepare else False
+        params = replace(self.settings, metric=given.roles.metric, rescale=rescale)
+        return params, fit_of(given.preparation)
 
 
 @dataclass(frozen=True)
@@ -129,18 +152,16 @@ class Predict(Method):
     def missing(self) -> str:  # type: ignore[override]
         return "fill" if self.model.estimator == EXPLORATION else "error"
 
-    def roles(self, typed: TypedTable, selection: Selection) -> Roles:
+    def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
         roles = roles_like(preparation := self.model.preparation, typed, selection)
         if preparation.divisors is not None:
             names = [typed.columns[j].name for j in roles.clustered]
             _check_count(len(preparation.all_names), names)
-        return roles
-
-    def preparation(self, typed: TypedTable, roles: Roles) -> Preparation:
-        return self.model.preparation
+        drift.check_columns(typed, roles, preparation)
+        return roles, preparation
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
-        found, rows = self.model.found, given.rows
+        found, rows = replace(self.model.found, findings=()), given.rows
         _check_count(found.centers.shape[1], given.names)
         has_strengths = found.probabilities is not None and self.model.estimator != EXPLORATION
         if not isinstance(found.predictor, AdaptiveModel):
@@ -152,6 +173,10 @@ class Predict(Method):
             found = replace(found.predictor, n_clusters=n_clusters).clustering(n_clusters)
         labels = found.predictor.predict(rows) if len(rows) else np.empty(0, np.intp)
         strengths = found.predictor.strengths(rows, labels) if has_strengths else None
+        if self.model.estimator == EXPLORATION:
+            labels = np.where(drift.misfits(self.model.found.predictor, rows), -1, labels)
+            moved = drift.findings_on_drift(given, found.sizes, labels)
+            found = replace(found, findings=(*found.findings, *moved))
         # The model's exemplars are rows of the table that it was fitted to.
         found = replace(found, labels=labels, probabilities=strengths, exemplars=None)
         return replace(self.model, found=found)
@@ -161,6 +186,13 @@ class Predict(Method):
         clusters = counted(len(model.found.sizes), "cluster")
         rows, n_used = counted(len(members), "row"), len(np.unique(members))
         return [Finding(f"{rows} in {n_used:,} of the model's {clusters}.")]
+
+
+def fit_of(preparation: Preparation) -> Callable[..., Clustering]:
+    """What finds the clusters of rows that were prepared so."""
+    if preparation.flag_blurs is None:
+        return fit_adaptive
+    return partial(fit_prepared, columns=preparation.columns)
 
 
 def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection) -> Roles:
@@ -174,6 +206,8 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
         axis = _AXES.get(re.sub(r"_\d+$", "", name), len(points))
         return points[axis] if axis < len(points) else columns.find(table, name)
 
+    if new_names := _new_names(selection.columns, names, table):
+        names, selection = new_names, replace(selection, columns=None)
     if selection.columns is not None:
         chosen = None
     elif points and (metric.is_geographic or not names):
@@ -183,6 +217,21 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
     else:
         chosen = list(map(position, names)) or None
     return assign_roles(typed, replace(selection, metric=metric), chosen)
+
+
+def _new_names(
+    given: Sequence[str] | Mapping[str, str] | None, names: list[str], table: Table
+) -> list[str] | None:
+    """The model's names as the table has them, if ``given`` maps some, or holds ``"OLD=NEW"``."""
+    if not given or isinstance(given, str):
+        return None
+    if not isinstance(given, Mapping):
+        if not all("=" in name and name not in table.positions for name in given):
+            return None
+        given = dict(name.split("=", 1) for name in given)
+    # A pair may be given either way round. One for a column that made no cluster has no effect.
+    renamed = {new: old for old, new in given.items() if old in table.positions} | dict(given)
+    return [renamed.get(name, name) for name in names]
 
 
 def _check_count(n_columns: int, names: list[str]) -> None:

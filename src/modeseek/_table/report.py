@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from .._adaptive.embedding import placed_rows
-from .._adaptive.fit import fit_adaptive
 from .._adaptive.params import AdaptiveParams
 from .._core.dataset import Dataset
 from .._core.findings import Finding
@@ -16,7 +15,8 @@ from .._support.wording import shortened
 from .._types import Array
 from ..plot._tables import sample
 from .formats.cell_types import as_text, plain
-from .kinds import Kind
+from .formats.table import Kind
+from .methods import fit_of
 from .model import Model
 from .result import Result
 from .roles import DESCRIBING
@@ -79,7 +79,9 @@ def _row_texts(given: Input, chosen: Array, between: str, most: int) -> list[str
     """Each row's number and its main cells, in at most so many characters."""
     typed, roles, rows = given.typed, given.roles, np.flatnonzero(given.kept)[chosen]
     telling = (j for kind in _TELLING for j in roles.carried if typed.columns[j].kind == kind)
-    allowed = dict.fromkeys([*roles.shown, *sorted(roles.clustered), *telling])
+    allowed = dict.fromkeys(
+        [*roles.shown, *roles.outcomes, *sorted(roles.clustered + roles.unrelated), *telling]
+    )
     columns = [j for j in allowed if typed.columns[j].kind != Kind.VECTOR]
     cells = []
     for j in columns[: max(_MOST_COLUMNS, len(roles.shown))]:
@@ -104,10 +106,11 @@ def _recovery(model: Model, given: Input) -> Array:
     rng, n_clusters = np.random.default_rng(0), len(model.found.sizes)
     sums, counts = np.zeros(n_clusters), np.zeros(n_clusters)
     rows, params = given.rows, AdaptiveParams.checked(**model.parameters)
+    fit = fit_of(model.preparation)
     for _ in range(_N_REFITS):
         chosen = rng.permutation(len(rows))[: _subsample_size(len(rows))]
         data = Dataset(rows[chosen], None if given.weights is None else given.weights[chosen])
-        first, again = model.found.labels[chosen], fit_adaptive(data, params).labels
+        first, again = model.found.labels[chosen], fit(data, params).labels
         pairs, shared = np.unique(np.column_stack([first, again]), axis=0, return_counts=True)
         sizes = np.bincount(first, minlength=n_clusters)
         jaccard = shared / (sizes[pairs[:, 0]] + np.bincount(again)[pairs[:, 1]] - shared)

@@ -39,12 +39,19 @@ class Result:
     def clusters(self) -> pa.Table:
         given = self.given
         columns = given.describing(with_degrees=True)
-        return cluster_table(given.typed, columns, self.labels, given.all_weights)
+        return cluster_table(
+            given.typed, columns, self.labels, given.all_weights, given.roles.outcomes
+        )
 
     def traits(self, clusters: Array) -> list[list[str]]:
         given = self.given
         return descriptions(
-            given.typed, given.describing(), self.labels, given.all_weights, clusters
+            given.typed,
+            given.describing(),
+            self.labels,
+            given.all_weights,
+            clusters,
+            given.roles.outcomes,
         )
 
     def summary(self) -> list[Finding]:

@@ -13,13 +13,15 @@ from .._support.wording import listed
 from .._types import Array
 from .formats import columns, numbers
 from .formats.cell_types import as_text, plain
-from .formats.table import Places
-from .kinds import Kind, TypedTable, share_matching
+from .formats.table import Kind, Places
+from .kinds import TypedColumn, TypedTable, share_matching
 
 # Three words, or a script that has no spaces.
 _PROSE = r"(?s).*(\S\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}).*"
 _HEMISPHERE = re.compile(r"hemi|^n\W?s$|^e\W?w$|^(lat|lon|lng)", re.IGNORECASE)
-DESCRIBING = Kind.CATEGORY, Kind.FLAG, Kind.MEASUREMENT  # Identifiers and dates describe nothing.
+_FEWEST_ANSWERS = 5  # With so many, a table is a survey, and its places only say where people sat.
+CATEGORIES = Kind.CATEGORY, Kind.ORDERED
+DESCRIBING = *CATEGORIES, Kind.FLAG, Kind.MEASUREMENT
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Selection:
     columns: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     show: Sequence[str] = ()
+    outcome: Sequence[str] = ()
     weights: str | None = None
     metric: Metric | None = None
 
@@ -44,12 +47,20 @@ class Roles:
     carried: list[int]  # all the others
     places: Places | None
     shown: list[int] = field(default_factory=list)  # identifiers and texts that a report may hold
+    outcomes: list[int] = field(default_factory=list)
+    unrelated: list[int] = field(
+        default_factory=list
+    )  # They could be clustered, and would mislead.
 
 
 def assign_roles(
-    typed: TypedTable, selection: Selection, of_model: list[int] | None = None
+    typed: TypedTable,
+    selection: Selection,
+    of_model: list[int] | None = None,
+    with_categories: bool = False,
 ) -> Roles:
-    """``of_model`` gives the clustered columns, where a fitted model has settled them."""
+    """``of_model`` gives the clustered columns, where a fitted model has settled them.
+    ``with_categories`` says that the method takes more than numbers."""
 
     def found(names: Sequence[str]) -> list[int]:
         return [
@@ -60,15 +71,23 @@ def assign_roles(
     weights = [] if selection.weights is None else found(selection.weights)
     if set(ignored) & set(shown):
         raise ValueError("a column in `ignore` is in no report, so `show` cannot name it")
-    free = sorted(set(range(len(typed.columns))) - {*ignored, *weights})
+    outcomes = found(selection.outcome)
+    for column in (typed.columns[j] for j in outcomes):
+        if not (column.numbers or column.category):
+            raise ValueError(
+                f"`outcome` takes numbers or categories, and {column.name} has neither"
+            )
+    if set(ignored) & set(outcomes):
+        raise ValueError("a column in `ignore` is in no report, so `outcome` cannot name it")
+    free = sorted(set(range(len(typed.columns))) - {*ignored, *weights, *outcomes})
     if of_model is not None:
         clustered, metric = of_model, selection.metric or EUCLIDEAN
     elif selection.columns is None:
-        clustered, metric = _by_default(typed, free, selection.metric)
+        clustered, metric = _by_default(typed, free, selection.metric, with_categories)
     else:
         named = found(selection.columns)
-        if not named or len(set(named)) < len(named) or set(ignored) & set(named):
-            raise ValueError("`columns` must name one or more columns, each once, none in `ignore`")
+        if not named or len(set(named)) < len(named) or {*ignored, *outcomes} & set(named):
+            raise ValueError("`columns` must name one or more, each once, that are not set aside")
         clustered, metric = _as_named(typed, named, selection.metric)
     places = typed.table.places
     if metric.is_geographic and len(clustered) != 2:
@@ -82,13 +101,15 @@ def assign_roles(
     carried = sorted(set(free) - set(clustered))
     if typed.columns[clustered[0]].kind == Kind.VECTOR:
         shown += _embedded_text(typed, carried)
-    return Roles(metric, clustered, weights, ignored, carried, places, [*dict.fromkeys(shown)])
+    return Roles(
+        metric, clustered, weights, ignored, carried, places, [*dict.fromkeys(shown)], outcomes
+    )
 
 
 def _by_default(
-    typed: TypedTable, free: list[int], metric: Metric | None
+    typed: TypedTable, free: list[int], metric: Metric | None, with_categories: bool
 ) -> tuple[list[int], Metric]:
-    """Vectors, or else coordinates, or else the measurements."""
+    """Vectors, or else coordinates, or else the measurements with any categories."""
 
     def of_kind(*kinds: Kind) -> list[int]:
         return [j for j in free if typed.columns[j].kind in kinds]
@@ -99,18 +120,24 @@ def _by_default(
     ):
         return vectors[:1], metric or COSINE
     if degrees := _degrees(typed, free, metric, or_y_and_x=wants_degrees):
-        return degrees, metric or HAVERSINE
+        n_answers = sum(_is_answer(typed.columns[j]) for j in free)
+        if places or metric or n_answers < _FEWEST_ANSWERS:
+            return degrees, metric or HAVERSINE
+        free = [j for j in free if j not in degrees]
     if places and wants_degrees:
         raise ValueError("the file's coordinates are not degrees; leave out `metric='haversine'`")
     if places and (coordinates := [j for j in places.columns if j in free]):
         return coordinates, metric or EUCLIDEAN
-    # Beside real measurements, a column of two values would cut every cluster in two.
+    numeric, categories = of_kind(Kind.MEASUREMENT, Kind.FLAG), of_kind(*CATEGORIES)
+    if with_categories and not (metric and metric.is_spherical) and numeric + categories:
+        return numeric + categories, EUCLIDEAN
+    # Unprepared, a column of two values would cut every cluster of real measurements in two.
     read = (typed.columns[j].numbers for j in of_kind(Kind.MEASUREMENT))
     if any(own and len(np.unique(own.values[:20_000])) > 10 for own in read):
         return of_kind(Kind.MEASUREMENT), metric or EUCLIDEAN
     constants = [j for j in of_kind(Kind.CONSTANT) if typed.columns[j].numbers]
     if chosen := (wants_degrees and [j for j in free if typed.columns[j].numbers]) or (
-        of_kind(Kind.MEASUREMENT, Kind.FLAG) or constants
+        numeric or constants
     ):
         return chosen, metric or EUCLIDEAN
     reasons = [f"{typed.columns[j].name} is {typed.columns[j].kind.value}" for j in free]
@@ -118,6 +145,13 @@ def _by_default(
         f"no column can be clustered: {listed(reasons, 40)}; `columns` can name some to use anyway"
         f"{columns.hint(typed.table)}"
     )
+
+
+def _is_answer(column: TypedColumn) -> bool:
+    if column.kind != Kind.MEASUREMENT or not column.numbers:
+        return column.kind == Kind.ORDERED
+    values = column.numbers.values[:1000]
+    return bool(np.isin(values[np.isfinite(values)], np.arange(11)).all())
 
 
 def _as_named(
@@ -135,7 +169,7 @@ def _as_named(
             raise ValueError(
                 f"column {column.name!r} is {column.kind.value}, and cannot be clustered"
             )
-    return sorted(named, key=lambda j: typed.columns[j].kind == Kind.CATEGORY), metric or EUCLIDEAN
+    return sorted(named, key=lambda j: typed.columns[j].kind in CATEGORIES), metric or EUCLIDEAN
 
 
 def _degrees(
@@ -195,20 +229,24 @@ def findings_on_roles(typed: TypedTable, roles: Roles) -> list[Finding]:
         what = "latitude and longitude, by haversine, in"
     elif typed.columns[roles.clustered[0]].kind == Kind.VECTOR:
         what = f"the vectors, by {roles.metric.name}, in"
+    categories = [j for j in roles.clustered if typed.columns[j].kind in CATEGORIES]
+    numeric = roles.clustered[: len(roles.clustered) - len(categories)]
+    parts = (what, numeric), ("the categories", categories)
+    message = " ".join(f"Clustered on {own} {_names(typed, js)}." for own, js in parts if js)
     advice = "`columns` names others, and `ignore` leaves some out."
-    message = f"Clustered on {what} {_names(typed, roles.clustered)}."
     found = [Finding(message, Severity.NOTE, "ignore", advice)]
     if roles.places and np.any(np.less(roles.places.signs, 0)):
         found.append(Finding("Southern and western degrees were made negative."))
-    for use, chosen in ("Weighted by", roles.weights), ("Left out, as asked:", roles.ignored):
+    uses = {
+        "Made no cluster, being unrelated to the others and without groups:": roles.unrelated,
+        "Weighted by": roles.weights,
+        "Reported as an outcome:": roles.outcomes,
+        "Left out, as asked:": roles.ignored,
+    }
+    for use, chosen in uses.items():
         found += [Finding(f"{use} {_names(typed, chosen)}.")] if chosen else []
     for kind in dict.fromkeys(typed.columns[j].kind for j in roles.carried):
         names = _names(typed, [j for j in roles.carried if typed.columns[j].kind == kind], 12)
-        if kind == Kind.WITH_UNITS:
-            message = f"Not clustered, as the cells hold units: {names}."
-            advice = "Leave only the numbers in them, or name the column in `ignore`."
-            found.append(Finding(message, Severity.CLUSTERS, "ignore", advice))
-        else:
-            use = "Used only to describe the clusters" if kind in DESCRIBING else "Carried along"
-            found.append(Finding(f"{use}, being {kind.value}: {names}."))
+        use = "Used only to describe the clusters" if kind in DESCRIBING else "Carried along"
+        found.append(Finding(f"{use}, being {kind.value}: {names}."))
     return found

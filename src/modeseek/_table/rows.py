@@ -12,14 +12,16 @@ from .._support.wording import counted
 from .._types import Array
 from .formats import columns, numbers
 from .formats.cell_types import as_text
-from .formats.table import Places, Table
+from .formats.table import Kind, Places, Table
 from .formats.vector_files import reprojected
 from .formats.vectors import read_vectors
-from .kinds import Kind, TypedTable
+from .kinds import TypedTable
 from .roles import DESCRIBING, Roles
 
 if TYPE_CHECKING:
     from .prepare import Preparation
+
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECASE)
 
 
 class Omissions(NamedTuple):
@@ -29,12 +31,14 @@ class Omissions(NamedTuple):
     skipped: int
     totals: int
 
-    def findings(self) -> list[Finding]:
+    def findings(self, are_new: bool) -> list[Finding]:
         filled, skipped, totals = (counted(int(count), "row") for count in self)
         advice = "`ignore` can leave out a column with many."
         gaps = f"{filled} had a gap, which was filled from the most similar row."
         every = [
-            Finding(gaps, Severity.NOTE, "ignore", advice),
+            Finding(gaps, Severity.INPUT)
+            if are_new
+            else Finding(gaps, parameter="ignore", advice=advice),
             Finding(f"Skipped {skipped} with a missing value: cluster -1."),
             Finding(f"Skipped {totals} of totals, the sum of the others: cluster -1."),
         ]
@@ -69,15 +73,15 @@ class Input:
     @property
     def table(self) -> Table:
         """As it is written, with the numbers that were read from it."""
-        used = self.roles.clustered + self.roles.weights
-        measured = {j: read.values for j in used if (read := self.typed.columns[j].numbers)}
+        used = {j: self.typed.columns[j].numbers for j in self.roles.clustered + self.roles.weights}
+        measured = {j: read.values for j, read in used.items() if read and read.are_bare}
         return replace(self.typed.table, measured=measured, places=self.roles.places)
 
     def describing(self, with_degrees: bool = False) -> list[int]:
         """The columns that the clusters are described by."""
         carried = (j for j in self.roles.carried if self.typed.columns[j].kind in DESCRIBING)
         has_own = with_degrees or not self.roles.metric.is_geographic
-        return sorted([*carried, *self.roles.clustered * has_own])
+        return sorted([*carried, *self.roles.unrelated, *self.roles.clustered * has_own])
 
 
 def read_values(typed: TypedTable, chosen: list[int]) -> Array:
@@ -112,8 +116,11 @@ def place_values(values: Array, roles: Roles, crs: str | None) -> Places | None:
     return Places(own, crs or places.crs, in_degrees)
 
 
-def ends_in_totals(values: Array) -> bool:
-    """In one column, it takes more rows for the sum to be no coincidence."""
+def ends_in_totals(typed: TypedTable, values: Array) -> bool:
+    """By its label, or by its sums. In one column, it takes more rows to rule out a coincidence."""
+    for cells in typed.table.columns[:5]:
+        if numbers.is_text(cells) and _TOTAL.fullmatch(label := cells[-1].as_py() or ""):
+            return len(cells) > 2 and pc.sum(pc.equal(cells, label)).as_py() == 1
     last = values[-1]
     with np.errstate(all="ignore"):
         are_sums = np.isclose(np.nansum(values[:-1], axis=0), last, rtol=1e-4, atol=0)

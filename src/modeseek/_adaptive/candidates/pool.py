@@ -28,13 +28,16 @@ class Pool(NamedTuple):
     families: Array  # of the candidates
 
 
-def propose(graph: Graph) -> Pool:
+def propose(graph: Graph, with_candidates: bool = True) -> Pool:
     density = estimate_density(graph)
     network = network_of(density)
     cells, sample = find_cells(graph, density, network), Sample.of(graph)
     cuts = GraphCuts(network, cells, cells.labels[sample.nodes], graph.dimension)
+    narrow, deep = cuts.trees()
+    if not with_candidates:
+        return Pool(graph, density, network, cells, sample, narrow, [], np.empty(0, int))
     mixtures = Mixtures(graph, sample, cells.peaks)
-    communities, (narrow, deep), k_means = cuts.communities(), cuts.trees(), mixtures.k_means()
+    communities, k_means = cuts.communities(), mixtures.k_means()
     families = {
         Family.COMMUNITIES: communities,
         Family.NARROW_BORDERS: cuts.cuts_of(narrow),

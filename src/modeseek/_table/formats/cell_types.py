@@ -14,7 +14,11 @@ def plain(column: Column) -> Column:
     if isinstance(column.type, pa.BaseExtensionType) and column.type != pa.uuid():
         return plain(column.cast(column.type.storage_type))
     if pa.types.is_dictionary(column.type):
-        return column.cast(column.type.value_type)
+        if isinstance(column, pa.ChunkedArray):
+            return plain(column.combine_chunks())
+        return plain(column.dictionary).take(column.indices)
+    if pa.types.is_binary_view(column.type):
+        return column.cast(pa.large_binary())
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
 
 

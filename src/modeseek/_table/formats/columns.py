@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ..._support.threads import run
 from ..._types import Array
 from . import numbers
+from .amounts import read_amounts
 from .cell_types import as_text, plain
 from .table import Column, Table
 
@@ -17,6 +18,7 @@ from .table import Column, Table
 class Numbers(NamedTuple):
     values: Array  # NaN for a cell that holds none
     problem: str | None = None  # the error for whoever uses them, if some cell may be misread
+    are_bare: bool = True  # The cells hold nothing else, such as a currency.
 
 
 def _folded(name: str) -> str:
@@ -82,11 +84,18 @@ def read_numbers(table: Table, columns: list[int]) -> list[Numbers]:
     found = run(quickly, cells, threads)
     if all(column is not None for column in found):
         return list(map(Numbers, found))  # type: ignore[arg-type]
+    amounts = {
+        i: read_amounts(column)
+        for i, column in enumerate(cells)
+        if found[i] is None and not numbers.are_bare(column)
+    }
+    cells = [amounts[i].digits if i in amounts else column for i, column in enumerate(cells)]
     marks = {
         i: table.decimal or numbers.decimal_mark(column)
         for i, column in enumerate(cells)
         if numbers.is_text(column)
     }
+    marks |= {i: marks[i] or "." for i, own in amounts.items() if own.has_point}
     # A column that does not show its decimal mark has that of the others, if they agree.
     shown = set(marks.values()) - {None}
     common = shown.pop() if len(shown) == 1 else None
@@ -98,7 +107,13 @@ def read_numbers(table: Table, columns: list[int]) -> list[Numbers]:
         parsed, problem = numbers.parse(cells[i], mark), None
         if mark is None:
             problem = _ambiguity(table, j, cells[i])
-        return Numbers(parsed, problem or _misreading(table, j, cells[i], parsed))
+        if i in amounts and len(units := amounts[i].units) > 1:
+            problem = (
+                f"column {table.names[j]!r} mixes units ({', '.join(u or 'none' for u in units)}); "
+                "convert its cells to one"
+            )
+        problem = problem or _misreading(table, j, cells[i], parsed)
+        return Numbers(parsed, problem, are_bare=i not in amounts)
 
     return run(carefully, range(len(cells)), threads)
 
@@ -159,5 +174,5 @@ def fault(table: Table, row: int, j: int) -> str:
     elif table.decimal and re.fullmatch(rf"[+\-]?\d*[{other}]\d+", value):
         advice = f"if that is the decimal mark, pass `decimal={other!r}`"
     else:
-        advice = "save plain numbers with one decimal mark, without units or grouped digits"
+        advice = "save plain numbers with one decimal mark, without grouped digits"
     return f"{_place(table, row, j)}: {value[:40]!r} is not a finite number; {advice}{hint(table)}"

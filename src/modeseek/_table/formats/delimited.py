@@ -129,7 +129,7 @@ def _sniff(data: bytes, skipped: int) -> str:
     head = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
     lines = [line.strip(" \r\n")[: _SNIFFED // 8] for line in head if line.strip()]
     step = 1 + sum(map(len, lines)) // _SNIFFED
-    sample = re.sub(" +", " ", "\n".join(lines[::step]))
+    sample = re.sub(" +", " ", "\n".join(lines[::step]).replace("\0", ""))
     candidates = [separator for separator in _SEPARATORS if separator in sample]
     separator = "".join(candidates)
     if len({line.count("\t") for line in lines}) == 1 and "\t" in sample:
@@ -199,6 +199,12 @@ def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
     offset = sum(len(line.encode()) for line in itertools.islice(_lines(text.data), first_line - 1))
     names = list(map(str, range(width)))
 
+    block_size = _BLOCK * min(1 + width // 300, 100)
+    # A long stretch with no line break may be a row that fits no block.
+    stretches = range(offset, len(text.data) - block_size // 4, block_size // 4)
+    if any(text.data.find(b"\n", start, start + block_size // 4) < 0 for start in stretches):
+        block_size = min(len(text.data) + 1, 2**31 - 1)
+
     def on_wrong_width(row: pa.csv.InvalidRow) -> str:
         return "error" if row.text.replace(text.separator, "").strip() else "skip"
 
@@ -207,7 +213,7 @@ def _parse(text: _Text, first_line: int, width: int) -> list[Column]:
             pa.BufferReader(pa.py_buffer(text.data).slice(offset)),
             pa.csv.ReadOptions(
                 column_names=names,
-                block_size=_BLOCK * min(1 + width // 300, 100),
+                block_size=block_size,
                 use_threads=pa.cpu_count() > 1,
             ),
             pa.csv.ParseOptions(

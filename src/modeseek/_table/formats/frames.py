@@ -1,13 +1,14 @@
 """Arrays, and pandas, Polars and Arrow tables, as a ``Table``."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..._support.geo import is_geo_frame
-from .cell_types import plain
-from .table import Column, Table, from_columns
+from .cell_types import as_text, plain
+from .table import Column, Table, from_arrow, from_columns
 from .vector_files import with_points
 
 
@@ -33,16 +34,30 @@ def as_table(data: Any) -> Table:
         columns = [_from_pandas(frame.iloc[:, j]) for j in range(frame.shape[1])]
         return Table(list(map(str, frame.columns)), columns)
     if hasattr(data, "__arrow_c_stream__") or isinstance(data, dict):
-        table = pa.table(data)
-        return Table(table.column_names, [plain(column) for column in table.columns])
+        table = from_arrow(pa.table(data))
+        return replace(table, columns=list(map(_plain_or_category, table.columns)))
     try:
-        return from_array(np.asarray(data))
+        return from_array(np.asanyarray(data) if np.ma.isMaskedArray(data) else np.asarray(data))
     except ValueError as error:
         raise ValueError(f"cannot use this table: {error}") from error
 
 
+def _plain_or_category(column: Column) -> Column:
+    if pa.types.is_dictionary(column.type):
+        return column
+    # Arrow cannot yet take rows from Polars' string views, not even inside a list or a struct.
+    is_opaque = pa.types.is_nested(column.type) and "_view" in str(column.type)
+    return as_text(column) if is_opaque else plain(column)
+
+
 def _from_pandas(series: Any) -> Column:
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
+    if series.dtype.name.startswith("period"):
+        series = series.dt.to_timestamp()
+    if hasattr(series, "cat") and series.cat.categories.dtype.name.startswith("interval"):
+        series = series.cat.rename_categories(str)
     try:
-        return plain(pa.array(series, from_pandas=True))
+        return _plain_or_category(pa.array(series, from_pandas=True))
     except (pa.ArrowException, TypeError):  # Its cells are of several types.
-        return plain(pa.array(series.astype(str), mask=series.isna().to_numpy()))
+        return pa.array(list(map(str, series)), pa.string(), mask=series.isna().to_numpy())

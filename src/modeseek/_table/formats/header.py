@@ -66,6 +66,11 @@ def find_layout(head: list[Row], dialect: Dialect) -> TableStart:
         while above and len(above[-1].cells) == width:
             rows = [above.pop(), *rows]
     _check_titles(above, rows, has_header=n_header > 0)
+    # Below the names, a Qualtrics export has the questions' texts and then a row of tags.
+    is_survey = len(rows) > 2 and rows[2].cells[0].startswith('{"ImportId"')
+    if is_survey and dialect.header_rows is None:
+        rows = [rows[0], *rows[3:]]
+        notes.append("Left out the two rows of questions and tags below the header.")
     if n_header and dialect.header_rows is None and dialect.missing != "skip":
         _check_below_header(rows[1:])
 
@@ -151,6 +156,8 @@ def _starts_with_names(rows: list[Row]) -> bool:
     # One word among numbers may be a stray one, and 0, 1, 2 is what pandas calls unnamed columns.
     counting = tops == [*map(str, range(len(tops)))] and any("." in cell for cell in last)
     years = _are_years(tops) and not _are_years([last[j].strip() for j in numeric])
+    if years and len(tops) > 1 and sorted(set(tops)) in (tops, tops[::-1]):
+        return True
     if len(tops) > 1 and (len(words) == 1 or counting or years):
         raise ValueError(
             f"{rows[0].quoted()} may be names or data; pass `header=True` or `header=False`"

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._types import Array
+from .amounts import read_amounts
 from .table import Column
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
+MISSING: tuple[str, ...] = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
+MISSING += (":", ".", "..", "...", "--", "–", "—", "n.a.")  # as statistical offices write it
 _SPACES = " \u00a0\u202f"
 _EXPONENT = r"(?:[eE][+\-]?\d+)?"
 # Meant as a number, though perhaps with grouped digits, a unit or another field.
@@ -74,7 +76,20 @@ def holds_numbers(cells: Column) -> bool:
     cells = trimmed(cells.filter(pc.invert(is_missing(cells))))
     number_like = pc.and_not(matches(cells, NUMBER_LIKE), matches(cells, _DATE))
     are_codes = any_match(cells, r"0\d+") and not any_match(cells, r".*\d[.,]\d.*")
-    return 2 * (pc.sum(number_like).as_py() or 0) >= max(1, len(cells)) and not are_codes
+    if 2 * (pc.sum(number_like).as_py() or 0) >= max(1, len(cells)):
+        return not are_codes
+    if 2 * (pc.sum(matches(cells, r"\D{0,6}\d.*")).as_py() or 0) < max(1, len(cells)):
+        return False
+    amounts = read_amounts(cells.filter(pc.invert(matches(cells, _DATE))))
+    # In several units, a few values are classes, such as 1st and 2nd. Many units are an address's.
+    has_units = len(amounts.units) <= 1 or (len(amounts.units) <= 3 and len(cells.unique()) > 10)
+    return 2 * amounts.n_matched >= max(1, len(cells)) and has_units and not are_codes
+
+
+def are_bare(cells: Column) -> bool:
+    """Whether no cell has both a digit and a sign, a unit or a mark."""
+    other = rf"[^\d.,;+\-−'’eE\t{_SPACES}]"
+    return not any_match(cells, rf"(?s).*(\d.*{other}|{other}.*\d).*|.*\d ?[e\-]\s*")
 
 
 def _written_with(mark: str, may_group_by_mark: bool = True) -> str:

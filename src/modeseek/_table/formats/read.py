@@ -15,8 +15,8 @@ from ..._support.threads import thread_count
 from .cytometry import read_fcs
 from .frames import as_table, from_array
 from .point_clouds import read_point_cloud
-from .table import Dialect, Table
-from .vector_files import READ_SUFFIXES, from_geoparquet, read_points
+from .table import Dialect, Table, from_arrow
+from .vector_files import READ_SUFFIXES, read_points, with_geometry
 from .workbooks import read_workbook
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -112,12 +112,9 @@ def _parquet(name: str, dialect: Dialect) -> Table:
 
     with open(name, "rb") as file:  # Arrow would take some names for addresses.
         # In nanoseconds, Spark's times would overflow beyond the year 2262.
-        data = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us").read(
-            use_threads=pa.cpu_count() > 1
-        )
-    table = Table(data.column_names, data.columns, metadata=data.schema.metadata)
-    geo = (data.schema.metadata or {}).get(b"geo")
-    return from_geoparquet(table, geo) if geo else table
+        reader = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us")
+        data = reader.read(use_threads=pa.cpu_count() > 1)
+    return with_geometry(from_arrow(data), reader.schema)
 
 
 def _json_lines(name: str, dialect: Dialect) -> Table:
@@ -140,7 +137,7 @@ _READERS = {
     **dict.fromkeys([".parquet", ".pq", ".geoparquet"], _parquet),
     ".npy": _npy,
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
-    ".fcs": read_fcs,
+    **dict.fromkeys([".fcs", ".lmd"], read_fcs),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
     **dict.fromkeys(READ_SUFFIXES, read_points),
     **dict.fromkeys([".las", ".laz"], read_point_cloud),

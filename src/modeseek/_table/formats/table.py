@@ -1,8 +1,10 @@
 """A user's table in memory, as Arrow columns."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +14,26 @@ from ..._support import checks
 from ..._types import Array
 
 Column = Any  # an Arrow array, chunked or not
+
+
+class Kind(Enum):
+    """What a column holds, with its name in a sentence."""
+
+    MEASUREMENT = "a measurement"
+    FLAG = "a flag"
+    CATEGORY = "a category"
+    ORDERED = "an ordered answer"
+    VECTOR = "a column of vectors"
+    TEXT = "free text or an identifier"
+    ID = "an id"
+    ROW_NUMBER = "a row number"
+    DATE = "a date or a time"
+    SERIAL_DATE = "a serial date"
+    YEAR = "a year"
+    INSTRUMENT = "a record of the run, or a detector's second reading"
+    RESULT = "an earlier result"
+    CONSTANT = "constant"
+    EMPTY = "empty"
 
 
 @dataclass(frozen=True)
@@ -69,6 +91,7 @@ class Table:
     mixed: dict[int, list[Any]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     cofactors: dict[int, float] = field(default_factory=dict)  # of a cytometer's stains
+    declared: dict[int, Kind] = field(default_factory=dict)  # where the format says
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -84,6 +107,18 @@ class Table:
         name = unused_name(self.names, wanted_name)
         column = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
         return replace(self, names=[*self.names, name], columns=[*self.columns, column])
+
+
+def from_arrow(data: pa.Table) -> Table:
+    metadata = data.schema.metadata or {}
+    index = json.loads(metadata.get(b"pandas", "{}")).get("index_columns", [])
+    declared = {j: Kind.ROW_NUMBER for j, name in enumerate(data.column_names) if name in index}
+    for j, own in enumerate(data.schema):
+        extension = getattr(own.type, "extension_name", "").encode() or (own.metadata or {}).get(
+            b"ARROW:extension:name"
+        )
+        declared |= {j: Kind.DATE} if extension == b"pandas.period" else {}
+    return Table(data.column_names, data.columns, metadata=metadata or None, declared=declared)
 
 
 def from_columns(names: Iterable[str], columns: Iterable[Any]) -> Table:

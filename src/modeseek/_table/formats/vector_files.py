@@ -55,11 +55,13 @@ def read_points(name: str, dialect: Dialect) -> Table:
             )
             titles = [next(filled, _GPX_LAYERS[0])]
         options = {"DATE_AS_STRING": "YES"} if is_json else {}
+        if suffix == ".shp":  # Without a .cpg file, its text is Latin-1.
+            options = {"encoding": dialect.encoding or pyogrio.read_info(source)["encoding"]}
         meta, data = pyogrio.read_arrow(
             source,
             layer=_layer(titles, dialect),
             return_fids=True,
-            datetime_as_string=False,
+            datetime_as_string=True,
             **options,
         )
     ids, *attributes, geometry = data.columns
@@ -129,8 +131,12 @@ def reprojected(coordinates: Array, source: str, target: str = WGS84) -> Array:
     return np.column_stack([x, y, coordinates[:, 2:]])
 
 
-def from_geoparquet(table: Table, description: bytes) -> Table:
-    """Its geometry stays a column, so that it is GeoParquet again when it is written."""
+def with_geometry(table: Table, schema: Any) -> Table:
+    """Of a Parquet file. It stays a column, so that the file is GeoParquet when it is written."""
+    description = (table.metadata or {}).get(b"geo") or _native_geometry(schema, table)
+    if not description:
+        return table
+    table = replace(table, metadata=(table.metadata or {}) | {b"geo": description})
     try:
         geo = json.loads(description)
         j, about = table.names.index(geo["primary_column"]), geo["columns"][geo["primary_column"]]
@@ -142,8 +148,36 @@ def from_geoparquet(table: Table, description: bytes) -> Table:
         placed = with_points(table, wkb, about.get("crs", WGS84))
     except (ValueError, KeyError, ImportError) as error:  # Its attributes can still be clustered.
         return replace(table, warnings=[f"the geometry is not used, as {error}"])
-    assert placed.places is not None
-    return replace(placed, places=replace(placed.places, geometry_column=j))
+    places = placed.places
+    assert places is not None
+    if len(placed) > len(table):  # Each point of a MultiPoint has become a row.
+        about |= {"encoding": "WKB", "geometry_types": []}
+        placed.columns[j] = places.geometry
+        placed = replace(placed, metadata={b"geo": json.dumps(geo).encode()})
+    return replace(placed, places=replace(places, geometry_column=j))
+
+
+def _native_geometry(schema: Any, table: Table) -> bytes | None:
+    """GeoParquet's description of a column of Parquet's own type GEOMETRY or GEOGRAPHY."""
+    for column in map(schema.column, range(len(schema))):
+        if column.physical_type != "BYTE_ARRAY":
+            continue
+        if (logical := json.loads(column.logical_type.to_json()))["Type"] in (
+            "Geometry",
+            "Geography",
+        ):
+            about: dict[str, Any] = {"encoding": "WKB", "geometry_types": []}
+            if crs := logical.get("crs"):
+                stored = (table.metadata or {}).get(crs.removeprefix("projjson:").encode())
+                crs = stored.decode() if stored else crs.replace("srid:", "EPSG:")
+                about["crs"] = library("pyproj").CRS(crs).to_json_dict()
+            geo = {
+                "version": "1.1.0",
+                "primary_column": column.name,
+                "columns": {column.name: about},
+            }
+            return json.dumps(geo).encode()
+    return None
 
 
 def _as_wkb(coordinates: Array) -> Column:

@@ -36,8 +36,8 @@ def check_fits(table: Table, path: Path) -> None:
 def _fits_float64(table: Table) -> bool:
     everything = list(range(len(table.names)))
     return columns.numeric(table) == everything and all(
-        _holds_exactly(values, column)
-        for values, column in zip(columns.values(table, everything), table.columns, strict=True)
+        read.are_bare and _holds_exactly(columns.trusted(read), column)
+        for read, column in zip(columns.read_numbers(table, everything), table.columns, strict=True)
     )
 
 

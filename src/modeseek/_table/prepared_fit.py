@@ -1,0 +1,78 @@
+"""The clusters of prepared rows, or as many segments as the user asked for."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._adaptive.fit import fit_adaptive
+from .._adaptive.params import AdaptiveParams
+from .._core.clustering import Clustering
+from .._core.dataset import Dataset
+from .._core.findings import Finding, Severity
+from .._fixed.bandwidth.stability import agreement
+from .._support.progress import portion, silent
+from .._types import Array, Progress
+from .discrete import Blurred, Columns, blurred, sample_of
+from .segments import segments
+
+_MOST_DRAWS, _ROWS_OF_DRAWS = 5, 10_000  # The fewer the rows, the more one blur's noise matters.
+
+
+class _Judged(NamedTuple):
+    view: Blurred | None
+    found: Clustering
+
+    def labels(self, rows: Array, n_clusters: int | None = None) -> Array:
+        """By the vote of a row's blurred neighbours, so that equal rows stay together."""
+        seen = self.view.project(rows) if self.view else rows
+        return self.found.predictor.predict(seen, n_clusters)
+
+
+def fit_prepared(
+    data: Dataset, params: AdaptiveParams, progress: Progress = silent, *, columns: Columns
+) -> Clustering:
+    sample, wanted = sample_of(data, params), params.n_clusters
+    view = blurred(sample, columns)
+    if view is None and wanted is None:
+        return fit_adaptive(data, params, progress)
+    natural = _judged(sample, view, columns, params)
+    progress(0.3)
+    n_natural, findings = len(natural.found.sizes), natural.found.findings
+    is_doubtful = bool(findings)
+    # Beyond the judge's choice, the hierarchy of a blurred or doubtful view is mostly noise.
+    if wanted in (None, 1, n_natural) or not (is_doubtful or columns.flag_blurs.any()):
+        labels = natural.labels(data.rows, wanted)
+    else:
+        labels = segments(sample, data.rows, columns, wanted)
+    if wanted is not None:
+        findings = _on_slices(wanted, n_natural, is_doubtful)
+    found = fit_adaptive(data, params, portion(progress, 0.4, 1), labels)
+    return replace(found, findings=found.findings + findings)
+
+
+def _judged(
+    sample: Array, view: Blurred | None, columns: Columns, params: AdaptiveParams
+) -> _Judged:
+    """Of several blurs, the one whose clusters agree most with the others'."""
+    free = replace(params, n_clusters=None, noise=False, min_cluster_size=None)
+    n_draws = min(_ROWS_OF_DRAWS // len(sample), _MOST_DRAWS) if view else 1
+    views = [view, *(blurred(sample, columns, seed) for seed in range(1, n_draws))]
+    draws = [
+        _Judged(own, fit_adaptive(Dataset(own.rows if own else sample), free)) for own in views
+    ]
+    if len(draws) < 3:
+        return draws[0]
+    labels, ones = [draw.labels(sample) for draw in draws], np.ones(len(sample))
+    support = [sum(agreement(own, other, ones) for other in labels) for own in labels]
+    return draws[int(np.argmax(support))]
+
+
+def _on_slices(wanted: int, n_natural: int, is_doubtful: bool) -> tuple[Finding, ...]:
+    if is_doubtful and wanted > 1:
+        message = "They only slice a continuum: no clear gap divides the rows."
+    elif wanted > n_natural:
+        message = f"The rows fall into {n_natural}; further borders only slice a continuum."
+    else:
+        return ()
+    return (Finding(message, Severity.HEADLINE),)
