@@ -105,7 +105,7 @@ def test_the_same_table_saved_otherwise(run, table, flags):
         (CLEAN.replace("0.75", "inf"), [], "row 2, column 'x': 'inf'"),
         (HEADLESS.replace("1.25", "oops"), [], "--no-header"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", [], "--header"),
-        ("country,2020,2021\nFiji,1,2\nPeru,3,4\n", [], "--header"),
+        ("country,2020,2020\nFiji,1,2\nPeru,3,4\n", [], "--header"),
         ("nan,nan\n1,2\n3,4\n", [], "row 1, column 'column1': the value is missing"),
         (CLEAN, ["-o", "in.csv"], "is the input"),
         ("x,price\n1,$5\n2,$6\n", ["--columns", "x", "-o", "o.npy"], "plain numbers"),

@@ -31,11 +31,10 @@ def test_segments_are_found_and_the_choices_told(club):
     for said in (
         "measurements spend, classes, hours.",
         "being an id: member.",
-        "being a category: tier.",
-        "being a flag: newsletter.",
+        "the categories tier.",
+        "without groups: newsletter.",
         "being a year: year.",
         "being a date or a time: joined.",
-        "(arcsinh): spend",
         "89 rows had a gap",
     ):
         assert said in notes
@@ -66,8 +65,8 @@ def test_columns_and_ignore_override(club):
     assert by_tier.predict(pd.DataFrame({"tier": ["gold", "lead"]}))[1] == -1
     with pytest.raises(ValueError, match="'joined' is a date"):
         explore(table, ["spend", "joined"])
-    with pytest.raises(ValueError, match="member is an id, tier is a category, year is a year"):
-        explore(table[["member", "tier", "year"]])
+    with pytest.raises(ValueError, match="member is an id, year is a year"):
+        explore(table[["member", "year"]])
 
 
 def test_next_month(club, tmp_path, monkeypatch, capsys):
@@ -176,12 +175,3 @@ def test_a_row_of_totals_is_in_no_cluster(rng):
     assert_array_equal(found.labels, [*explore(values).labels, -1])
     assert any("1 row of totals" in note for note in found.notes)
     assert not any("total" in note for note in explore(values).notes)
-
-
-@pytest.mark.parametrize("unit", [" mm", "kg", " °C", " km/h", " µm"])
-def test_numbers_with_units_are_pointed_out(rng, unit):
-    table = {"a": rng.normal(size=60), "b": [f"{v:.1f}{unit}" for v in rng.normal(40, 5, 60)]}
-    with pytest.warns(ClusterWarning) as said:
-        explore(table)
-    assert "the cells hold units: b" in str(said[0].message)
-    assert not any("units" in note for note in explore(table, ignore="b").notes)

@@ -6,15 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
+from pyarrow import parquet
 from samples import blobs
 from sklearn.metrics import adjusted_rand_score as ari
 
 from modeseek import AdaptiveMeanShift, KernelDensity, MeanShift, explore, save, segment_file
 from modeseek._cli.main import main
 from modeseek._image.formats.images import open_image
+from modeseek._table.formats.read import read_table
+from modeseek._table.formats.table import Dialect
 
 geopandas, shapely = pytest.importorskip("geopandas"), pytest.importorskip("shapely")
 rasterio, laspy = pytest.importorskip("rasterio"), pytest.importorskip("laspy")
@@ -332,3 +336,73 @@ def test_imagej_units(unit, zunit, depth):
     )
     with open_image("in.tif") as image:
         assert_allclose(image.voxel.sizes, [depth, 0.25, 0.25])
+
+
+def _spots(**attributes):
+    x = np.repeat([15.0, 16.0], 3) + np.arange(6) / 1000
+    return geopandas.GeoDataFrame(
+        attributes, geometry=geopandas.points_from_xy(x, x + 30), crs=4326
+    )
+
+
+def test_local_times_and_offsets_are_kept(tmp_path):
+    times = [f"2024-10-27T02:{m}:00+0{offset}:00" for offset in (2, 1) for m in (10, 30, 50)]
+    points = "".join(
+        f'<trkpt lat="47.0{i}" lon="15.4"><time>{time}</time></trkpt>'
+        for i, time in enumerate(times)
+    )
+    (tmp_path / "a.gpx").write_text(
+        f'<gpx version="1.1"><trk><trkseg>{points}</trkseg></trk></gpx>'
+    )
+    local = pd.date_range("2024-05-01 09:30", periods=6, freq="h")
+    _spots(time=local).to_file(tmp_path / "a.gpkg")
+    for source, expected in ("a.gpx", times), ("a.gpkg", local):
+        for target in "o.csv", "o.gpkg":
+            arguments = [str(tmp_path / source), "--bandwidth", "5", "-o", str(tmp_path / target)]
+            assert main(["cluster", *arguments]) == 0
+            written = read_table(str(tmp_path / target), Dialect())
+            found = written.columns[written.names.index("time")].to_pylist()
+            assert list(map(pd.Timestamp, found)) == list(map(pd.Timestamp, expected))
+
+
+def test_a_shapefile_in_latin_1(tmp_path):
+    _spots(town=["Mürzzuschlag"] * 6).to_file(tmp_path / "a.shp", encoding="latin1")
+    (tmp_path / "a.cpg").unlink()
+    assert main(["explore", str(tmp_path / "a.shp"), "-o", str(tmp_path / "o.csv")]) == 0
+    assert set(pd.read_csv(tmp_path / "o.csv")["town"]) == {"Mürzzuschlag"}
+
+
+def test_multipoints_stay_geoparquet(tmp_path):
+    spots = _spots(pair=[0, 0, 1, 1, 2, 2])
+    spots.dissolve("pair").reset_index().to_parquet(tmp_path / "a.parquet")
+    assert main(["explore", str(tmp_path / "a.parquet"), "-o", str(tmp_path / "o.parquet")]) == 0
+    written = geopandas.read_parquet(tmp_path / "o.parquet")
+    assert written.crs.to_epsg() == 4326
+    assert written.geometry.x.tolist() == spots.geometry.x.tolist()
+
+
+class _Wkb(pa.ExtensionType):
+    """Arrow writes a column of this name as Parquet's GEOMETRY."""
+
+    def __init__(self):
+        super().__init__(pa.binary(), "geoarrow.wkb")
+
+    def __arrow_ext_serialize__(self):
+        return b'{"crs": "OGC:CRS84"}'
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage, serialized):
+        return cls()
+
+
+def test_parquets_own_geometry(tmp_path, capsys):
+    wkb = pa.ExtensionArray.from_storage(_Wkb(), pa.array(_spots().geometry.to_wkb().tolist()))
+    table = pa.table({"height": [1.0, 90, 2, 91, 3, 92], "shape": wkb})
+    parquet.write_table(table, tmp_path / "a.parquet", store_schema=False)
+    arguments = [str(tmp_path / "a.parquet"), "--bandwidth", "5000", "-o", str(tmp_path / "o.csv")]
+    assert main(["cluster", *arguments]) == 0
+    assert "by haversine" in capsys.readouterr().err
+    assert pd.read_csv(tmp_path / "o.csv")["cluster"].tolist() in (
+        [0] * 3 + [1] * 3,
+        [1] * 3 + [0] * 3,
+    )

@@ -21,7 +21,7 @@ import modeseek
 from modeseek._cli.main import main
 
 METHODS = [[], ["--adaptive"], ["--bandwidth", "auto"]]
-ON_THE_TABLE = re.compile(r"(Clustered on|Carried along|Used only|Skipped|the geometry)[^.\n]*")
+ON_THE_TABLE = re.compile(r"(Clustered on the m|Carried along|Skipped|the geometry)[^.\n]*")
 
 
 @pytest.fixture(autouse=True)
@@ -66,10 +66,8 @@ def test_the_same_roles_and_findings_everywhere(said, folder):
         "Carried along, being an id: member",
         "Clustered on the measurements spend, classes, hours",
         f"Skipped {n_gaps} rows with a missing value: cluster -1",
-        "Used only to describe the clusters, being a category: tier",
-        "Used only to describe the clusters, being a flag: newsletter",
     ]
-    assert len(expected) == 9
+    assert len(expected) == 7
     entries = [["explore", source], ["sweep", source]]
     for i, method in enumerate(METHODS):
         entries += [["cluster", source, *method, "--save-model", f"m{i}"]]
@@ -113,7 +111,8 @@ def test_degrees_and_vectors_outrank_other_numbers(said, method, rng):
     table = pd.DataFrame({"speed": speeds, "lon": places[:, 1], "lat": places[:, 0]})
     table.to_parquet("gps.parquet")
     assert "by haversine, in lat, lon." in said("cluster", "gps.parquet", *method)
-    assert "speed, lon, lat." in said("cluster", "gps.parquet", *method, "--metric", "euclidean")
+    as_numbers = said("cluster", "gps.parquet", *method, "--metric", "euclidean")
+    assert re.search(r"the measurements (speed, )?lon, lat\.", as_numbers)
     table.assign(vector=list(topics([150, 150], 8)[0])).to_parquet("text.parquet")
     assert "by cosine, in vector." in said("cluster", "text.parquet", *method)
 

@@ -19,7 +19,7 @@ _NOTABLE_SHARE = 0.2  # of the rows: that moved between clusters, or that fit no
 
 def check_columns(typed: TypedTable, roles: Roles, preparation: Preparation) -> None:
     """Refuse a column that is blank, has other categories, or has changed its unit."""
-    if preparation.donors is None or len(typed.table) < _FEWEST_ROWS:
+    if preparation.donors is None or preparation.crs or len(typed.table) < _FEWEST_ROWS:
         return
     n_measured, gap_rates = len(preparation.names), preparation.gap_rates
     measured, before = read_values(typed, roles.clustered[:n_measured]), preparation.donors
@@ -66,7 +66,18 @@ def _change_of_unit(before: Array, now: Array) -> float | None:
     return float(10**shift) if is_changed else None
 
 
-def misfits(model: AdaptiveModel, rows: Array) -> Array:
+def misfits(model: AdaptiveModel, preparation: Preparation, rows: Array) -> Array:
+    """A missing category is filled with the mean, where no row lies, so a donor's is tried too."""
+    are_far, donors = _are_far(model, rows), preparation.donors
+    if donors is not None and donors.shape[1] == rows.shape[1]:
+        were_gaps = rows == preparation.fills
+        if len(again := np.flatnonzero(are_far & were_gaps.any(axis=1))):
+            refilled = preparation.filled(np.where(were_gaps[again], np.nan, rows[again]))
+            are_far[again] = _are_far(model, refilled)
+    return are_far
+
+
+def _are_far(model: AdaptiveModel, rows: Array) -> Array:
     """Which rows lie much farther from the nearest fitted row than that one's fellows lie apart."""
     space, threads = model.space, model.threads
     assert isinstance(space, DenseRows)

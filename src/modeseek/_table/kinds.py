@@ -19,6 +19,7 @@ from .numeric_kinds import kind_of_numbers
 
 _MOST_CATEGORIES = 100
 _SAMPLE = 10_000
+_GAPS = set(numbers.MISSING) - {"none", "-"}  # Those two can be answers.
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{4}(-\d\d|-?Q[1-4])|\d\d?:\d\d(:.*)?"
 
 
@@ -96,8 +97,9 @@ def _as_category(name: str, cells: Column) -> Category:
     texts = pc.fill_null(as_text(cells, point_after_whole=False), "")
     written = pc.unique(texts)
     spellings: dict[str, str] = {}
-    keys = [folded(text) for text in written.to_pylist()]
-    for key, text in zip(keys, written.to_pylist(), strict=True):
+    words = _without_gaps(written.to_pylist())
+    keys = list(map(folded, words))
+    for key, text in zip(keys, words, strict=True):
         spellings.setdefault(key, text.strip())
     places = {key: place for place, key in enumerate(spellings)}
     codes = np.array([places[key] for key in keys], np.int32)[
@@ -112,6 +114,15 @@ def _as_category(name: str, cells: Column) -> Category:
         ranks = [1 + order.index(key) if key in order else np.nan for key in spellings]
         return Category(name, values, codes, np.array(ranks, float))
     return Category(name, values, codes, scales.ranks(values))
+
+
+def _without_gaps(words: list[str]) -> list[str]:
+    """The words for "missing" become blank. Among codes such as EU, NA is a place."""
+    are_codes = any(
+        re.fullmatch(r"[A-Z]{2,5}", word) and word not in ("NA", "NULL") for word in words
+    )
+    gaps = _GAPS - {"na"} if are_codes else _GAPS
+    return ["" if folded(word) in gaps else word for word in words]
 
 
 def _kind_of_cells(column: Column, category: Category | None) -> Kind:

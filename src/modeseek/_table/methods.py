@@ -174,7 +174,9 @@ class Predict(Method):
         labels = found.predictor.predict(rows) if len(rows) else np.empty(0, np.intp)
         strengths = found.predictor.strengths(rows, labels) if has_strengths else None
         if self.model.estimator == EXPLORATION:
-            labels = np.where(drift.misfits(self.model.found.predictor, rows), -1, labels)
+            labels = np.where(
+                drift.misfits(self.model.found.predictor, given.preparation, rows), -1, labels
+            )
             moved = drift.findings_on_drift(given, found.sizes, labels)
             found = replace(found, findings=(*found.findings, *moved))
         # The model's exemplars are rows of the table that it was fitted to.
@@ -204,7 +206,12 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
 
     def position(name: str) -> int:
         axis = _AXES.get(re.sub(r"_\d+$", "", name), len(points))
-        return points[axis] if axis < len(points) else columns.find(table, name)
+        try:
+            return points[axis] if axis < len(points) else columns.find(table, name)
+        except ValueError as error:
+            raise ValueError(
+                f"{error}; if it was renamed, pass `columns={[f'{name}=NEW']}`"
+            ) from None
 
     if new_names := _new_names(selection.columns, names, table):
         names, selection = new_names, replace(selection, columns=None)

@@ -64,9 +64,13 @@ def plan(
     encoded = np.hstack([sample[:, numbers], *blocks])
     clustered = [roles.clustered[i] for i in kept]
     is_flag = is_category[kept] | [typed.columns[j].kind == Kind.FLAG for j in clustered]
-    best, *others = _options(base, encoded, is_flag, cofactors[numbers], bool(stains), prepare)
-    if others:
-        best = max([best, *others], key=lambda option: _confidence(option, encoded, params))
+    options = _options(base, encoded, is_flag, cofactors[numbers], bool(stains), prepare)
+    # Segments of a long tail as it is would leave most rows in one.
+    if params.n_clusters is not None and cofactors[numbers].any():
+        options = [own for own in options if own.cofactors is not None and own.cofactors.any()]
+    best = options[0]
+    if len(options) > 1:
+        best = max(options, key=lambda option: _confidence(option, encoded, params))
     unrelated = sorted(set(roles.clustered) - set(clustered))
     return replace(roles, clustered=clustered, unrelated=unrelated), best
 
@@ -159,17 +163,18 @@ def _options(
     are_stains: bool,
     prepare: bool,
 ) -> list[Preparation]:
-    """Skewed columns as they are or transformed, and all in their own units or standardised."""
+    """Skewed columns transformed or not; a minority of categories at full or half scale."""
     assert base.weights is not None
     owners, n_columns = base.owners, encoded.shape[1]
-    flags, weights = is_flag[owners], np.sqrt(base.weights[owners])
+    flags, of_columns = is_flag[owners], base.weights[owners]
     cofactors = np.pad(cofactors, (0, n_columns - len(cofactors)))
     rng, complete = np.random.default_rng(0), encoded.copy()
     for column in complete.T:
         if (gaps := np.isnan(column)).any():
             column[gaps] = rng.choice(column[~gaps], gaps.sum()) if not gaps.all() else 0
 
-    def option(own_cofactors: Array, rescale: bool | None) -> Preparation:
+    def option(own_cofactors: Array, rescale: bool | None, flag_scale: float = 1) -> Preparation:
+        weights = np.sqrt(of_columns) * np.where(flags, flag_scale, 1)
         divisors, values = np.ones(n_columns), _arcsinh(complete, own_cofactors)
         if prepare:
             # Two categories lie 2 apart, as do values one deviation either side of a mean.
@@ -188,7 +193,7 @@ def _options(
             cofactors=own_cofactors[: len(base.names)],
             divisors=divisors,
             fills=fills,
-            donors=(values / divisors)[fullest],
+            donors=np.where(np.isnan(encoded), np.nan, values / divisors)[fullest],
             flag_blurs=_FLAG_BLUR * weights * flags if prepare else None,
         )
 
@@ -196,8 +201,10 @@ def _options(
         return [option(cofactors, None)]
     # Beside categories, units mean nothing.
     rescale = True if flags.any() else None
-    skewed = [option(cofactors, rescale)] if cofactors.any() else []
-    return [*skewed, option(0 * cofactors, rescale)]
+    transforms = [cofactors, 0 * cofactors] if cofactors.any() else [cofactors]
+    n_continuous = sum(len(np.unique(column)) > FEW_VALUES for column in complete.T[:200])
+    flag_scales = (1, 0.5) if 0 < is_flag.sum() < n_continuous else (1,)
+    return [option(own, rescale, scale) for own in transforms for scale in flag_scales]
 
 
 def _units(values: Array, rescale: bool | None, stains: Array | None) -> Array:

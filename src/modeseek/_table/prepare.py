@@ -102,7 +102,9 @@ class Preparation:
             blocks = zip(roles.clustered[n_measured:], self.categories, self.codings, strict=True)
             others = (coded(typed.category(j), seen, coding) for j, (_, seen), coding in blocks)
             values = np.hstack([np.where(known, values, np.nan), *others])
-            is_usable = np.isfinite(values).any(axis=1) & (is_complete | (missing == "fill"))
+            # In a table of mostly measurements, a row needs one of them.
+            telling = known if n_measured > len(self.categories) else np.isfinite(values)
+            is_usable = telling.any(axis=1) & (is_complete | (missing == "fill"))
         kept = is_usable & has_weight
         kept[-1] &= not has_totals
 
@@ -126,12 +128,16 @@ class Preparation:
 
     def prepared(self, values: Array) -> Array:
         """From measurements and coded categories, with NaN for a gap."""
-        assert self.cofactors is not None and self.fills is not None and self.donors is not None
+        assert self.cofactors is not None and self.fills is not None
         rows, skewed = values.copy(), np.flatnonzero(self.cofactors)
         if self.steps is not None and self.steps.any():
             _spread(rows[:, : len(self.steps)], self.steps)
         rows[:, skewed] = np.arcsinh(rows[:, skewed] / self.cofactors[skewed])
-        rows = np.where(np.isnan(rows), self.fills, rows / self.divisors)
+        return self.filled(np.where(np.isnan(rows), self.fills, rows / self.divisors))
+
+    def filled(self, rows: Array) -> Array:
+        """In place, from the donors."""
+        assert self.donors is not None
         if len(with_gaps := np.flatnonzero(np.isnan(rows).any(axis=1))):
             from sklearn import config_context
             from sklearn.impute import KNNImputer

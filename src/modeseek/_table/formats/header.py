@@ -162,7 +162,8 @@ def _starts_with_names(rows: list[Row]) -> bool:
         raise ValueError(
             f"{rows[0].quoted()} may be names or data; pass `header=True` or `header=False`"
         )
-    return bool(words) or not numeric
+    is_above_row_numbers = numeric == [0] and not tops  # pandas and R leave that name empty
+    return bool(words) or not numeric or is_above_row_numbers
 
 
 def _are_years(cells: list[str]) -> bool:
