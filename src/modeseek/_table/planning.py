@@ -23,6 +23,7 @@ from .rows import ends_in_totals, read_values
 _SAMPLE, _JUDGED, _DONORS = 5_000, 3_000, 500  # rows
 _SKEWED = 1.0  # skewness
 _FLAG_BLUR = 0.5  # Two categories lie 2 apart, which a blur of 0.5 just leaves apart.
+_QUIET = 1 / 3  # At this scale, a category no longer divides a cluster of measurements.
 
 
 def plan(
@@ -163,7 +164,7 @@ def _options(
     are_stains: bool,
     prepare: bool,
 ) -> list[Preparation]:
-    """Skewed columns transformed or not; a minority of categories at full or half scale."""
+    """Skewed columns transformed or not; a minority of categories in full or quiet."""
     assert base.weights is not None
     owners, n_columns = base.owners, encoded.shape[1]
     flags, of_columns = is_flag[owners], base.weights[owners]
@@ -203,7 +204,7 @@ def _options(
     rescale = True if flags.any() else None
     transforms = [cofactors, 0 * cofactors] if cofactors.any() else [cofactors]
     n_continuous = sum(len(np.unique(column)) > FEW_VALUES for column in complete.T[:200])
-    flag_scales = (1, 0.5) if 0 < is_flag.sum() < n_continuous else (1,)
+    flag_scales = (1, _QUIET) if 0 < is_flag.sum() < n_continuous else (1,)
     return [option(own, rescale, scale) for own in transforms for scale in flag_scales]
 
 
