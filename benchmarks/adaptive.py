@@ -343,14 +343,8 @@ def sparse(data: Data) -> None:
 
 
 def exploring(data: Data) -> None:
-    """``explore`` on the tables as CSV files, and its time on a large one."""
+    """The time of ``explore`` with its report, on a large table."""
     with tempfile.TemporaryDirectory() as folder:
-        scores = []
-        for s in held_out(data, (s for s in sets(data) if s.group == "tables")):
-            pd.DataFrame(s.x).add_prefix("x").to_csv(path := f"{folder}/in.csv", index=False)
-            scores.append([s.score(explore(path).labels), s.score(s.model().fit_predict(s.x))])
-        print("explore scores {:.3f}, and the estimator {:.3f}.\n".format(*np.mean(scores, axis=0)))
-
         x, report = make_blobs(100_000, 20, centers=12, random_state=0)[0], f"{folder}/report.html"
         explore(x[:9000]).save_report(report)
         plain = timed(partial(AdaptiveMeanShift(n_jobs=1).fit, x))[0]

@@ -104,6 +104,12 @@ def test_answers_in_words_keep_their_order(answers):
     assert_array_equal(typed("Q", AGREEMENT[[3, 0, 4, 2, 1] * 3]).category.ranks, [4, 1, 5, 3, 2])
 
 
+@pytest.mark.filterwarnings("ignore::modeseek.ClusterWarning")
+def test_the_order_of_the_columns_changes_no_cluster(answers, rng):
+    table = answers[0].mask(rng.random((450, 9)) < 0.5, rng.integers(1, 6, (450, 9)))
+    assert ari(explore(table).labels, explore(table[table.columns[::-1]]).labels) == 1
+
+
 def test_categories_alone_and_flags_beside_a_number(rng):
     truth = np.arange(450) % 3
     is_usual = rng.random((450, 8)) < 0.8

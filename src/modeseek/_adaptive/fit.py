@@ -31,7 +31,7 @@ _WEAK_STRUCTURE = Finding(
     "only slice a continuum.",
     Severity.CLUSTERS,
 )
-_NO_STRUCTURE = Finding(
+NO_STRUCTURE = Finding(
     "No structure was found: the rows split no more clearly than unimodal ones do by chance, so "
     "they are one cluster.",
     Severity.CLUSTERS,
@@ -41,9 +41,10 @@ _NO_STRUCTURE = Finding(
 
 
 def confidence(data: Dataset, params: AdaptiveParams) -> float:
-    """The judge's in its choice, by which two preparations of the same rows can be compared."""
+    """The judge's in its choice, or 0 if the structure is weak. It compares two preparations."""
     found = DenseRows.fit(data.rows, data.weights, params, silent)
-    return choose(propose(found.graph), found.are_tight).confidence
+    choice = choose(propose(found.graph), found.are_tight)
+    return choice.confidence if choice.one_hump <= DOUBTFUL else 0.0
 
 
 def fit_adaptive(
@@ -76,7 +77,7 @@ def fit_adaptive(
     level, order = model.level(params.n_clusters), graph.index.order
     findings = level.findings
     if params.n_clusters is None and len(graph) > 1 and choice.one_hump > DOUBTFUL:
-        findings += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else _NO_STRUCTURE,)
+        findings += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else NO_STRUCTURE,)
     chosen = model.modes.positions[level.peaks], order[members[level.peaks]], shares[level.peaks]
     progress(1.0)
     return Clustering(

@@ -24,11 +24,14 @@ _WHOLLY_DISCRETE = 0.2  # a blur, over its column's spread
 
 
 class Columns(NamedTuple):
-    """What the fit needs to know of the prepared columns."""
+    """What the fit needs to know of the prepared columns. It takes them in the order of their
+    names, so that the table's order does not change the random blur."""
 
+    order: Array  # the places of the columns that the other fields describe
     owners: Array  # the table's column that each came from
     flag_blurs: Array  # 0 for one that is no flag
     weights: Array
+    are_independent: bool  # of each other, and each without plain groups
 
 
 class Blurred(NamedTuple):

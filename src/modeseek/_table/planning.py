@@ -15,12 +15,13 @@ from .discrete import FEW_VALUES, blurred, sample_of
 from .formats.table import Kind
 from .kinds import Category, TypedTable, folded
 from .missing_codes import missing_codes
-from .prepare import Preparation, coded
+from .prepare import Preparation, by_name, coded
 from .relevance import column_weights
 from .roles import CATEGORIES, Roles
 from .rows import ends_in_totals, read_values
 
 _SAMPLE, _JUDGED, _DONORS = 5_000, 3_000, 500  # rows
+_ENOUGH = 200  # rows, to see a relation between columns
 _SKEWED = 1.0  # skewness
 _FLAG_BLUR = 0.5  # Two categories lie 2 apart, which a blur of 0.5 just leaves apart.
 _QUIET = 1 / 3  # At this scale, a category no longer divides a cluster of measurements.
@@ -38,7 +39,9 @@ def plan(
     # Coordinates share their unit, and no value of theirs is a code.
     prepare &= not (roles.places and set(roles.places.columns[:2]) <= set(measured))
     table, codes = _with_gaps(typed, measured, categories, prepare)
-    order = np.argsort(fingerprints(np.nan_to_num(table)), kind="stable")
+    # The sample depends on the order of neither the rows nor the columns.
+    in_order = table.take(by_name([typed.columns[j].name for j in roles.clustered]), axis=1)
+    order = np.argsort(fingerprints(np.nan_to_num(in_order, copy=False)), kind="stable")
     rows = np.random.default_rng(0).permutation(order[:: 1 + len(order) // _SAMPLE])
     sample, stains = table[rows], typed.table.cofactors
 
@@ -47,8 +50,10 @@ def plan(
     if prepare:
         for i, j in enumerate(measured):
             cofactors[i] = stains.get(j, 0.0) if stains else _cofactor(sample[:, i])
-        weights = _weights(_arcsinh(sample, cofactors), is_category)
-        weights[(weights == 0) & (are_named or not weights.any())] = 1
+        weights = column_weights(list(_arcsinh(sample, cofactors).T), is_category)
+    are_independent = not weights.any() and len(sample) >= _ENOUGH
+    weights = weights if weights.any() else _left_to_the_judge(sample, is_category)
+    weights[(weights == 0) & are_named] = 1
     kept = np.flatnonzero(weights)
     numbers = kept[kept < n_measured]
     categories = [categories[i - n_measured] for i in kept[len(numbers) :]]
@@ -59,6 +64,7 @@ def plan(
         codings=list(map(_coding, categories)),
         codes=[codes[i] for i in numbers],
         weights=weights[kept],
+        are_independent=are_independent,
         gap_rates=np.isnan(table[:, kept]).mean(axis=0),
     )
     blocks = (coded(c, _levels(c), _coding(c))[rows] for c in categories)
@@ -70,7 +76,7 @@ def plan(
     if params.n_clusters is not None and cofactors[numbers].any():
         options = [own for own in options if own.cofactors is not None and own.cofactors.any()]
     best = options[0]
-    if len(options) > 1:
+    if len(options) > 1 and not are_independent:
         best = max(options, key=lambda option: _confidence(option, encoded, params))
     unrelated = sorted(set(roles.clustered) - set(clustered))
     return replace(roles, clustered=clustered, unrelated=unrelated), best
@@ -146,14 +152,12 @@ def _arcsinh(values: Array, cofactors: Array) -> Array:
     )
 
 
-def _weights(sample: Array, is_category: Array) -> Array:
-    """Where no column counts, the judge is left to say so of the continuous ones."""
-    weights = column_weights(list(sample.T), is_category)
-    if weights.any():
-        return weights
-    n_values = np.array([len(np.unique(column)) for column in sample.T])
-    is_small = len(sample) < 2 * FEW_VALUES  # So few rows show no relation, and repeat no value.
-    return 1.0 * (is_small | (~is_category & (n_values > FEW_VALUES)))
+def _left_to_the_judge(sample: Array, is_category: Array) -> Array:
+    """The weights where no column counts: continuous ones may yet hold groups that overlap."""
+    n_values = np.array([len(np.unique(column[np.isfinite(column)])) for column in sample.T])
+    is_continuous = ~is_category & (n_values > FEW_VALUES)
+    is_small = len(sample) < 2 * FEW_VALUES  # So few rows repeat no value.
+    return 1.0 * (is_continuous | is_small | ~is_continuous.any())
 
 
 def _options(
@@ -219,6 +223,7 @@ def _units(values: Array, rescale: bool | None, stains: Array | None) -> Array:
 
 def _confidence(preparation: Preparation, encoded: Array, params: AdaptiveParams) -> float:
     params = AdaptiveParams(rescale=False, n_jobs=params.n_jobs)
-    sample = sample_of(Dataset(preparation.prepared(encoded[:_JUDGED])), params)
-    view = blurred(sample, preparation.columns)
+    columns, rows = preparation.columns, preparation.prepared(encoded[:_JUDGED])
+    sample = sample_of(Dataset(rows.take(columns.order, axis=1)), params)
+    view = blurred(sample, columns)
     return confidence(Dataset(view.rows if view else sample), params)

@@ -34,6 +34,7 @@ class Preparation:
     categories: list[tuple[str, list[str]]] = field(default_factory=list)  # with their values
     crs: str | None = None  # if coordinates are among the columns
     codings: list[Array] = field(default_factory=list)  # for each category, [value, column]
+    are_independent: bool = False  # No column is related to another, or has plain groups.
     # For each measurement:
     codes: list[list[float]] = field(default_factory=list)  # the values that mean "missing"
     cofactors: Array | None = None  # It becomes arcsinh(value / cofactor); 0 for none.
@@ -72,7 +73,15 @@ class Preparation:
     @property
     def columns(self) -> Columns:
         assert self.flag_blurs is not None and self.weights is not None
-        return Columns(self.owners, self.flag_blurs, self.weights[self.owners])
+        ranks = np.argsort(by_name(self.all_names))[self.owners]
+        order = np.argsort(ranks, kind="stable")
+        return Columns(
+            order,
+            ranks[order],
+            self.flag_blurs[order],
+            self.weights[self.owners][order],
+            self.are_independent,
+        )
 
     def apply(self, typed: TypedTable, roles: Roles, missing: str) -> Input:
         """``missing`` is "error", "skip", or "fill", which skips what it cannot fill."""
@@ -190,6 +199,10 @@ class Preparation:
         divisors = np.pad(found.divisors, padding, constant_values=1)
         fills = np.pad(np.full(len(found.names), np.nan), padding)
         return replace(found, codings=codings, divisors=divisors, fills=fills)
+
+
+def by_name(names: list[str]) -> Array:
+    return np.argsort(list(map(folded, names)), kind="stable")
 
 
 def coded(category: Category, seen: list[str], coding: Array) -> Array:

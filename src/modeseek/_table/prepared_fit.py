@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._adaptive.fit import fit_adaptive
+from .._adaptive.fit import NO_STRUCTURE, fit_adaptive
 from .._adaptive.params import AdaptiveParams
 from .._core.clustering import Clustering
 from .._core.dataset import Dataset
@@ -32,19 +32,23 @@ class _Judged(NamedTuple):
 def fit_prepared(
     data: Dataset, params: AdaptiveParams, progress: Progress = silent, *, columns: Columns
 ) -> Clustering:
-    sample, wanted = sample_of(data, params), params.n_clusters
+    rows, wanted = data.rows.take(columns.order, axis=1), params.n_clusters
+    sample = sample_of(Dataset(rows, data.weights), params)
     view = blurred(sample, columns)
-    if view is None and wanted is None:
+    if view is None and wanted is None and not columns.are_independent:
+        del rows
         return fit_adaptive(data, params, progress)
     natural = _judged(sample, view, columns, params)
     progress(0.3)
     n_natural, findings = len(natural.found.sizes), natural.found.findings
     is_doubtful = bool(findings)
+    if wanted is None and is_doubtful and columns.are_independent:
+        labels, findings = np.zeros(len(rows), np.intp), (NO_STRUCTURE,)
     # Beyond the judge's choice, the hierarchy of a blurred or doubtful view is mostly noise.
-    if wanted in (None, 1, n_natural) or not (is_doubtful or columns.flag_blurs.any()):
-        labels = natural.labels(data.rows, wanted)
+    elif wanted in (None, 1, n_natural) or not (is_doubtful or columns.flag_blurs.any()):
+        labels = natural.labels(rows, wanted)
     else:
-        labels = segments(sample, data.rows, columns, wanted)
+        labels = segments(sample, rows, columns, wanted)
     if wanted is not None:
         findings = _on_slices(wanted, n_natural, is_doubtful)
     found = fit_adaptive(data, params, portion(progress, 0.4, 1), labels)
