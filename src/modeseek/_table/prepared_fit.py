@@ -38,7 +38,7 @@ def fit_prepared(
     if view is None and wanted is None and not columns.are_independent:
         del rows
         return fit_adaptive(data, params, progress)
-    natural = _judged(sample, view, columns, params)
+    natural, *others = _judged(sample, view, columns, params)
     progress(0.3)
     n_natural, findings = len(natural.found.sizes), natural.found.findings
     is_doubtful = bool(findings)
@@ -46,7 +46,7 @@ def fit_prepared(
         labels, findings = np.zeros(len(rows), np.intp), (NO_STRUCTURE,)
     # Beyond the judge's choice, the hierarchy of a blurred or doubtful view is mostly noise.
     elif wanted in (None, 1, n_natural) or not (is_doubtful or columns.flag_blurs.any()):
-        labels = natural.labels(rows, wanted)
+        labels = _by_majority([draw.labels(rows, wanted) for draw in (natural, *others)])
     else:
         labels = segments(sample, rows, columns, wanted)
     if wanted is not None:
@@ -57,8 +57,8 @@ def fit_prepared(
 
 def _judged(
     sample: Array, view: Blurred | None, columns: Columns, params: AdaptiveParams
-) -> _Judged:
-    """Of several blurs, the one whose clusters agree most with the others'."""
+) -> list[_Judged]:
+    """Several blurs, from the one whose clusters agree most with the others' on."""
     free = replace(params, n_clusters=None, noise=False, min_cluster_size=None)
     n_draws = min(_ROWS_OF_DRAWS // len(sample), _MOST_DRAWS) if view else 1
     views = [view, *(blurred(sample, columns, seed) for seed in range(1, n_draws))]
@@ -66,10 +66,24 @@ def _judged(
         _Judged(own, fit_adaptive(Dataset(own.rows if own else sample), free)) for own in views
     ]
     if len(draws) < 3:
-        return draws[0]
+        return draws[:1]
     labels, ones = [draw.labels(sample) for draw in draws], np.ones(len(sample))
     support = [sum(agreement(own, other, ones) for other in labels) for own in labels]
-    return draws[int(np.argmax(support))]
+    return [draws[i] for i in np.argsort(np.negative(support), kind="stable")]
+
+
+def _by_majority(labellings: list[Array]) -> Array:
+    """The first one's clusters, with each row where most put it. One blur alone moves a border."""
+    first, n_clusters = labellings[0], labellings[0].max() + 1
+    if len(labellings) == 1:
+        return first
+    shares = np.zeros((len(first), n_clusters))
+    for other in labellings:
+        shared = np.zeros((other.max() + 1, n_clusters))
+        np.add.at(shared, (other, first), 1)
+        shares += shared[other] / shared.sum(axis=1)[other, None]
+    voted = shares.argmax(axis=1)
+    return voted if len(np.unique(voted)) == len(np.unique(first)) else first
 
 
 def _on_slices(wanted: int, n_natural: int, is_doubtful: bool) -> tuple[Finding, ...]:
