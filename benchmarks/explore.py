@@ -1,13 +1,17 @@
-"""``explore`` on raw tables: its clusters, its segments, its ``predict``, and its time."""
+"""``explore`` on raw tables: its clusters, its segments, its ``predict``, its page and its time."""
 
+import html
+import re
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import Data, duration, main, race, ratio, show
+from common import Data, duration, main, race, ratio, show, timed, warm
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
@@ -83,6 +87,18 @@ def left_out(data: Data) -> None:
     show(["New rows given -1", "Mean", "Worst set"], map(row, ["mixed", "tables"]))
 
 
+def typical(data: Data) -> None:
+    frame = pd.read_parquet(data.folder / "more/clinc150.parquet")
+    found, intents = explore(frame), dict(zip(frame["text"], frame["intent"], strict=True))
+    with tempfile.TemporaryDirectory() as folder:
+        found.save_report(path := Path(folder, "report.html"))
+        opening = path.read_text("utf-8").split("<template")[0]
+    leading = map(html.unescape, re.findall("Typical:<ul><li>(.*?)</li>", opening))
+    counts = pd.crosstab(found.labels, frame["intent"]).iloc
+    rare = [counts[c][intents[text]] < counts[c].max() / 2 for c, text in enumerate(leading)]
+    show(["Clusters", "Led by a row of a rare intent"], [[len(rare), sum(rare)]])
+
+
 def mixed_table(n_rows: int) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
     """Six groups in 20 columns of numbers, and with 12 of them as categories, flags and ratings."""
     rng = np.random.default_rng(0)
@@ -107,5 +123,50 @@ def speed(data: Data) -> None:
     show(["100,000 × 20", "Time", "Over numeric", "ARI"], rows)
 
 
+def large_tables() -> Iterator[tuple[str, pd.DataFrame]]:
+    numeric, mixed, _ = mixed_table(100_000)
+    yield from [("20 numeric columns", numeric), ("20 mixed columns", mixed)]
+    rng = np.random.default_rng(0)
+    stops = rng.uniform((50, 5), (54, 15), (400, 2))[rng.integers(400, size=100_000)]
+    yield "400 places", pd.DataFrame(rng.normal(stops, 0.01), columns=["lat", "lon"])
+
+
+def edits(data: Data) -> None:
+    def row(name: str, frame: pd.DataFrame) -> list[str]:
+        fit, found = warm(lambda: explore(frame, n_jobs=1))
+        every = [
+            lambda: found.cut(12),
+            lambda: found.split(0),
+            lambda: found.merge(0, 1),
+            lambda: found.rename({0: "First"}),
+        ]
+        slowest = max(warm(lambda edit=edit: edit().labels, 0.5)[0] for edit in every)
+        described = warm(lambda: found.merge(0, 1).clusters)[0]
+        times = slowest, described, warm(found.to_frame)[0]
+        return [name, duration(fit), *(f"{duration(own)} ({own / fit:.3f})" for own in times)]
+
+    titles = ["100,000 rows", "Fit", "Slowest edit", "With its descriptions", "to_frame"]
+    show(titles, (row(*own) for own in large_tables()))
+
+
+def page(data: Data) -> None:
+    """It needs Chromium, and the extra ``dev``."""
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from browser import DESKTOP, chromium
+
+    def row(name: str, frame: pd.DataFrame) -> list[str]:
+        found = explore(frame, n_jobs=1)
+        writing = timed(lambda: found.save_report(path), 0)[0]
+        places = range(1, 1 + len(browser.open(path).texts("#levels button")))
+        presses = [partial(browser.press, f"#levels button:nth-of-type({i})") for i in places]
+        slowest = max(timed(press, 0)[0] for press in presses)
+        return [name, duration(writing), f"{path.stat().st_size / 1e6:.1f} MB", duration(slowest)]
+
+    with tempfile.TemporaryDirectory() as folder, chromium(DESKTOP) as browser:
+        path = Path(folder, "report.html")
+        titles = ["100,000 rows", "Writing", "Size", "Slowest change of level"]
+        show(titles, (row(*own) for own in large_tables()))
+
+
 if __name__ == "__main__":
-    main(quality, segments, left_out, speed)
+    main(quality, segments, left_out, typical, speed, edits, page)

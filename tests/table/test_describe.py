@@ -59,7 +59,7 @@ def test_an_array_one_cluster_and_none():
         "share": 1,
         **{"column1_median": 2, "column1_q25": 1.5, "column1_q75": 2.5},
         **{"column2_median": 5, "column2_q25": 5, "column2_q75": 5},
-        "description": "",
+        "description": "all rows",
     }
     assert describe_clusters([[1], [3]], [-1, -1]).num_rows == 0
 

@@ -92,12 +92,17 @@ def test_next_month(club, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.name)
+@pytest.mark.filterwarnings("ignore:18 rows had a gap")
 def test_the_stored_fixtures(path):
     found = pickle.loads(path.read_bytes()) if path.suffix == ".pickled" else load(path)
     assert_array_equal(found.model.labels_, found.labels[found.labels >= 0])
     later, truth = members(300, seed=1)
     assert ari(truth, found.predict(later)) > 0.97
     assert found.clusters["size"].to_pylist() == np.bincount(found.labels).tolist()
+    assert found.names[1] == ("Regulars" if int(path.stem) >= 9 else "Cluster 1")
+    merged = found.rename({0: "First"}).merge(1, 2)
+    assert_array_equal(merged.labels, found.labels == 0)
+    assert merged.names[1] == "First"
 
 
 @pytest.mark.parametrize("name", ["in.parquet", "in.jsonl"])

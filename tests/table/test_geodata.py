@@ -96,12 +96,6 @@ def test_a_projected_crs_is_kept_except_in_geojson(run, geo):
             ["--missing", "skip", "--centers", "o.geojson"],
             "needs places",
         ),
-        (
-            FIXES.replace("Lat", "a"),
-            "in.csv",
-            ["--missing", "skip", "--plot", "o.html"],
-            "needs places",
-        ),
         (FIXES, "in.csv", [*GPS, "-o", "o.laz"], "only the points of a LAS"),
         (
             collection([{"type": "LineString", "coordinates": [[0, 0], [1, 1]]}]),
@@ -185,7 +179,7 @@ def test_the_web_map_is_whole_and_keeps_text_as_text(run, geo):
     page = Path("map.html").read_text()
     assert "img src=x" in page
     assert hostile not in page
-    assert "Cluster 0: size 6 (60.0%)" in page
+    assert "6 rows (60.0%)" in page
     assert not re.search("<script[^>]* src=", page)
     # OpenStreetMap's tiles need a Referer, and CARTO's a key.
     assert re.findall(r'"url":"https://([^/]*)/', page) == ["a.tile.opentopomap.org"]

@@ -42,8 +42,8 @@ def test_save_map_finds_the_columns_by_name(tmp_path):
     frame = pd.DataFrame({"lon": [179.9, -179.9, 10.0], "kind": list("abc"), "lat": [5, 5, 50.0]})
     save_map(frame, [0, 0, 1], tmp_path / "map.html")
     page = (tmp_path / "map.html").read_text("utf-8")
-    assert "Cluster 0: size 2, at 5.00001, 180.00000" in page
-    assert "Cluster 1: size 1, at 50.00000, 10.00000" in page
+    assert "at 5.00001, 180.00000" in page
+    assert "at 50.00000, 10.00000" in page
     with pytest.raises(ValueError, match="latitude 179"):
         save_map(frame[["lon", "lat"]].to_numpy(), [0, 0, 1], tmp_path / "other.html")
 

@@ -41,8 +41,8 @@ def test_the_summary_says_what_sets_clusters_apart(run):
     table = "kind,same,mass\n" + "small,1,100\nsmall,2,101\n" * 3 + "large,1,900\nlarge,2,901\n" * 2
     lines = run(table)[2].splitlines()
     assert lines[-4].startswith("Cluster 0: size 6 (60.0%)")
-    assert lines[-3] == "  mass 100 (below the rest's 900); kind small in 100%"
-    assert lines[-1] == "  mass 900 (above the rest's 100); kind large in 100%"
+    assert lines[-3] == "  kind small in 100%; mass 100 (below the rest's 900)"
+    assert lines[-1] == "  kind large in 100%; mass 900 (above the rest's 100)"
 
 
 def test_penguins(run, data_folder):

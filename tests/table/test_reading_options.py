@@ -15,7 +15,7 @@ PRICES = [1.0, 1.1, 1.2, 9.0, 9.1, 9.2]
 
 def test_every_reading_flag_is_a_parameter():
     flags = parse(["explore", "in.csv"])[1] - {"-h", "help", "-o", "output", "-q", "quiet"}
-    flags -= {"report", "save_model", "no_header", "no_prepare"}
+    flags -= {"report", "tiles", "save_model", "no_header", "no_prepare"}
     parameters = set(inspect.signature(explore).parameters)
     assert {flag for flag in flags if flag[0] != "_"} <= parameters
     with pytest.raises(TypeError, match="encodng"):

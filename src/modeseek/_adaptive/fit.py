@@ -26,7 +26,7 @@ from .spaces import DenseRows, Precomputed, Space, SparseRows
 from .spaces.base import Fitted
 from .tree_building import build_hierarchy
 
-_WEAK_STRUCTURE = Finding(
+WEAK_STRUCTURE = Finding(
     "The structure is weak: unimodal rows could split as clearly by chance, so these clusters may "
     "only slice a continuum.",
     Severity.CLUSTERS,
@@ -77,7 +77,7 @@ def fit_adaptive(
     level, order = model.level(params.n_clusters), graph.index.order
     findings = level.findings
     if params.n_clusters is None and len(graph) > 1 and choice.one_hump > DOUBTFUL:
-        findings += (_WEAK_STRUCTURE if choice.clusters.max() > 0 else NO_STRUCTURE,)
+        findings += (WEAK_STRUCTURE if choice.clusters.max() > 0 else NO_STRUCTURE,)
     chosen = model.modes.positions[level.peaks], order[members[level.peaks]], shares[level.peaks]
     progress(1.0)
     return Clustering(

@@ -1,6 +1,6 @@
 """The tree of the modes. The chosen clusters are one of its levels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -32,6 +32,52 @@ class Hierarchy:
     def clusters(self, n_clusters: int) -> Array:
         """Each leaf's cluster at that level, numbered from 0."""
         return renumbered(self.level(n_clusters))
+
+    def first_half(self, node: int) -> Array:
+        """The leaves of a node's first child. A leaf has none."""
+        is_below = np.zeros(len(self.heights), bool)
+        if node >= self.n_leaves:
+            is_below[self.children[node - self.n_leaves, 0]] = True
+        for merge in range(node - self.n_leaves)[::-1]:
+            is_below[self.children[merge]] |= is_below[self.n_leaves + merge]
+        return np.flatnonzero(is_below[: self.n_leaves])
+
+    def regrouped(self, leaf_groups: Array) -> "Hierarchy":
+        """The tree in which these groups are the chosen level. Within them, and then between them,
+        parts merge in the order that they did."""
+        n_leaves, groups = self.n_leaves, leaf_groups.tolist()
+        tops, leaders = list(range(n_leaves)), list(range(n_leaves))
+        children, sources = [], []  # A source is the old node that a new one stands for.
+
+        def leader(leaf: int) -> int:
+            while leaders[leaf] != leaf:
+                leaders[leaf] = leaders[leaders[leaf]]
+                leaf = leaders[leaf]
+            return leaf
+
+        def join(a: int, b: int, source: int) -> None:
+            if (a := leader(a)) != (b := leader(b)):
+                children.append((tops[a], tops[b]))
+                sources.append(source)
+                leaders[b], tops[a] = a, n_leaves + len(children) - 1
+
+        merges = list(enumerate(self.children.tolist(), n_leaves))
+        held = [
+            {group: leaf} for leaf, group in enumerate(groups)
+        ]  # a leaf of each group in a node
+        for node, (a, b) in merges:
+            for group in held[a].keys() & held[b].keys():
+                join(held[a][group], held[b][group], node)
+            held.append(held[b] | held[a])
+        members = list(range(n_leaves))
+        for node, (a, b) in merges:
+            join(members[a], members[b], node)
+            members.append(members[a])
+
+        nodes, pairs = [*range(n_leaves), *sources], np.array(children, np.intp).reshape(-1, 2)
+        tree = Hierarchy(pairs, self.heights[nodes], self.stability[nodes], len(set(groups)))
+        is_as_before = tree.totals(np.ones(n_leaves)) == self.totals(np.ones(n_leaves))[nodes]
+        return replace(tree, stability=tree.stability * is_as_before)
 
     def totals(self, leaf_values: Array) -> Array:
         """For every node, the sum over its leaves."""

@@ -3,7 +3,6 @@
 The imports are late, so that a command loads only what it needs.
 """
 
-from dataclasses import astuple
 from typing import Any
 
 from .._support import checks
@@ -61,7 +60,7 @@ def predict(flags: Flags, console: Console) -> None:
     from .._table.model import Model
 
     path, (table, targets) = flags.pop("model"), _of_the_table(flags)
-    keep_input(path, *astuple(targets))
+    keep_input(path, *targets.files)
     _run(console, *table, Predict(Model.load(path, flags.pop("n_jobs", None)), **flags), targets)
 
 

@@ -92,6 +92,13 @@ def _model_flag(add: Any) -> None:
     add("--save-model", metavar="FILE", help="for modeseek predict, or modeseek.load")
 
 
+def _page_flags(add: Any) -> None:
+    add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
+    add("--show", type=_names, metavar="A,B", help="identifiers or texts that the page may hold")
+    about = "the base map that the page offers: a provider, or an address with {z}, {x} and {y}"
+    add("--tiles", metavar="NAME", help=about)
+
+
 def _density_flags(add: Any) -> None:
     add("--kernel", type=str.lower, help="gaussian (the default) or epanechnikov")
     about = "euclidean, cosine or haversine; default: as the columns call for"
@@ -159,9 +166,8 @@ def _explore_flags(parser: argparse.ArgumentParser) -> None:
     _threads_flag(add)
     add = parser.add_argument_group("writing").add_argument
     _output_flag(add)
-    add("--report", metavar="FILE", help="an HTML page with a picture and a card for each cluster")
+    _page_flags(add)
     add("--outcome", type=_names, metavar="A,B", help="not clustered; given for each cluster")
-    add("--show", type=_names, metavar="A,B", help="identifiers or texts that the report may hold")
     _model_flag(add)
 
 
@@ -178,7 +184,8 @@ def _writing_flags(parser: argparse.ArgumentParser) -> Any:
     _output_flag(add)
     add("--centers", metavar="FILE", help="a table of the clusters")
     add("--outlines", metavar="FILE", help="a polygon around each cluster: gpkg or geojson")
-    add("--plot", metavar="FILE", help="a picture (png, jpg, svg or pdf), or a map (html)")
+    add("--plot", metavar="FILE", help="a picture (png, jpg, svg or pdf), or the page (html)")
+    _page_flags(add)
     return add
 
 

@@ -21,9 +21,11 @@ class BandwidthWarning(ClusterWarning):
 
 
 class Severity(Enum):
-    """A note, a note that joins the statement of the result, or a warning about the others."""
+    """A note; one that a page puts first; one that joins the statement of the result; or a warning
+    about the others."""
 
     NOTE = auto()
+    CAVEAT = auto()
     HEADLINE = auto()
     INPUT = auto()
     CLUSTERS = auto()
@@ -39,7 +41,7 @@ class Finding(NamedTuple):
 
     @property
     def is_warning(self) -> bool:
-        return self.severity not in (Severity.NOTE, Severity.HEADLINE)
+        return self.severity not in (Severity.NOTE, Severity.CAVEAT, Severity.HEADLINE)
 
     def text(self, parameters: Collection[str] | None = None) -> str:
         """With the advice, unless the caller's ``parameters`` lack the one that it names."""

@@ -1,6 +1,7 @@
 """Kernel density estimation."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
@@ -144,6 +145,49 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
             )
         axes = self._fitted.axes(sides)
         return axes, self._fitted.on_grid(axes)
+
+    def contours(self, mass: float | Sequence[float] = (0.5, 0.95)) -> list[dict[str, Any]]:
+        """The hot spots of two columns: the smallest regions that hold these shares of the density.
+
+        Parameters
+        ----------
+        mass : float or sequence of float, default=(0.5, 0.95)
+            Each between 0 and 1. A region holds its share to within about 0.005.
+
+        Returns
+        -------
+        list of dict
+            For each share a GeoJSON MultiPolygon, which ``shapely.geometry.shape`` reads, with its
+            ``mass`` and the ``density`` at its edge. With "haversine" a position is longitude and
+            latitude, and polygons are cut at the date line. Otherwise it follows the columns.
+
+        Examples
+        --------
+        >>> from modeseek import KernelDensity
+        >>> (half,) = KernelDensity(1.0).fit([[0, 0], [20, 0]]).contours(0.5)
+        >>> half["type"], len(half["coordinates"])
+        ('MultiPolygon', 2)
+        """
+        from .._fixed.contours import regions
+
+        check_is_fitted(self)
+        metric = self._fitted.settings.metric
+        if self.n_features_in_ != 2 or (metric.is_spherical and not metric.is_geographic):
+            raise ValueError("contours need two columns, with the metric euclidean or haversine")
+        shares = np.array([checks.positive("mass", own, below=1) for own in np.ravel(mass)])
+        # Exchanging the columns mirrors a ring, so it is reversed too.
+        order = -1 if metric.is_geographic and metric.latitude == 0 else 1
+        return [
+            {
+                "type": "MultiPolygon",
+                "coordinates": [
+                    [ring[::order, ::order].tolist() for ring in own] for own in polygons
+                ],
+                "mass": float(share),
+                "density": math.exp(level),
+            }
+            for share, (level, polygons) in zip(shares, regions(self._fitted, shares), strict=True)
+        ]
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The log-likelihood of the rows: the sum of ``score_samples``."""

@@ -1,57 +1,87 @@
-"""Rows in their clusters' colours, as a Bokeh figure that shows a row under the pointer."""
+"""The page's Bokeh figure, empty. The page's script fills it, and finds its parts by name."""
 
-import numpy as np
-from bokeh import embed, models, plotting, resources
+from bokeh import models, plotting
 
-from .._types import Array
-from ..plot._map import main_view, unwrapped, western_edge
-from ..plot._projection import middles
-from .map import add_tiles_on_request, mercator, packed_colours
-
-_MOST_NUMBERED = 30
-_TOOLTIP = '<div style="white-space: pre-wrap; max-width: 280px">@text</div>'  # Bokeh escapes it.
+from .content import Picture
+from .tiles import Tiles
 
 
-def rows_figure(places: Array, labels: Array, texts: list[str], on_earth: bool) -> plotting.figure:
-    """On the Earth, places are latitudes and longitudes."""
+def empty_figure(picture: Picture, tiles: Tiles | None) -> plotting.figure:
+    wheel = models.WheelZoomTool(modifiers="ctrl", zoom_on_axis=False, maintain_focus=False)
     figure = plotting.figure(
-        height=480,
-        sizing_mode="stretch_width",
-        tools="pan,zoom_in,zoom_out,reset",
-        toolbar_location="above",
-        name="rows",
+        name="figure",
+        x_range=(0, 1),
+        y_range=(0, 1),
+        sizing_mode="stretch_both",
+        tools=[models.PanTool(), wheel],
+        active_scroll=wheel,
+        toolbar_location=None,
+        min_border=2,
+        outline_line_color="#d9dee5",
+        lod_threshold=10_000,
+        lod_timeout=200,
     )
-    figure.toolbar.logo = None
-    figure.grid.visible = figure.axis.visible = False
-    if on_earth:
-        places = unwrapped(places, western_edge(places[:, 1]))
-        (left, right), (bottom, top) = mercator(np.array(main_view(places)))
-        figure.x_range, figure.y_range = models.Range1d(left, right), models.Range1d(bottom, top)
-        add_tiles_on_request(figure)
-        places = np.column_stack(mercator(places))
-    data = {"x": places[:, 0], "y": places[:, 1], "colour": packed_colours(labels), "text": texts}
-    size = float(np.clip(200 / len(places) ** 0.5, 3, 8))
-    dots = figure.scatter("x", "y", source=data, size=size, fill_color="colour", line_color=None)
-    hover = models.HoverTool(renderers=[dots], tooltips=_TOOLTIP, limit=1, visible=False)
-    figure.add_tools(hover, wheel := models.WheelZoomTool(modifiers="ctrl", visible=False))
-    figure.toolbar.active_scroll = wheel
-    x, y = middles(places, labels, min(labels.max() + 1, _MOST_NUMBERED)).T
-    numbers = list(map(str, range(len(x))))
+    figure.grid.visible = figure.axis.visible = picture.has_axes
+    figure.axis.major_label_text_font_size = figure.axis.axis_label_text_font_size = "12px"
+    for axis, name in zip((figure.xaxis, figure.yaxis), picture.axis_names, strict=False):
+        axis.axis_label = models.PlainText(name)  # A plain string could be taken for TeX.
+        axis.formatter = models.BasicTickFormatter(power_limit_high=8)
+    if tiles:
+        _make_a_map(figure, tiles)
+
+    def source(name: str, *columns: str) -> models.ColumnDataSource:
+        return models.ColumnDataSource({own: [] for own in ("x", "y", *columns)}, name=name)
+
+    figure.patches("x", "y", source=source("outlines", "colour"), color="colour", fill_alpha=0.12)
+    dots, circles = (source(name, "colour", "size") for name in ("dots", "circles"))
+    figure.scatter("x", "y", source=dots, size="size", fill_color="colour", line_color=None)
+    ring = {"line_color": "#222222", "line_alpha": 0.5, "fill_alpha": 0.35}
+    figure.scatter("x", "y", source=circles, size="size", fill_color="colour", **ring)
     figure.text(
-        x,
-        y,
-        numbers,
+        "x",
+        "y",
+        "text",
+        source=source("names", "text"),
         anchor="center",
-        text_font_style="bold",
-        text_font_size="14px",
-        text_color="black",
+        text_align="center",
+        text_line_height=1,
+        text_font={"value": "system-ui, sans-serif"},
+        text_font_size="12px",
+        text_color="#1d2430",
+        background_fill_color="white",
+        background_fill_alpha=0.78,
+        padding=2,
+        border_radius=3,
     )
+    marked = {"fill_color": None, "line_color": "black", "line_width": 2}
+    figure.scatter("x", "y", source=source("marked"), size=14, **marked)
     return figure
 
 
-def plain_page(places: Array, labels: Array, texts: list[str], title: str) -> str:
-    """In true proportions, with x and y on the axes."""
-    figure = rows_figure(places, labels, texts, on_earth=False)
-    figure.update(title=title, match_aspect=True, height=700)
-    figure.axis.visible = True
-    return embed.file_html(figure, resources.INLINE, "modeseek")
+def _make_a_map(figure: plotting.figure, tiles: Tiles) -> None:
+    """Bokeh's own degrees end at the date line, so the script sets the ticks, and the scale."""
+    for axis, grid in (figure.xaxis, figure.xgrid), (figure.yaxis, figure.ygrid):
+        axis.ticker = grid.ticker = models.FixedTicker(ticks=[])
+    figure.yaxis.major_label_orientation = "vertical"  # Then the frame's width never changes.
+    lengths = [step * 10**power for power in range(5) for step in (1, 2, 5)]
+    units = models.Metric(base_unit="m", include=["m", "km"], ticks=lengths)
+    metres = models.Range1d(0, 1, name="metres")
+    figure.add_layout(
+        models.ScaleBar(
+            range=metres,
+            unit="m",
+            dimensional=units,
+            location="bottom_left",
+            margin=6,
+            padding=4,
+            bar_length=0.15,
+            background_fill_color=None,
+            border_line_color=None,
+        )
+    )
+    # Loading tiles tells their server what area is viewed, so the script adds them on a click.
+    source = models.WMTSTileSource(
+        url=tiles.url, attribution=tiles.attribution, max_zoom=tiles.finest
+    )
+    layer = models.TileRenderer(tile_source=source, alpha=0.7, level="image", name="tiles")
+    figure.js_on_event("reset", models.CustomJS(args={"kept_in_the_document": layer}, code=""))

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
+from .._types import Array
+
 WGS84 = "EPSG:4326"
 # The names of latitude and longitude, from the surest on.
 _DEGREES = [
@@ -25,3 +29,10 @@ def named_degrees(names: Sequence[str], or_y_and_x: bool = False) -> list[int]:
         if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
             return latitudes + longitudes
     return []
+
+
+def on_one_side(longitudes: Array) -> Array:
+    """They may run past ±180, so that places across the date line lie together."""
+    angles = np.radians(longitudes)
+    middle = np.degrees(np.arctan2(np.sin(angles).sum(), np.cos(angles).sum()))
+    return longitudes - 360 * np.round((longitudes - middle) / 360)

@@ -36,6 +36,14 @@ def best_of_each(groups: Array, scores: Array) -> Array:
     return members
 
 
+def ranks_in_groups(groups: Array) -> Array:
+    """For groups numbered from 0, how many of its group come before each member."""
+    sizes, ranks = np.bincount(groups), np.empty(len(groups), np.intp)
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    ranks[np.argsort(groups, kind="stable")] = np.arange(len(groups)) - starts
+    return ranks
+
+
 def renumbered(labels: Array) -> Array:
     """From 0 with no gaps, in the same order."""
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1).take(labels)

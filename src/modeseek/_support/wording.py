@@ -19,8 +19,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Sequence[object], most: int = 12) -> str:
-    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
+def listed(items: Sequence[object], most: int = 12, between: str = ", ") -> str:
+    return between.join(map(str, [*items[:most], *["..."] * (len(items) > most)]))
+
+
+def elided(text: str, most: int) -> str:
+    """Without its middle if it is longer, as names often differ only at their end."""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"
 
 
 def shortened(number: float, scale: float | None = None) -> str:

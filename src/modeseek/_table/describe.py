@@ -7,21 +7,19 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from .._support import checks
+from .._support.geo import named_degrees, on_one_side
 from .._support.threads import chunks
-from .._support.wording import no_formula, shortened
+from .._support.wording import no_formula
 from .._types import Array
 from .formats.frames import as_table
 from .formats.table import distinct_names
 from .kinds import Category, TypedTable, type_columns
 from .outcomes import Outcome
 from .prepare import Preparation
-from .quantiles import column_quantiles, quantiles
+from .quantiles import column_quantiles
+from .traits import Profiles
 
-_MOST_TRAITS = 3
-_NOTABLE = 0.3  # standard deviations between a cluster's mean and the other rows'
-_TYPICAL = 0.6  # the share of a cluster that must have a category, to be described by it
-_ENRICHED = 0.25  # and by how much that must exceed the other rows' share
-_SAMPLE = 1 << 21  # cells, from which the traits are found
+_SAMPLE = 1 << 21  # cells
 _QUANTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 
 
@@ -54,7 +52,11 @@ def describe_clusters(table: object, labels: ArrayLike) -> pa.Table:
     """
     typed = type_columns(as_table(table))
     labels = checks.labels("labels", labels, len(typed.table))
-    return cluster_table(typed, range(len(typed.columns)), labels, np.ones(len(labels), int))
+    columns, weights = range(len(typed.columns)), np.ones(len(labels), int)
+    profiles, clusters = Profiles(typed, columns, labels, weights), np.unique(labels[labels >= 0])
+    traits = [[trait.text for trait in profiles.traits(cluster)] for cluster in clusters]
+    words = descriptions(traits, [], labels, weights, clusters)
+    return cluster_table(typed, columns, labels, weights, words)
 
 
 def cluster_table(
@@ -62,15 +64,19 @@ def cluster_table(
     columns: Iterable[int],
     labels: Array,
     weights: Array,
+    words: dict[int, list[str]],
     outcomes: Sequence[int] = (),
 ) -> pa.Table:
     """Here and below, ``labels`` and ``weights`` are those of all the table's rows."""
-    numeric, categories = _describable(typed, [*(columns := list(columns)), *outcomes])
+    numeric, categories = _describable(typed, [*columns, *outcomes])
     order = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
     clusters, starts = np.unique(labels[order], return_index=True)
     members = np.split(order, starts[1:]) if len(clusters) else []
     sizes = np.array([weights[rows].sum() for rows in members], weights.dtype)
     result = [("cluster", clusters), ("size", sizes), ("share", sizes / (weights.sum() or 1))]
+    if degrees := named_degrees([name for name, _ in numeric]):
+        name, longitudes = numeric[degrees[1]]
+        numeric[degrees[1]] = name, _around_their_median(longitudes, members)
     for block in chunks(len(numeric), 1 + _SAMPLE // max(len(labels), 1)):
         values = np.column_stack([column for _, column in numeric[block]])
         found = [
@@ -84,40 +90,39 @@ def cluster_table(
         if outcome.is_rate:
             rates = [outcome.figure(own, weights) for own in members]
             result.append((f"{outcome.name}_rate", np.array(rates)))
-    words = descriptions(typed, columns, labels, weights, clusters, outcomes)
-    result.append(("description", pa.array(map("; ".join, words), pa.string())))
+    texts = ["; ".join(words[cluster]) for cluster in clusters]
+    result.append(("description", pa.array(texts, pa.string())))
     arrays = [pa.array(column, from_pandas=True) for _, column in result]
     return pa.Table.from_arrays(arrays, distinct_names([name for name, _ in result]))
 
 
+def _around_their_median(longitudes: Array, members: list[Array]) -> Array:
+    """A cluster across the date line gets longitudes past ±180, to keep them in order."""
+    if (np.abs(longitudes) > 360).any():
+        return longitudes
+    longitudes = longitudes.copy()
+    for rows in (own[np.isfinite(longitudes[own])] for own in members):
+        if len(rows) and np.ptp(longitudes[rows]) > 180:
+            whole = on_one_side(longitudes[rows])
+            longitudes[rows] = whole - 360 * np.round(np.median(whole) / 360)
+    return longitudes
+
+
 def descriptions(
-    typed: TypedTable,
-    columns: Iterable[int],
+    traits: Sequence[list[str]],
+    outcomes: Sequence[Outcome],
     labels: Array,
     weights: Array,
     clusters: Array,
-    outcomes: Sequence[int] = (),
-) -> list[list[str]]:
-    """What sets each of these clusters apart. A large table is sampled, each cluster included."""
-    if not len(clusters):
-        return []
-    numeric, categories = _describable(typed, columns)
-    n_rows = np.clip(_SAMPLE // max(len(numeric), 1), 2_000, 100_000)
-    chances = np.maximum(n_rows / len(labels), 20 / np.bincount(labels + 1).clip(1)).clip(max=1)
-    rows = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances[labels + 1])
-    traits = _traits(
-        [name for name, _ in numeric],
-        np.reshape([values[rows] for _, values in numeric], (-1, len(rows))).T,
-        [category._replace(codes=category.codes[rows]) for category in categories],
-        labels[rows],
-        clusters,
-        weights[rows] / chances[labels[rows] + 1],
-    )
-    for j in outcomes:
-        texts = Outcome.of(typed.columns[j]).texts(labels, weights, clusters)
-        for own, text in zip(traits, texts, strict=True):
-            own += filter(None, [text])
-    return traits
+) -> dict[int, list[str]]:
+    """For each of these clusters its traits, or that it has none, and then its outcomes."""
+    is_alone = np.count_nonzero(np.bincount(labels + 1)[1:]) == 1
+    otherwise = "all rows" if is_alone else "no column sets it apart"
+    words = [own or [otherwise] for own in traits]
+    for outcome in outcomes:
+        texts = outcome.texts(labels, weights, clusters)
+        words = [[*own, text] if text else own for own, text in zip(words, texts, strict=True)]
+    return dict(zip(clusters.tolist(), words, strict=True))
 
 
 def telling_columns(preparation: Preparation, rows: Array, labels: Array) -> list[str]:
@@ -148,67 +153,3 @@ def _commonest(category: Category, members: list[Array]) -> pa.Array:
     counts = (np.bincount(category.codes[rows], None, len(is_known)) * is_known for rows in members)
     found = (category.values[own.argmax()] if own.any() else None for own in counts)
     return pa.array(found, pa.string())
-
-
-def _traits(
-    names: list[str],
-    values: Array,
-    categories: list[Category],
-    labels: Array,
-    clusters: Iterable[int],
-    weights: Array,
-) -> list[list[str]]:
-    """For each of these clusters, the columns in which it differs most from the other rows.
-
-    ``values`` has a column for each name, with NaN for what is missing.
-    """
-    found: list[list[str]] = []
-    with np.errstate(all="ignore"):
-        known = np.isfinite(values)
-        origin = values[known.argmax(axis=0), np.arange(len(names))]  # It keeps the digits.
-        offsets = np.where(known, values - origin, 0)
-        sums, totals = (np.einsum("n,nj->j", weights, cells) for cells in (offsets, known))
-        squares = np.einsum("n,nj->j", weights, (offsets - sums / totals) ** 2 * known)
-        deviations = np.sqrt(squares / totals)
-        for cluster in clusters:
-            is_member = labels == cluster
-            own_weights = weights[is_member]
-            if not 0 < own_weights.sum() < weights.sum() * (1 - 1e-12):
-                found.append([])
-                continue
-            own_sums = np.einsum("n,nj->j", own_weights, offsets[is_member])
-            own_totals = np.einsum("n,nj->j", own_weights, known[is_member])
-            between = own_sums / own_totals - (sums - own_sums) / (totals - own_totals)
-            gaps = np.nan_to_num(np.abs(between) / deviations, posinf=0)
-            measured = [
-                _compared(no_formula(names[j]), values[:, j], weights, is_member, deviations[j])
-                for j in np.argsort(-gaps, kind="stable")[:_MOST_TRAITS]
-                if gaps[j] >= min(_NOTABLE, gaps.max()) > 0
-            ]
-            found.append([*filter(None, measured), *_enriched(categories, is_member, weights)])
-    return found
-
-
-def _compared(name: str, values: Array, weights: Array, is_member: Array, deviation: float) -> str:
-    """By the medians, as a mean misdescribes a skewed column."""
-    own, rest = (
-        quantiles(values[rows], weights[rows], [0.5])[0] for rows in (is_member, ~is_member)
-    )
-    if own == rest:
-        return ""
-    scale, side = 5 * min(deviation, abs(own - rest)), "above" if own > rest else "below"
-    return f"{name} {shortened(own, scale)} ({side} the rest's {shortened(rest, scale)})"
-
-
-def _enriched(categories: list[Category], is_member: Array, weights: Array) -> list[str]:
-    found = []
-    for name, values, codes, _ in categories:
-        own = np.bincount(codes[is_member], weights[is_member], len(values))
-        rest = np.bincount(codes, weights, len(values)) - own
-        top = own.argmax()
-        share, elsewhere = own[top] / own.sum(), rest[top] / rest.sum()
-        if share >= _TYPICAL and share - elsewhere >= _ENRICHED and values[top]:
-            found.append(
-                (elsewhere - share, f"{no_formula(name)} {values[top][:30]} in {share:.0%}")
-            )
-    return [trait for _, trait in sorted(found)[:2]]

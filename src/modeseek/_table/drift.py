@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from .._adaptive.model import AdaptiveModel
-from .._adaptive.spaces.dense import DenseRows
 from .._core.findings import Finding, Severity
 from .._support.wording import counted, listed
 from .._types import Array
@@ -13,7 +11,6 @@ from .roles import Roles
 from .rows import Input, read_values
 
 _FEWEST_ROWS = 5  # Fewer show nothing about a whole column.
-_SAMPLE, _NEIGHBOURS = 10_000, 3
 _NOTABLE_SHARE = 0.2  # of the rows: that moved between clusters, or that fit none
 
 
@@ -64,42 +61,6 @@ def _change_of_unit(before: Array, now: Array) -> float | None:
     is_decimal = abs(shift) > 1.5 and abs(shift - round(shift)) < 0.1
     is_changed = has_moved and new_width >= old_width / 4 - 1e-9 and (is_beyond or is_decimal)
     return float(10**shift) if is_changed else None
-
-
-def misfits(model: AdaptiveModel, preparation: Preparation, rows: Array) -> Array:
-    """A missing category is filled with the mean, where no row lies, so a donor's is tried too."""
-    are_far, donors = _are_far(model, rows), preparation.donors
-    if donors is not None and donors.shape[1] == rows.shape[1]:
-        were_gaps = rows == preparation.fills
-        if len(again := np.flatnonzero(are_far & were_gaps.any(axis=1))):
-            refilled = preparation.filled(np.where(were_gaps[again], np.nan, rows[again]))
-            are_far[again] = _are_far(model, refilled)
-    return are_far
-
-
-def _are_far(model: AdaptiveModel, rows: Array) -> Array:
-    """Which rows lie much farther from the nearest fitted row than that one's fellows lie apart."""
-    space, threads = model.space, model.threads
-    assert isinstance(space, DenseRows)
-    if len(model.point_leaves) < 2 or not len(rows):
-        return np.zeros(len(rows), bool)
-    clusters = model.hierarchy.clusters(model.n_clusters)[model.point_leaves]
-    neighbours, distances = space.first_neighbours(_SAMPLE, _NEIGHBOURS, threads)
-    own = clusters[: len(neighbours)]
-    spacings = np.where(clusters[neighbours] == own[:, None], distances, 0).max(axis=1)
-    # A small cluster shows too little of its spacing, so none is held to less than the usual one.
-    limits = np.full(clusters.max() + 1, _fence(spacings, 0.75))
-    for cluster in np.unique(own):
-        limits[cluster] = max(limits[cluster], _fence(spacings[own == cluster], 0.98))
-    nearest, gaps = space.nearest(rows, 1, threads)
-    is_new = model.remembered.look_up_keys(space.keys(rows, threads)) == -1
-    return is_new & (gaps[:, 0] > limits[clusters[nearest[:, 0]]] * (1 + 1e-6))
-
-
-def _fence(spacings: Array, share: float) -> float:
-    """Like Tukey's, it narrows as distances grow alike in many dimensions."""
-    median, upper = np.quantile(spacings, [0.5, share])
-    return float(upper + 2 * (upper - median))
 
 
 def findings_on_drift(given: Input, sizes: Array, labels: Array) -> list[Finding]:

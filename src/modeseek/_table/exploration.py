@@ -1,7 +1,8 @@
 """``explore``, and what it returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,14 +10,17 @@ import pyarrow as pa
 
 from .._adaptive.params import AdaptiveParams
 from .._core.findings import Finding, warn
+from .._report.tiles import Tiles
 from .._storage import model_file
 from .._support import checks
 from .._support.outputs import Outputs
+from .._support.wording import listed
 from .._types import Array, State
-from . import job
+from . import edits, job
+from .formats import frames
 from .formats.table import Dialect
 from .methods import Explore, Method, Predict
-from .model import EXPLORATION, Model
+from .model import EXPLORATION, Account, Model
 from .result import Result
 from .write import Targets
 
@@ -33,21 +37,145 @@ class Exploration:
     ----------
     labels : ndarray of shape (n_rows,)
         Each row's cluster, numbered from the largest down. -1 for a row with nothing to go by.
+    names : list of str
+        One for each cluster: from its traits, its keywords or its place, or the user's.
     clusters : pyarrow.Table
-        From :func:`describe_clusters`, in the table's own units.
+        From :func:`describe_clusters`, in the table's own units, with each cluster's ``name``.
     notes : list of str
         Every choice that was made, with the parameter that changes it.
+
+    Notes
+    -----
+    :meth:`cut`, :meth:`split`, :meth:`merge` and :meth:`rename` return a new Exploration, without a
+    refit. They take a cluster by its number or its name. The first three number the clusters anew.
+
+    Examples
+    --------
+    >>> from modeseek import explore
+    >>> found = explore({"price": [1, 1.1, 1.2, 1.3, 9, 9.1, 9.2]})
+    >>> found.rename({"high price": "Dear"}).names
+    ['low price', 'Dear']
     """
 
     __module__ = "modeseek"  # Pickles name it.
-    labels: Array
-    clusters: pa.Table
-    notes: list[str]
     _model: Model
-    _result: Result | None = None
+    _result: Result | None = None  # A stored one has only its account.
+    _frame: Any = None  # the table, if it came from pandas or Polars
+
+    @classmethod
+    def _of(cls, result: Result, frame: Any) -> "Exploration":
+        found = cls()
+        found._model, found._result, found._frame = result.model, result, frame
+        return found
+
+    @cached_property
+    def _account(self) -> Account:
+        assert self._result
+        return self._result.account()
+
+    @cached_property
+    def labels(self) -> Array:
+        return (self._result or self._account).labels
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list((self._result or self._account).names)
+
+    @cached_property
+    def clusters(self) -> pa.Table:
+        return self._account.clusters
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return (
+            [own.text() for own in self._result.findings] if self._result else self._account.notes
+        )
+
+    def _with_table(self, purpose: str) -> Result:
+        if self._result is None:
+            raise ValueError(f"a stored Exploration lacks its table; {purpose}")
+        return self._result
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)
+
+    def _repr_html_(self) -> str:
+        from .notebook import as_html
+
+        return as_html(self._model, self._result, self._account)
+
+    def cut(self, n_clusters: int) -> "Exploration":
+        """The level of the hierarchy with so many clusters, or its finest.
+
+        ``model.levels_`` lists those worth a look. They nest with the clusters of any edit.
+        """
+        edited = edits.cut(self._model, n_clusters)
+        warn(edited.found.findings, parameters=())
+        return self._edited(edited)
+
+    def split(self, cluster: int | str) -> "Exploration":
+        """With this cluster in two, as the hierarchy has it. One with a single mode is refused."""
+        return self._edited(edits.split(self._model, self._number(cluster)))
+
+    def merge(self, *clusters: int | str) -> "Exploration":
+        """With these clusters as one. It takes the names that the user gave them."""
+        return self._edited(edits.merge(self._model, list(map(self._number, clusters))))
+
+    def rename(self, names: Mapping[int | str, str]) -> "Exploration":
+        """With new names, as ``{3: "Bulk buyers"}``. One lasts while its cluster is unchanged."""
+        if not isinstance(names, Mapping):
+            raise TypeError("rename takes a mapping from clusters to names, as {0: 'Regulars'}")
+        numbered = {self._number(cluster): name for cluster, name in names.items()}
+        return self._edited(edits.rename(self._model, numbered))
+
+    def _number(self, cluster: int | str) -> int:
+        if not isinstance(cluster, str):
+            return checks.whole("cluster", cluster, 0, len(self._model.found.sizes) - 1)
+        if cluster not in self.names:
+            raise ValueError(
+                f"no cluster is called {cluster!r}; there are {listed(self.names, 12, '; ')}"
+            )
+        return self.names.index(cluster)
+
+    def _edited(self, model: Model) -> "Exploration":
+        result, is_renamed = self._result, model.found is self._model.found
+        on_input = result.on_input if result else list(map(Finding, self._account.notes_on_input))
+        n_rows = len(self.labels) or round(model.found.sizes.sum())  # A folder's has no labels.
+        findings = job.all_findings(Explore(AdaptiveParams()), model, n_rows, on_input)
+        if result:
+            findings = result.findings if is_renamed else findings
+            return self._of(replace(result, model=model, findings=findings), self._frame)
+        notes = self.notes if is_renamed else [finding.text() for finding in findings]
+        found = Exploration()
+        found._model = model
+        found._account = edits.account_after(self._account, self._model, model)._replace(
+            notes=notes
+        )
+        return found
+
+    def to_frame(self, new: object = None, **reading: Any) -> Any:
+        """The table, or a new one, with four more columns.
+
+        ``cluster`` and ``cluster_name`` are the row's cluster. ``confidence``, from 0 to 1, says
+        how surely it belongs: it is low on a border and far out. For an outlier, ``unusual`` names
+        the columns that make it one, and otherwise it is empty.
+
+        Parameters
+        ----------
+        new, **reading
+            As for :meth:`predict`.
+
+        Returns
+        -------
+        pandas.DataFrame, polars.DataFrame or pyarrow.Table
+            pandas or Polars if the table came so.
+        """
+        if new is None:
+            result, frame = self._with_table("give to_frame one"), self._frame
+        else:
+            method = Predict(replace(self._model, names=self.names))
+            result, frame = _run(new, _checked(reading), method), frames.kept(new)
+        return frames.with_columns(frame, result.given.table, result.added_columns())
 
     @cached_property
     def model(self) -> "AdaptiveMeanShift":
@@ -79,34 +207,42 @@ class Exploration:
         ValueError
             If a clustered column is absent or blank, or has plainly changed its unit.
         """
-        if unknown := set(reading) - _READING:
-            raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
-        return _run(new, reading, Predict(self._model, n_clusters)).labels
+        return _run(new, _checked(reading), Predict(self._model, n_clusters)).labels
 
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML page: a picture of the rows, and a card for each cluster.
+    def save_report(self, path: str | os.PathLike[str], *, tiles: str | None = None) -> None:
+        """Write one HTML page: a picture of the rows, a card for each cluster, and a chart of all.
 
         It holds a sample of the rows, without identifiers or free text unless ``show`` named them.
+
+        Parameters
+        ----------
+        path : str or path
+        tiles : str, optional
+            As for :func:`save_map`.
         """
         from .report import report
 
-        if self._result is None:
-            raise ValueError(
-                "a stored Exploration lacks its table; explore that again for a report"
-            )
+        result = self._with_table("explore that again for a report")
+        provider = None if tiles is None else Tiles.named(tiles)
         with Outputs() as outputs:
             draft = outputs.draft(os.fspath(path), (".html",))
-            draft.write_text(report(self._result, Finding.text), "utf-8")
+            draft.write_text(report(result, Finding.text, provider), "utf-8")
 
     def __getstate__(self) -> State:
-        state = self._model.exploration_state(self.labels, self.clusters, self.notes)
-        return state | {"_format": model_file.VERSION}
+        return self._model.exploration_state(self._account) | {"_format": model_file.VERSION}
 
     def __setstate__(self, state: State) -> None:
         model_file.check_version(state["_format"], "this pickle")
-        self.labels, self.notes = state["labels"], state["notes"]
-        self.clusters = pa.table(dict(state["clusters"]))
         self._model = Model.from_state(EXPLORATION, state)
+        names, notes = self._model.names or [], state["notes"]
+        clusters, on_input = pa.table(dict(state["clusters"])), state.get("notes_on_input", [])
+        self._account = Account(state["labels"], names, clusters, notes, on_input)
+
+
+def _checked(reading: dict[str, Any]) -> dict[str, Any]:
+    if unknown := set(reading) - _READING:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return reading
 
 
 def explore(
@@ -181,11 +317,7 @@ def explore(
     options = dict(locals())
     params = AdaptiveParams.checked(n_clusters=n_clusters, n_jobs=n_jobs)
     result = _run(data, options, Explore(params, prepare), checks.flag("verbose", verbose))
-    found = Exploration()
-    found.labels, found.clusters = result.labels, result.clusters()
-    found.notes = [finding.text() for finding in result.findings]
-    found._model, found._result = result.model, result
-    return found
+    return Exploration._of(result, frames.kept(data))
 
 
 def _run(data: object, options: dict[str, Any], method: Method, verbose: bool = False) -> Result:

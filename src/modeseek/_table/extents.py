@@ -96,17 +96,18 @@ class Extents:
             columns["radius_m"] = pa.array(self.farthest, mask=empty)
         return columns
 
+    def reach(self, cluster: int) -> str:
+        """Of a cluster of places."""
+        spread = np.sqrt(self.squares[cluster] / self.weights[cluster])
+        return f"spread {_length(spread)}, radius {_length(self.farthest[cluster])}"
+
     def describe(self, model: Model, cluster: int) -> str:
         weight = self.weights[cluster]
         spread = np.sqrt(self.squares[cluster] / weight)
         parts = [f"size {weight:,.10g} ({weight / self.total_weight:.1%})"]
         if model.found.predictor.transform.metric.is_geographic:
             place = "at {:.5f}, {:.5f}".format(*model.found.centers[cluster])
-            parts += [
-                place,
-                f"spread {_length(spread)}",
-                f"radius {_length(self.farthest[cluster])}",
-            ]
+            parts += [place, self.reach(cluster)]
         else:
             parts.append(f"spread {shortened(spread)}")
         return f"Cluster {cluster}: {', '.join(parts)}, exemplar row {self.exemplars[cluster]}"

@@ -24,6 +24,8 @@ from .formats.read import read_table
 from .formats.table import Column, Dialect, Kind, Table
 from .kinds import TypedTable, type_columns
 from .methods import Adaptive, OneBandwidth, roles_like
+from .model import Account
+from .names import numbered
 from .prepare import Preparation
 from .result import on_largest
 from .roles import Selection
@@ -111,14 +113,15 @@ def run(
         if others:
             message = f"not read, as their names are not those of tables: {listed(others)}"
             on_input.append(Finding(message, Severity.INPUT))
-        findings = job.all_findings(method, model, extents.n_rows, n_noise, on_input)
+        findings = job.all_findings(method, model, extents.n_rows, on_input, n_noise)
         if drafts.centers:
             write_centers(drafts.centers, sample, model, extents)
         if drafts.model:
-            sizes = pa.table(
-                {"cluster": np.arange(len(extents.weights)), "size": model.found.sizes}
-            )
-            model.save(drafts.model, np.empty(0, np.intp), lambda: sizes, findings)
+            clusters = np.arange(len(extents.weights))
+            sizes = pa.table({"cluster": clusters, "size": model.found.sizes})
+            notes = [[finding.text() for finding in own] for own in (findings, on_input)]
+            account = Account(clusters[:0], list(map(numbered, clusters.tolist())), sizes, *notes)
+            model.save(drafts.model, lambda: account)
     return findings + on_largest(model, extents, [])
 
 

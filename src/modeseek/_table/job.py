@@ -55,10 +55,9 @@ def run(
         drafts.check(given)
         with progress_bar("Clustering", verbose) as progress:
             model = method.fit(given, progress)
-        found = findings_on_input(given, isinstance(method, Predict))
-        n_noise = int(np.count_nonzero(model.found.labels < 0))
-        result = Result(given, model, all_findings(method, model, len(typed.table), n_noise, found))
-        return drafts.write(result, worded)
+        on_input = findings_on_input(given, isinstance(method, Predict))
+        findings = all_findings(method, model, len(typed.table), on_input)
+        return drafts.write(Result(given, model, findings, on_input), worded)
 
 
 def prepare(typed: TypedTable, dialect: Dialect, selection: Selection, method: Method) -> Input:
@@ -85,12 +84,14 @@ def findings_on_input(given: Input, are_new: bool = False) -> list[Finding]:
 
 
 def all_findings(
-    method: Method, model: Model, n_rows: int, n_noise: int, on_input: list[Finding]
+    method: Method, model: Model, n_rows: int, on_input: list[Finding], n_noise: int | None = None
 ) -> list[Finding]:
     """The result, then the warnings, and then the notes."""
     result, *on_fit = method.findings(model, n_rows)
-    noise = [Finding(f"{counted(n_noise, 'row')} in no cluster: cluster -1.")] if n_noise else []
-    others = [*noise, *on_input, *on_fit, *model.found.findings]
+    if n_noise is None:
+        n_noise = 0 if model.found.labels is None else int(np.sum(model.found.labels < 0))
+    noise = Finding(f"{counted(n_noise, 'row')} in no cluster: cluster -1.", Severity.CAVEAT)
+    others = [*[noise] * bool(n_noise), *on_input, *on_fit, *model.found.findings]
     leading = [finding for finding in others if finding.severity == Severity.HEADLINE]
     result = Finding(" ".join(finding.message for finding in [result, *leading]))
     others = [finding for finding in others if finding not in leading]

@@ -20,6 +20,7 @@ from .numeric_kinds import kind_of_numbers
 _MOST_CATEGORIES = 100
 _SAMPLE = 10_000
 _GAPS = set(numbers.MISSING) - {"none", "-"}  # Those two can be answers.
+_BESIDE_CLUSTER = r"(probability|cluster_name|confidence|unusual)(_\d+)?"
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{4}(-\d\d|-?Q[1-4])|\d\d?:\d\d(:.*)?"
 
 
@@ -58,7 +59,7 @@ def type_columns(table: Table) -> TypedTable:
     numeric = columns.numeric(table) if len(table) else []
     read = dict(zip(numeric, columns.read_numbers(table, numeric), strict=True))
     results = columns.named_like(table, r"cluster(_\d+)?")
-    results += columns.named_like(table, r"probability(_\d+)?") if results else []
+    results += columns.named_like(table, _BESIDE_CLUSTER) if results else []
     declared = table.declared | dict.fromkeys(results, Kind.RESULT)
     typed = []
     for j, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._metrics import HAVERSINE
+from .._report.tiles import Tiles
 from .._support import checks
 from .._support.geo import named_degrees
 from .._support.outputs import Outputs
 from .._support.wording import counted
 from .._types import Array
+from . import names
 from .formats import columns
 from .formats.frames import as_table
 from .formats.vector_files import reprojected
 from .outlines import outline_rings
-
-MOST_CIRCLES = 10_000
 
 
 def save_map(
@@ -29,6 +29,7 @@ def save_map(
     sample_weight: ArrayLike | None = None,
     descriptions: Mapping[int, str] | None = None,
     outlines: bool = False,
+    tiles: str | None = None,
 ) -> None:
     """Write a zoomable map of clustered places, as one HTML page.
 
@@ -48,16 +49,22 @@ def save_map(
     sample_weight : array-like of shape (n_samples,), optional
         The area of a circle follows its cluster's weight.
     descriptions : mapping from cluster to str, optional
-        What a click on a circle shows; by default, the cluster's size and place.
+        What each cluster's card says; by default, its place.
     outlines : bool, default=False
         Draw a polygon around each cluster. It needs the extra ``geo``.
+    tiles : str, optional
+        The base map: a provider that xyzservices knows, such as "Esri.WorldStreetMap", or an
+        address with ``{z}``, ``{x}`` and ``{y}``. By default, OpenTopoMap.
 
     Examples
     --------
     >>> from modeseek import save_map
     >>> save_map([[60.17, 24.94], [59.33, 18.07]], [0, 1], "map.html")  # doctest: +SKIP
     """
-    from .._report.map import web_map
+    from .._report.content import Card, Level, Picture, Rows
+    from .._report.page import page
+    from ..plot._tables import by_priority
+    from .report import MOST_CARDS, MOST_ON_A_MAP, share_column
 
     places = _places(X)
     directions, labels = HAVERSINE.embed(places), checks.labels("labels", labels, len(places))
@@ -71,22 +78,35 @@ def save_map(
     if centers.shape[1:] != (2,) or len(centers) < len(sizes):
         raise ValueError(f"centers must have a latitude and a longitude for {len(sizes)} clusters")
 
-    shown = np.argsort(-sizes, kind="stable")[: min(MOST_CIRCLES, np.count_nonzero(sizes))]
-    texts = [
-        (descriptions or {}).get(cluster)
-        or "Cluster {}: size {:,.10g}, at {:.5f}, {:.5f}".format(
-            cluster, sizes[cluster], *centers[cluster]
-        )
-        for cluster in shown
-    ]
-    title = f"{counted(int(np.count_nonzero(sizes)), 'cluster')} in {counted(len(places), 'row')}"
-    if len(shown) == MOST_CIRCLES:
-        title += f"; the largest {MOST_CIRCLES:,} have a circle"
-    rings = outline_rings(places, labels, shown) if outlines else {}
+    centers, shown = centers[: len(sizes)], by_priority(labels)[:MOST_ON_A_MAP]
+    largest = np.argsort(-sizes, kind="stable")[: min(MOST_CARDS, np.count_nonzero(sizes))]
+    picture, cards = Picture.of_degrees(places[shown]), []
+    for cluster in largest.tolist():
+        text = (descriptions or {}).get(cluster) or "at {:.5f}, {:.5f}".format(*centers[cluster])
+        cards.append(Card(cluster, sizes[cluster] / weights.sum(), text.splitlines()))
+    on_map = picture.on_map(centers)
+    rings = outline_rings(picture, on_map, labels[shown], largest) if outlines else None
+    level = Level(
+        np.arange(len(sizes)),
+        names.distinct([names.from_place(*center) for center in centers], {}),
+        sizes,
+        cards,
+        [share_column(cards)],
+        on_map,
+        rings,
+    )
+    cells = [("place", [f"{north:.5f}, {east:.5f}" for north, east in places[shown].tolist()])]
+    n_clusters = int(np.count_nonzero(sizes))
+    html = page(
+        Rows(picture, labels[shown], shown + 1, cells, 0, len(places)),
+        [level],
+        0,
+        headline=f"{counted(n_clusters, 'cluster')} in {counted(len(places), 'row')}.",
+        tiles=None if tiles is None else Tiles.named(tiles),
+        is_weighted=sample_weight is not None,
+    )
     with Outputs() as outputs:
-        draft = outputs.draft(os.fspath(path), (".html",))
-        page = web_map(places, labels, shown, centers[shown], sizes[shown], texts, title, rings)
-        draft.write_text(page, "utf-8")
+        outputs.draft(os.fspath(path), (".html",)).write_text(html, "utf-8")
 
 
 def _places(X: object) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._adaptive.fit import fit_adaptive
+from .._adaptive.fit import NO_STRUCTURE, WEAK_STRUCTURE, fit_adaptive
 from .._adaptive.model import AdaptiveModel
 from .._adaptive.params import AdaptiveParams
 from .._core.clustering import Clustering
@@ -22,7 +22,7 @@ from .._metrics import metric_named
 from .._support import checks
 from .._support.wording import counted, listed
 from .._types import Progress
-from . import drift
+from . import drift, edits, outliers
 from .describe import telling_columns
 from .formats import columns
 from .formats.table import Kind, Table
@@ -30,7 +30,7 @@ from .kinds import TypedTable
 from .model import EXPLORATION, Model
 from .planning import plan
 from .prepare import Preparation
-from .prepared_fit import fit_prepared
+from .prepared_fit import ONLY_SLICES, fit_prepared
 from .roles import Roles, Selection, assign_roles
 from .rows import Input
 
@@ -103,7 +103,11 @@ class Adaptive(Method):
 
     def findings(self, model: Model, n_rows: int) -> list[Finding]:
         result, predictor = f"{_counts(model, n_rows)}.", model.found.predictor
-        if len(model.found.sizes) == 1 and self.settings.n_clusters is None:
+        if (
+            len(model.found.sizes) == 1
+            and self.settings.n_clusters is None
+            and not model.edits.steps
+        ):
             rows = counted(n_rows, "row")
             result = f"No clusters were found: the {rows} split no better than by chance."
         found = [Finding(result)]
@@ -135,6 +139,8 @@ class Explore(Adaptive):
         if not parts and (names := telling_columns(given.preparation, given.rows, found.labels)):
             note = Finding(f"The clusters differ most in {listed(names)}.")
             found = replace(found, findings=(*found.findings, note))
+        is_weak = bool({WEAK_STRUCTURE, NO_STRUCTURE, ONLY_SLICES} & set(found.findings))
+        model = replace(model, is_weak=is_weak, has_keywords=given.roles.text is not None)
         return replace(model, estimator=EXPLORATION, found=found)
 
     def _fit_for(self, given: Input) -> tuple[AdaptiveParams, Callable[..., Clustering]]:
@@ -161,7 +167,7 @@ class Predict(Method):
         return roles, preparation
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
-        found, rows = replace(self.model.found, findings=()), given.rows
+        model, found, rows = self.model, replace(self.model.found, findings=()), given.rows
         _check_count(found.centers.shape[1], given.names)
         has_strengths = found.probabilities is not None and self.model.estimator != EXPLORATION
         if not isinstance(found.predictor, AdaptiveModel):
@@ -169,19 +175,19 @@ class Predict(Method):
                 raise ValueError("`n_clusters` needs a model that was fitted without a bandwidth")
             rows = rows.astype(float, copy=False)
         elif self.n_clusters is not None:
-            n_clusters = checks.whole("n_clusters", self.n_clusters)
-            found = replace(found.predictor, n_clusters=n_clusters).clustering(n_clusters)
+            model = edits.at_level(model, self.n_clusters)
+            found = model.found
         labels = found.predictor.predict(rows) if len(rows) else np.empty(0, np.intp)
         strengths = found.predictor.strengths(rows, labels) if has_strengths else None
         if self.model.estimator == EXPLORATION:
             labels = np.where(
-                drift.misfits(self.model.found.predictor, given.preparation, rows), -1, labels
+                outliers.misfits(self.model.found.predictor, given.preparation, rows), -1, labels
             )
             moved = drift.findings_on_drift(given, found.sizes, labels)
             found = replace(found, findings=(*found.findings, *moved))
-        # The model's exemplars are rows of the table that it was fitted to.
-        found = replace(found, labels=labels, probabilities=strengths, exemplars=None)
-        return replace(self.model, found=found)
+        # These were of the rows that the model was fitted to.
+        found = replace(found, exemplars=None, row_leaves=None, row_points=None)
+        return replace(model, found=replace(found, labels=labels, probabilities=strengths))
 
     def findings(self, model: Model, n_rows: int) -> list[Finding]:
         members = model.found.labels[model.found.labels >= 0]

@@ -2,25 +2,43 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from .._adaptive.model import AdaptiveModel
 from .._core.clustering import Clustering
-from .._core.findings import Finding
 from .._fixed.predictor import Predictor
 from .._metrics import HAVERSINE, LONGITUDE_FIRST
 from .._storage import model_file
 from .._support.arrays import writable
 from .._support.geo import WGS84
 from .._types import Array, State
+from .names import numbered
 from .prepare import Preparation
 
 EXPLORATION = "Exploration"
+
+
+class Edits(NamedTuple):
+    """What the user has changed since the fit."""
+
+    steps: tuple[str, ...] = ()  # in words
+    names: tuple[tuple[Array, str], ...] = ()  # Each is for the cluster of exactly these leaves.
+    has_merges: bool = False
+
+
+class Account(NamedTuple):
+    """What an Exploration keeps of its table."""
+
+    labels: Array
+    names: list[str]
+    clusters: pa.Table
+    notes: list[str]
+    notes_on_input: list[str]  # those that outlast an edit
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +47,22 @@ class Model:
     parameters: State  # of that estimator, or of an Exploration's AdaptiveMeanShift
     preparation: Preparation
     found: Clustering  # of the prepared rows
+    # Of an Exploration:
+    is_weak: bool = False  # whether its structure could be chance
+    edits: Edits = field(default_factory=Edits)
+    names: list[str] | None = None  # None while the table is at hand to make them from
+    has_keywords: bool = False  # whether the names come from texts
+
+    def given_names(self) -> dict[int, str]:
+        """The user's, for those of the named clusters that this level has."""
+        if not self.edits.names:
+            return {}
+        labels = self.found.predictor.level().leaf_labels
+        return {
+            int(labels[leaves[0]]): name
+            for leaves, name in self.edits.names
+            if np.array_equal(np.flatnonzero(labels == labels[leaves[0]]), leaves)
+        }
 
     @property
     def centers(self) -> Array:
@@ -46,30 +80,29 @@ class Model:
             state["feature_names_in_"] = np.array(names, object)
         return state | {"_fitted": found.predictor.to_state()}
 
-    def exploration_state(self, labels: Array, clusters: pa.Table, notes: list[str]) -> State:
-        return {
-            "labels": labels,
-            "clusters": list(map(list, clusters.to_pydict().items())),
-            "notes": notes,
+    def exploration_state(self, account: Account) -> State:
+        return account._asdict() | {
+            "clusters": list(map(list, account.clusters.to_pydict().items())),
             "model": self.estimator_state(),
             "preparation": dict(vars(self.preparation)),
+            "edits": self.edits._asdict(),
+            "is_weak": self.is_weak,
+            "has_keywords": self.has_keywords,
         }
 
-    def save(
-        self, path: Path, labels: Array, clusters: Callable[[], pa.Table], findings: list[Finding]
-    ) -> None:
-        """Only an Exploration holds the last three."""
+    def save(self, path: Path, account: Callable[[], Account]) -> None:
         if self.estimator != EXPLORATION:
             return model_file.write(path, self.estimator, self.estimator_state())
-        notes = [finding.text() for finding in findings]
-        return model_file.write(
-            path, EXPLORATION, self.exploration_state(labels, clusters(), notes)
-        )
+        return model_file.write(path, EXPLORATION, self.exploration_state(account()))
 
     @classmethod
     def from_state(cls, estimator: str, state: State, n_jobs: int | None = None) -> Self:
         if estimator == EXPLORATION:
-            preparation, state = Preparation.from_state(state["preparation"]), state["model"]
+            outer, preparation, state = (
+                state,
+                Preparation.from_state(state["preparation"]),
+                state["model"],
+            )
         predictor = _predictor(estimator, state, n_jobs)
         if estimator != EXPLORATION:
             names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
@@ -77,7 +110,19 @@ class Model:
         if predictor.transform.metric.is_geographic and not preparation.crs:
             preparation = Preparation(preparation.metric, preparation.names, crs=WGS84)
         parameters = {name: state[name] for name in state if "_" not in (name[0], name[-1])}
-        return cls(estimator, parameters, preparation, Clustering.from_attributes(state, predictor))
+        model = cls(
+            estimator, parameters, preparation, Clustering.from_attributes(state, predictor)
+        )
+        if estimator != EXPLORATION:
+            return model
+        n_clusters = len(model.found.sizes)
+        return replace(  # Before format 9 there were no names or edits.
+            model,
+            is_weak=outer.get("is_weak", n_clusters == 1),
+            edits=Edits(**outer.get("edits", {})),
+            names=outer.get("names") or list(map(numbered, range(n_clusters))),
+            has_keywords=outer.get("has_keywords", False),
+        )
 
     @classmethod
     def load(cls, path: str, n_jobs: int | None) -> Self:

@@ -44,10 +44,17 @@ class Outcome(NamedTuple):
             return float(np.average(self.values[known], weights=weights[known]))
         return float(quantiles(self.values[known], weights[known], [0.5])[0])
 
+    def figures(self, labels: Array, weights: Array, clusters: Array) -> Array:
+        return np.array([self.figure(np.flatnonzero(labels == own), weights) for own in clusters])
+
     def texts(self, labels: Array, weights: Array, clusters: Array) -> list[str]:
         overall = self.figure(np.arange(len(labels)), weights)
-        figures = (self.figure(np.flatnonzero(labels == own), weights) for own in clusters)
-        return [self._text(figure, overall) for figure in figures]
+        return [self._text(own, overall) for own in self.figures(labels, weights, clusters)]
+
+    def worded(self, figure: float) -> str:
+        if np.isnan(figure):
+            return "–"
+        return f"{figure:.1%}" if self.is_rate else shortened(figure, abs(figure) / 10 or 1)
 
     def _text(self, own: float, overall: float) -> str:
         if np.isnan(own):
@@ -58,5 +65,4 @@ class Outcome(NamedTuple):
                 f"{self.name} {self.event}".rstrip()
                 + f" in {own:.{digits}%} (overall {overall:.{digits}%})"
             )
-        own_text, of_all = (shortened(x, abs(x) / 10 or 1) for x in (own, overall))
-        return f"{self.name} median {own_text} (overall {of_all})"
+        return f"{self.name} median {self.worded(own)} (overall {self.worded(overall)})"

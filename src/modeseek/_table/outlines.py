@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from .._support.geo import on_one_side
 from .._types import Array
 from .formats import vector_files
 from .formats.table import Places, Table
+
+if TYPE_CHECKING:
+    from .._report.content import Picture
 
 _CONCAVITY = 0.3  # shapely's ratio: 1 gives the convex hull
 _MOST_POINTS = 20_000  # of a cluster. Of more, one in each cell of a grid stands for the others.
@@ -27,9 +31,7 @@ def _hulls(xy: Array, labels: Array, clusters: Array, in_degrees: bool) -> Itera
             continue
         width = _LEAST_WIDTH[in_degrees]
         if in_degrees:
-            angles = np.radians(points[:, 0])
-            middle = np.degrees(np.arctan2(np.sin(angles).sum(), np.cos(angles).sum()))
-            points[:, 0] -= 360 * np.round((points[:, 0] - middle) / 360)
+            points[:, 0] = on_one_side(points[:, 0])
         cell = np.ptp(points, axis=0).max() / _MOST_POINTS**0.5 * (len(points) > _MOST_POINTS)
         if cell:
             points = points[np.unique(np.floor(points / cell) @ [1, 1j], return_index=True)[1]]
@@ -37,10 +39,13 @@ def _hulls(xy: Array, labels: Array, clusters: Array, in_degrees: bool) -> Itera
         yield hull if hull.area > 0 and not cell else hull.buffer(max(width, 1.5 * cell), 2)
 
 
-def outline_rings(places: Array, labels: Array, clusters: Array) -> dict[int, Array]:
-    """For a map: the latitudes and longitudes around each of these clusters."""
-    hulls = zip(clusters, _hulls(places[:, ::-1], labels, clusters, True), strict=True)
-    return {cluster: np.array(hull.exterior.coords)[:, ::-1] for cluster, hull in hulls if hull}
+def outline_rings(
+    picture: "Picture", centers: Array | None, labels: Array, clusters: Array
+) -> dict[int, Array]:
+    """The corners around each of these clusters, on a page."""
+    xy = picture.around(centers, labels) if len(clusters) else picture.places
+    hulls = zip(clusters.tolist(), _hulls(xy, labels, clusters, False), strict=True)
+    return {cluster: np.array(hull.exterior.coords) for cluster, hull in hulls if hull}
 
 
 def write_outlines(path: Path, profiles: Table, xy: Array, labels: Array, places: Places) -> None:

@@ -17,6 +17,10 @@ from .discrete import Blurred, Columns, blurred, sample_of
 from .segments import segments
 
 _MOST_DRAWS, _ROWS_OF_DRAWS = 5, 10_000  # The fewer the rows, the more one blur's noise matters.
+ONLY_SLICES = Finding(
+    "They only slice a continuum: unimodal rows could split as clearly by chance.",
+    Severity.HEADLINE,
+)
 
 
 class _Judged(NamedTuple):
@@ -88,9 +92,6 @@ def _by_majority(labellings: list[Array]) -> Array:
 
 def _on_slices(wanted: int, n_natural: int, is_doubtful: bool) -> tuple[Finding, ...]:
     if is_doubtful and wanted > 1:
-        message = "They only slice a continuum: no clear gap divides the rows."
-    elif wanted > n_natural:
-        message = f"The rows fall into {n_natural}; further borders only slice a continuum."
-    else:
-        return ()
-    return (Finding(message, Severity.HEADLINE),)
+        return (ONLY_SLICES,)
+    message = f"The rows fall into {n_natural}; further borders only slice a continuum."
+    return (Finding(message, Severity.HEADLINE),) if wanted > n_natural else ()

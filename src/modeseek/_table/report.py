@@ -1,120 +1,123 @@
-"""What the report says of a table's clusters."""
+"""What the page says of a table's clusters."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from .._adaptive.embedding import placed_rows
-from .._adaptive.params import AdaptiveParams
-from .._core.dataset import Dataset
-from .._core.findings import Finding
-from .._report.figure import rows_figure
-from .._report.page import Card, page
-from .._support.arrays import lengths
-from .._support.wording import shortened
+from .._core.findings import Finding, Severity
+from .._report.content import Card, Comparison, Level, Picture, Rows
+from .._report.page import page
+from .._report.tiles import Tiles
 from .._types import Array
-from ..plot._tables import sample
-from .formats.cell_types import as_text, plain
-from .formats.table import Kind
-from .methods import fit_of
-from .model import Model
+from ..plot._tables import by_priority
+from . import edits, trust
+from .layout import in_degrees, picture_of
+from .model import EXPLORATION
+from .outlines import outline_rings
 from .result import Result
-from .roles import DESCRIBING
-from .rows import Input
+from .row_texts import RowTexts, typical_rows
 
-_MOST_ROWS, _MOST_CARDS = 15_000, 200  # So the page stays well under 10 MB.
-_MOST_COLUMNS, _TYPICAL_ROWS = 8, 3
-_N_REFITS, _REFIT_SHARE, _REFIT_ROWS = 5, 0.8, 10_000
-_TELLING = *DESCRIBING, Kind.DATE  # Columns of other kinds could identify a person.
+MOST_ON_A_MAP, _MOST_ROWS = 50_000, 20_000  # More would make the page slow to draw.
+MOST_CARDS = 500
+_MOST_COMPARED = 12  # columns of the chart
+_FULL_COLOUR = 1.5  # standard deviations from the mean
 
 
-def report(result: Result, worded: Callable[[Finding], str]) -> str:
-    given, found, extents = result.given, result.model.found, result.extents
-    predictor, labels, on_earth = found.predictor, found.labels, given.roles.metric.is_geographic
-    assert found.row_points is not None
-    shown = sample(labels, _MOST_ROWS)[: 4 * _MOST_ROWS // 3]
-    is_plane = given.rows.shape[1] == 2 and (on_earth or not given.roles.metric.is_spherical)
-    places = given.rows if is_plane else placed_rows(predictor.embed(0), found.row_points)
-    texts = _row_texts(given, shown, "\n", most=240)
-    hovers = [f"cluster {label}, {text}" for label, text in zip(labels[shown], texts, strict=True)]
+def report(
+    result: Result, worded: Callable[[Finding], str], tiles: Tiles | None, outlines: bool = False
+) -> str:
+    given, model, found = result.given, result.model, result.model.found
+    if not len(found.labels):
+        raise ValueError("no row has usable values, so there is nothing for a page to show")
+    shown = by_priority(found.labels)[: MOST_ON_A_MAP if given.places else _MOST_ROWS]
+    picture, texts = picture_of(result, shown), RowTexts(result)
+    results = _at_each_level(result)
+    has_trust = model.estimator == EXPLORATION and found.row_leaves is not None
+    refits = trust.refits(model, given) if has_trust and len(results[-1].names) > 1 else []
+    levels, current = (
+        [_level(own, picture, texts, refits) for own in results],
+        results.index(result),
+    )
+    if outlines:
+        carded = np.array([card.cluster for card in levels[current].cards], int)
+        rings = outline_rings(picture, levels[current].centers, found.labels[shown], carded)
+        levels[current] = levels[current]._replace(outlines=rings)
 
-    clusters, n_clusters = extents.largest(_MOST_CARDS), len(found.sizes)
-    recovery = _recovery(result.model, given) if n_clusters > 1 else np.ones(1)
-    cards = []
-    for cluster, traits in zip(clusters, result.traits(clusters), strict=True):
-        if on_earth:
-            traits.insert(0, "around {:.5f}, {:.5f}".format(*found.centers[cluster]))
-        size, typical = extents.weights[cluster], _typical(result, cluster)
-        rows = _row_texts(given, typical, " · ", most=500)
-        cards.append(
-            Card(cluster, size, size / extents.total_weight, traits, recovery[cluster], rows)
-        )
-    headline, *notes = map(worded, result.findings)
+    leaves = found.labels if found.row_leaves is None else found.row_leaves
+    numbers = np.flatnonzero(given.kept)[shown] + 1
+    columns, n_texts = texts.columns(shown), len(given.roles.shown)
+    rows = Rows(
+        picture, leaves[shown], numbers, columns, n_texts, len(given.kept), texts.n_left_out
+    )
+    headline, *others = result.findings
     return page(
-        rows_figure(places[shown], labels[shown], hovers, on_earth),
-        headline=headline,
-        notes=notes,
-        is_layout=not is_plane,
-        n_shown=len(shown),
-        n_rows=len(labels),
-        cards=cards,
-        n_clusters=n_clusters,
-        refits=(_N_REFITS, _subsample_size(len(labels))),
-        levels=[(n, predictor.level(n).sizes[:10].tolist()) for n in predictor.levels().tolist()],
-        level_option=worded(Finding("`n_clusters`")),
+        rows,
+        levels,
+        current,
+        headline=worded(headline),
+        cautions=[worded(own) for own in others if own.severity != Severity.NOTE],
+        notes=[worded(own) for own in others if own.severity == Severity.NOTE],
+        tiles=tiles,
+        refits=refits and (len(refits), len(refits[0].rows)),
+        is_weak=model.is_weak,
+        is_weighted=given.weights is not None,
+        level_option=len(levels) > 1 and "cut in Python, or --n-clusters with modeseek predict",
     )
 
 
-def _typical(result: Result, cluster: int) -> Array:
-    """The exemplar, and the cluster's rows nearest to it."""
-    found, rows = result.model.found, result.given.rows
-    assert found.exemplars is not None
-    members = np.flatnonzero(found.labels == cluster)
-    offsets = rows[members] - rows[found.exemplars[cluster]]
-    distances = lengths(offsets / found.predictor.space.scale(rows.shape[1]))
-    return members[np.argsort(distances, kind="stable")[:_TYPICAL_ROWS]]
+def _at_each_level(result: Result) -> list[Result]:
+    """From the coarsest on. The result itself is among them."""
+    found = result.model.found
+    if found.row_leaves is None:
+        return [result]
+    models = (edits.at_level(result.model, count) for count in found.predictor.levels().tolist())
+    by_count = {len(own.found.sizes): replace(result, model=own) for own in models}
+    return [own for _, own in sorted((by_count | {len(found.sizes): result}).items())]
 
 
-def _row_texts(given: Input, chosen: Array, between: str, most: int) -> list[str]:
-    """Each row's number and its main cells, in at most so many characters."""
-    typed, roles, rows = given.typed, given.roles, np.flatnonzero(given.kept)[chosen]
-    telling = (j for kind in _TELLING for j in roles.carried if typed.columns[j].kind == kind)
-    allowed = dict.fromkeys(
-        [*roles.shown, *roles.outcomes, *sorted(roles.clustered + roles.unrelated), *telling]
-    )
-    columns = [j for j in allowed if typed.columns[j].kind != Kind.VECTOR]
-    cells = []
-    for j in columns[: max(_MOST_COLUMNS, len(roles.shown))]:
-        column, values = typed.columns[j], as_text(plain(typed.table.columns[j]).take(rows))
-        texts = [text or "–" for text in values.to_pylist()]
-        if column.numbers and column.kind == Kind.MEASUREMENT and not roles.places:
-            pairs = zip(texts, column.numbers.values[rows], strict=True)
-            texts = [t if len(t) < 9 or x != x else shortened(x, abs(x) / 100) for t, x in pairs]
-        cells.append([f"{column.name[:30]}: {text}" for text in texts])
-    lines = zip((f"row {row + 1:,}" for row in rows), *cells, strict=True)
-    return [
-        text if len(text) <= most else text[: most - 1] + "…" for text in map(between.join, lines)
-    ]
+def _level(result: Result, picture: Picture, texts: RowTexts, refits: list[trust.Refit]) -> Level:
+    given, found, extents = result.given, result.model.found, result.extents
+    clusters, n_clusters = extents.largest(MOST_CARDS), len(found.sizes)
+    scores = np.full(n_clusters, np.nan)
+    if refits and n_clusters > 1:
+        scores = trust.trust(result.model, refits)
+    cards = []
+    for cluster, traits in result.descriptions(clusters).items():
+        if given.roles.metric.is_geographic:
+            traits[0] += f", {extents.reach(cluster)}"
+        order = texts.defining(result.traits(cluster))
+        typical = texts.lines(typical_rows(result, cluster), order)
+        share = extents.weights[cluster] / extents.total_weight
+        score = None if np.isnan(scores[cluster]) else scores[cluster]
+        cards.append(Card(cluster, share, traits, typical, order, score))
+    has_leaves, centers = found.row_leaves is not None, None
+    leaf_labels = found.predictor.level().leaf_labels if has_leaves else np.arange(n_clusters)
+    if picture.kind == "map" and given.places and n_clusters:
+        centers = picture.on_map(in_degrees(result.model.centers, given.places))
+    chart = [share_column(cards), *_chart(result, clusters)]
+    return Level(leaf_labels, result.names, extents.weights, cards, chart, centers)
 
 
-def _subsample_size(n_rows: int) -> int:
-    return max(1, min(round(_REFIT_SHARE * n_rows), max(_REFIT_ROWS, n_rows // 10)))
+def share_column(cards: list[Card]) -> Comparison:
+    shares = np.array([card.share for card in cards])
+    scores = (shares - shares.mean()) / shares.max() if cards else shares
+    return Comparison("Share", [f"{share:.1%}" for share in shares], scores)
 
 
-def _recovery(model: Model, given: Input) -> Array:
-    """Each cluster's mean Jaccard index with its best match in a partial refit (Hennig, 2007)."""
-    rng, n_clusters = np.random.default_rng(0), len(model.found.sizes)
-    sums, counts = np.zeros(n_clusters), np.zeros(n_clusters)
-    rows, params = given.rows, AdaptiveParams.checked(**model.parameters)
-    fit = fit_of(model.preparation)
-    for _ in range(_N_REFITS):
-        chosen = rng.permutation(len(rows))[: _subsample_size(len(rows))]
-        data = Dataset(rows[chosen], None if given.weights is None else given.weights[chosen])
-        first, again = model.found.labels[chosen], fit(data, params).labels
-        pairs, shared = np.unique(np.column_stack([first, again]), axis=0, return_counts=True)
-        sizes = np.bincount(first, minlength=n_clusters)
-        jaccard = shared / (sizes[pairs[:, 0]] + np.bincount(again)[pairs[:, 1]] - shared)
-        best = np.zeros(n_clusters)
-        np.maximum.at(best, pairs[:, 0], jaccard)
-        sums, counts = sums + best, counts + (sizes > 0)
-    return sums / np.maximum(counts, 1)
+def _chart(result: Result, clusters: Array) -> list[Comparison]:
+    """The outcomes, and the columns in which the clusters differ most."""
+    if not len(clusters):
+        return []
+    columns, profiles, weights = [], result.profiles, result.given.all_weights
+    for outcome in result.outcomes:
+        figures = outcome.figures(result.labels, weights, clusters)
+        offsets = np.nan_to_num(figures - outcome.figure(np.arange(len(weights)), weights))
+        title = f"{outcome.name}: {outcome.event}" if outcome.event else outcome.name
+        scores = offsets / (np.abs(offsets).max() or 1)
+        columns.append(Comparison(title, list(map(outcome.worded, figures)), scores, True))
+    for feature in profiles.telling(_MOST_COMPARED):
+        texts = [profiles.figure(feature, cluster) for cluster in clusters]
+        scores = profiles.scores[clusters, feature] / _FULL_COLOUR
+        columns.append(Comparison(profiles.title(feature), texts, scores))
+    return columns

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -48,9 +48,8 @@ class Roles:
     places: Places | None
     shown: list[int] = field(default_factory=list)  # identifiers and texts that a report may hold
     outcomes: list[int] = field(default_factory=list)
-    unrelated: list[int] = field(
-        default_factory=list
-    )  # They could be clustered, and would mislead.
+    unrelated: list[int] = field(default_factory=list)  # They would only mislead the clustering.
+    text: int | None = None  # Its words name the clusters.
 
 
 def assign_roles(
@@ -99,11 +98,10 @@ def assign_roles(
         signs = _hemispheres(typed, clustered)[..., ::-1]
         places = Places(clustered[::-1], WGS84, geographic=True, signs=signs)
     carried = sorted(set(free) - set(clustered))
-    if typed.columns[clustered[0]].kind == Kind.VECTOR:
-        shown += _embedded_text(typed, carried)
-    return Roles(
-        metric, clustered, weights, ignored, carried, places, [*dict.fromkeys(shown)], outcomes
-    )
+    text = _embedded_text(typed, carried) if typed.columns[clustered[0]].kind == Kind.VECTOR else []
+    shown = [*dict.fromkeys(shown + text)]
+    roles = Roles(metric, clustered, weights, ignored, carried, places, shown, outcomes)
+    return replace(roles, text=text[0]) if text else roles
 
 
 def _by_default(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ from .._core.findings import Finding, Severity
 from .._support.wording import counted
 from .._types import Array
 from .formats import columns, numbers
-from .formats.cell_types import as_text
+from .formats.cell_types import as_text, plain
 from .formats.table import Kind, Places, Table
 from .formats.vector_files import reprojected
 from .formats.vectors import read_vectors
+from .keywords import Terms
 from .kinds import TypedTable
 from .roles import DESCRIBING, Roles
 
@@ -39,8 +41,10 @@ class Omissions(NamedTuple):
             Finding(gaps, Severity.INPUT)
             if are_new
             else Finding(gaps, parameter="ignore", advice=advice),
-            Finding(f"Skipped {skipped} with a missing value: cluster -1."),
-            Finding(f"Skipped {totals} of totals, the sum of the others: cluster -1."),
+            Finding(f"Skipped {skipped} with a missing value: cluster -1.", Severity.CAVEAT),
+            Finding(
+                f"Skipped {totals} of totals, the sum of the others: cluster -1.", Severity.CAVEAT
+            ),
         ]
         return [finding for finding, count in zip(every, self, strict=True) if count]
 
@@ -76,6 +80,13 @@ class Input:
         used = {j: self.typed.columns[j].numbers for j in self.roles.clustered + self.roles.weights}
         measured = {j: read.values for j, read in used.items() if read and read.are_bare}
         return replace(self.typed.table, measured=measured, places=self.roles.places)
+
+    @cached_property
+    def terms(self) -> Terms | None:
+        if self.roles.text is None:
+            return None
+        cells = as_text(plain(self.typed.table.columns[self.roles.text]))
+        return Terms(pc.fill_null(cells, "").to_pylist())
 
     def describing(self, with_degrees: bool = False) -> list[int]:
         """The columns that the clusters are described by."""

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.findings import Finding
+from .._report.tiles import Tiles
 from .._support.outputs import PICTURES, Outputs, keep_input
 from .._support.wording import no_formula
 from .extents import Extents
@@ -20,6 +21,7 @@ from .result import Result
 from .rows import Input
 
 CENTER_SUFFIXES = (*table_files.SUFFIXES, *vector_files.DRIVERS)
+_OF_NUMBERS = (".npy", *point_clouds.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Targets:
     save_model: str | None = None
     outlines: str | None = None
     report: str | None = None
+    tiles: str | None = None  # no file, but the base map that a page offers
+
+    @property
+    def files(self) -> list[str | None]:
+        return [name for role, name in vars(self).items() if role != "tiles"]
 
 
 class Drafts(NamedTuple):
@@ -43,11 +50,12 @@ class Drafts(NamedTuple):
     model: Path | None
     outlines: Path | None
     report: Path | None
+    tiles: Tiles | None
 
     @classmethod
     def reserve(cls, outputs: Outputs, targets: Targets, source: object) -> "Drafts":
         if isinstance(source, str | os.PathLike):
-            keep_input(os.fspath(source), *astuple(targets))
+            keep_input(os.fspath(source), *targets.files)
         return cls(
             outputs.optional(targets.output, (*CENTER_SUFFIXES, *point_clouds.SUFFIXES)),
             outputs.optional(targets.centers, CENTER_SUFFIXES),
@@ -55,6 +63,7 @@ class Drafts(NamedTuple):
             outputs.optional(targets.save_model, suffixes=None),
             outputs.optional(targets.outlines, vector_files.DRIVERS),
             outputs.optional(targets.report, (".html",)),
+            None if targets.tiles is None else Tiles.named(targets.tiles),
         )
 
     def check(self, given: Input) -> None:
@@ -64,8 +73,6 @@ class Drafts(NamedTuple):
         for path in filter(None, (self.centers, self.outlines)):
             if path.suffix in vector_files.DRIVERS:
                 vector_files.check_fits(Table(given.names, [], places=given.places), path)
-        if self.plot and self.plot.suffix == ".html" and not given.places:
-            raise ValueError(f"an HTML map {vector_files.NEEDS_PLACES}")
 
     def write(self, result: Result, worded: Callable[[Finding], str]) -> Result:
         """Return the result, with any findings on the writing."""
@@ -78,16 +85,19 @@ class Drafts(NamedTuple):
             table = _center_table(given, model, result.extents)
             xy = given.values[:, given.places.columns[:2]]
             write_outlines(self.outlines, table, xy, model.found.labels, given.places)
-        if self.plot:
+        pages = [path for path in (self.plot, self.report) if path and path.suffix == ".html"]
+        if self.plot and self.plot not in pages:
             from .pictures import draw
 
-            draw(self.plot, result, outlines=self.outlines is not None)
-        if self.report:
+            draw(self.plot, result)
+        if pages:
             from .report import report
 
-            self.report.write_text(report(result, worded), "utf-8")
+            page = report(result, worded, self.tiles, outlines=self.outlines is not None)
+            for path in pages:
+                path.write_text(page, "utf-8")
         if self.model:
-            model.save(self.model, result.labels, result.clusters, result.findings)
+            model.save(self.model, result.account)
         result.findings.extend(map(Finding, notes))
         return result
 
@@ -96,6 +106,8 @@ def _write_rows(path: Path, result: Result) -> list[str]:
     table, notes = result.given.table.with_column("cluster", result.labels), []
     if (name := table.names[-1]) != "cluster":
         notes.append(f"The table has a cluster column already, so the new one is {name}.")
+    if (result.model.edits.names or result.model.has_keywords) and path.suffix not in _OF_NUMBERS:
+        table = table.with_column("cluster_name", result.name_column())
     strengths = result.model.found.probabilities
     if strengths is not None and result.model.estimator != EXPLORATION:
         rounded = strengths.round(4).astype(float)

@@ -99,9 +99,13 @@ def _panel(ax: Axes, rows: Array, labels: Array, centers: Array, view: View) -> 
     ax.set(xlim=(west, east), ylim=(max(south, -90), min(north, 90)), aspect=1 / view.parallel)
     ax.set(xlabel="longitude", ylabel="latitude")
     ax.locator_params(axis="x", nbins=6, steps=[1, 2, 3, 5, 6, 10])
-    ax.xaxis.set_major_formatter(ticker.FuncFormatter(lambda x, _: _degrees(180 - (180 - x) % 360)))
+    ax.xaxis.set_major_formatter(degrees_east())
     ax.yaxis.set_major_formatter(ticker.FuncFormatter(lambda y, _: _degrees(y)))
     _scale_bar(ax, view, east - west)
+
+
+def degrees_east() -> ticker.Formatter:
+    return ticker.FuncFormatter(lambda x, _: _degrees(180 - (180 - x) % 360))
 
 
 def _degrees(value: float) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, patheffects, ticker
+from matplotlib import patheffects, ticker
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .._support import checks
 from .._support.geo import named_degrees
+from .._support.tallies import ranks_in_groups
 from .._types import Array
 from ._axes import colours, given_or_current
 from ._projection import in_the_plane, middles
@@ -19,7 +19,7 @@ _MOST_POINTS = 30_000  # More add time and ink, but nothing to see.
 _MOST_NUMBERED = 30
 
 
-def _name_axes(ax: Axes, names: Sequence[str]) -> None:
+def name_axes(ax: Axes, names: Sequence[str]) -> None:
     ax.locator_params(axis="x", nbins=6)  # Leave room for long numbers, such as longitudes.
     for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
         axis.set_label_text(
@@ -27,22 +27,26 @@ def _name_axes(ax: Axes, names: Sequence[str]) -> None:
         )
 
 
-def _column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
+def column_names(X: Any, names: Sequence[str] | None, count: int) -> list[str]:
     given = getattr(X, "columns", None) if names is None else names
     return [f"column {j + 1}" for j in range(count)] if given is None else list(map(str, given))
 
 
-def _is_latitude_first(names: list[str]) -> bool:
+def is_latitude_first(names: list[str]) -> bool:
     """Then the axes are exchanged, so that north is up."""
     return len(names) == 2 and named_degrees(names) == [0, 1]
 
 
 def sample(labels: Array, count: int = _MOST_POINTS) -> Array:
     """Rows to draw, in random order: in proportion, but with some of every small cluster."""
-    rng, sizes = np.random.default_rng(0), np.bincount(labels + 1)
-    least = min(30, count / len(sizes))
-    chances = np.maximum(count / len(labels), least / np.maximum(sizes, 1))
-    return rng.permutation(np.flatnonzero(rng.random(len(labels)) < chances[labels + 1]))
+    return np.random.default_rng(0).permutation(by_priority(labels)[:count])
+
+
+def by_priority(labels: Array) -> Array:
+    """All rows in random order, but with the first thirty of every cluster before the others."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    ranks = ranks_in_groups(labels[shuffled] + 1)
+    return shuffled[np.argsort(ranks.clip(max=30).astype(np.int8), kind="stable")]
 
 
 def clusters(
@@ -82,8 +86,8 @@ def clusters(
     labels, columns = checks.labels("labels", labels, len(rows)), rows.shape[1]
     ax = given_or_current(ax)
     modes = np.asarray([] if centers is None else centers, float).reshape(-1, columns)
-    titles, shown = _column_names(X, names, columns), sample(labels)
-    if _is_latitude_first(titles):
+    titles, shown = column_names(X, names, columns), sample(labels)
+    if is_latitude_first(titles):
         rows, modes, titles = rows[:, ::-1], modes[:, ::-1], titles[::-1]
     if columns == 1:
         _histograms(ax, rows[:, 0], labels)
@@ -96,7 +100,7 @@ def clusters(
         if centers is None:
             draw_numbers(ax, middles(points, labels[shown], labels.max() + 1), (0, 0))
     draw_centers(ax, modes, clipped=columns > 1)
-    _name_axes(ax, titles)
+    name_axes(ax, titles)
     return ax
 
 
@@ -140,68 +144,6 @@ def _histograms(ax: Axes, values: Array, labels: Array) -> None:
     ax.bar(
         edges[bins], counts, np.diff(edges)[bins], below, align="edge", color=colours(labels - 1)
     )
-
-
-def density(
-    model: Any,
-    X: ArrayLike,
-    *,
-    n_paths: int = 60,
-    names: Sequence[str] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw the contours of the density of two columns, some rows' paths up it, and the modes.
-
-    Parameters
-    ----------
-    model : MeanShift, RandomFeatureMeanShift, MeanShiftPP or KernelDensity
-        Fitted to two columns. A ``KernelDensity`` has no paths or modes.
-    X : array-like of shape (n_samples, 2)
-        Rows that set the range, and from which paths start.
-    n_paths : int, default=60
-    names : sequence of str, optional
-    ax : matplotlib.axes.Axes, optional
-
-    Examples
-    --------
-    >>> from modeseek import MeanShift, plot
-    >>> X = [[0, 0], [0, 1], [8, 8], [9, 8]]
-    >>> ax = plot.density(MeanShift(1.0).fit(X), X)
-    """
-    rows, fitted = checks.finite("X", checks.table("X", X)), getattr(model, "_fitted", None)
-    climbs = hasattr(model, "trajectories")
-    if fitted is None or not (climbs or hasattr(model, "grid")):
-        raise ValueError(
-            "model must be fitted, and a KernelDensity or a clusterer with one bandwidth"
-        )
-    if rows.shape[1] != 2 or model.n_features_in_ != 2:
-        raise ValueError("a density is drawn for two columns; plot.clusters projects any number")
-    low, high = np.quantile(
-        rows[:: max(1, len(rows) // 100_000)], [0.001, 0.999], axis=0, method="nearest"
-    )
-    margin = 0.05 * (high - low) + fitted.transform.extent
-    if fitted.transform.metric.is_geographic:
-        limits = np.roll([90, 360], fitted.transform.metric.latitude)
-        margin = np.minimum(margin, np.minimum(limits - high, low + limits))
-    grid = np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, 160).T), axis=-1)
-    logs = fitted.log_density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
-    # The square root shows small clusters beside large ones.
-    heights, ax = np.exp(0.5 * (logs - logs.max())), given_or_current(ax)
-    metric, titles = fitted.transform.metric, _column_names(X, names, 2)
-    is_latitude_first = metric.latitude == 0 if metric.is_geographic else _is_latitude_first(titles)
-    x, y = (1, 0) if is_latitude_first else (0, 1)
-    ax.contourf(grid[..., x], grid[..., y], heights, 14, cmap=colormaps["Blues"], alpha=0.8)
-    starts = np.random.default_rng(0).permutation(len(rows))[: checks.whole("n_paths", n_paths, 0)]
-    if len(starts) and climbs:
-        paths = [path[:, [x, y]] for path in fitted.trajectories(rows[starts])]
-        ax.add_collection(LineCollection(paths, colors="#d95f02", linewidths=1))
-        ax.scatter(rows[starts, x], rows[starts, y], s=8, c="#d95f02")
-    modes = model.cluster_centers_[:300] if climbs else rows[:0]
-    ax.scatter(modes[:, x], modes[:, y], s=50, c="k", marker="X", edgecolors="w", zorder=3)
-    ends = grid[[0, -1], [0, -1]]
-    ax.set(xlim=ends[:, x], ylim=ends[:, y])
-    _name_axes(ax, [titles[x], titles[y]])
-    return ax
 
 
 def sweep(result: Any, *, ax: Axes | None = None) -> Axes:

@@ -1,4 +1,4 @@
-"""Arrays, and pandas, Polars and Arrow tables, as a ``Table``."""
+"""Arrays, and pandas, Polars and Arrow tables, as a ``Table`` and back."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from ..._support.geo import is_geo_frame
 from .cell_types import as_text, plain
-from .table import Column, Table, from_arrow, from_columns
+from .table import Column, Table, distinct_names, from_arrow, from_columns, unused_name
 from .vector_files import with_points
+from .write import with_types
 
 
 def from_array(array: np.ndarray) -> Table:
@@ -61,3 +62,21 @@ def _from_pandas(series: Any) -> Column:
         return _plain_or_category(pa.array(series, from_pandas=True))
     except (pa.ArrowException, TypeError):  # Its cells are of several types.
         return pa.array(list(map(str, series)), pa.string(), mask=series.isna().to_numpy())
+
+
+def kept(data: Any) -> Any:
+    """A pandas or Polars frame that later changes to ``data`` leave alone; otherwise None."""
+    if hasattr(data, "iloc"):
+        return (data.to_frame() if data.ndim == 1 else data).copy(deep=False)
+    return data.clone() if hasattr(data, "with_columns") else None
+
+
+def with_columns(frame: Any, table: Table, added: dict[str, Column]) -> Any:
+    """``frame``, from ``kept``, or else the table as Arrow. A name that is taken gets a number."""
+    named = {unused_name(table.names, name): column for name, column in added.items()}
+    if frame is None:
+        table = with_types(table)
+        return pa.table([*table.columns, *named.values()], [*distinct_names(table.names), *named])
+    if hasattr(frame, "iloc"):
+        return frame.assign(**{n: own.to_numpy(zero_copy_only=False) for n, own in named.items()})
+    return frame.hstack(type(frame)(pa.table(named)))

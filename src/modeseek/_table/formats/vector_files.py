@@ -21,7 +21,6 @@ from .table import Column, Dialect, Places, Table, distinct_names, unused_name
 DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
 READ_SUFFIXES = (*DRIVERS, ".shp", ".gpx", ".fgb")
 _GPX_LAYERS = ("track_points", "waypoints", "route_points")  # The first that has points is read.
-NEEDS_PLACES = "needs places: columns named latitude and longitude, or the points of a geodata file"
 _MOST_FIELDS = 1_990  # in a GeoPackage, with room for those that are added
 
 
@@ -200,7 +199,10 @@ def _layer(titles: list[str], dialect: Dialect) -> str:
 def check_fits(table: Table, path: Path) -> None:
     library("pyogrio")
     if table.places is None:
-        raise ValueError(f"a {path.suffix} file {NEEDS_PLACES}")
+        raise ValueError(
+            f"a {path.suffix} file needs places: columns named latitude and longitude, or the "
+            "points of a geodata file"
+        )
     check_crs(table.places.crs, path)
     if path.suffix == ".gpkg" and len(table.names) > _MOST_FIELDS:
         raise ValueError(f"a GeoPackage holds {_MOST_FIELDS:,} columns; write GeoJSON or Parquet")

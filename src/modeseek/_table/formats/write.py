@@ -51,7 +51,7 @@ def _holds_exactly(values: Array, column: Column) -> bool:
     return only_missing and not numbers.any_match(long, r"\s*-?\d+\s*")
 
 
-def _with_types(table: Table) -> Table:
+def with_types(table: Table) -> Table:
     """Text as numbers: in the measured columns where it can be, in others if nothing is lost."""
     if not table.separator:
         return table
@@ -74,7 +74,7 @@ def write(table: Table, path: Path) -> None:
     writers = {".parquet": _write_parquet, ".xlsx": workbooks.write_workbook}
     writers |= dict.fromkeys(vector_files.DRIVERS, vector_files.write_points)
     writers |= dict.fromkeys(point_clouds.SUFFIXES, point_clouds.write_point_cloud)
-    return writers[path.suffix](_with_types(table), path)
+    return writers[path.suffix](with_types(table), path)
 
 
 def _write_parquet(table: Table, path: Path) -> None:

@@ -1,0 +1,45 @@
+"""Where a picture puts a table's rows."""
+
+import numpy as np
+
+from .._adaptive.embedding import placed_rows
+from .._report.content import Picture
+from .._support.geo import WGS84
+from .._types import Array
+from ..plot._projection import in_the_plane
+from .formats.table import Places
+from .formats.vector_files import is_on_earth, reprojected
+from .result import Result
+
+
+def on_earth(places: Places | None) -> bool:
+    return bool(places and (places.crs == WGS84 or is_on_earth(places.crs)))
+
+
+def in_degrees(values: Array, places: Places) -> Array:
+    """Latitudes and longitudes."""
+    return reprojected(values[:, places.columns[:2]], places.crs or WGS84)[:, ::-1]
+
+
+def picture_of(result: Result, shown: Array) -> Picture:
+    """Of these of the clustered rows."""
+    given, found, preparation = result.given, result.model.found, result.given.preparation
+    values, labels, metric = given.values[shown], found.labels[shown], given.roles.metric
+    if given.places and on_earth(given.places):
+        return Picture.of_degrees(in_degrees(values, given.places))
+    if given.places:
+        xy = given.places.columns[:2]
+        return Picture(values[:, xy], "plan", tuple(given.names[j] for j in xy))
+    if values.shape[1] == 2 and not (metric.is_spherical or preparation.categories):
+        if preparation.cofactors is None or not preparation.cofactors.any():
+            return Picture(values, "scatter", tuple(given.names))
+        skewed = zip(given.names, preparation.cofactors, strict=True)
+        names = tuple(f"{name}, on a log-like scale" if own else name for name, own in skewed)
+        return Picture(given.rows[shown], "scatter", tuple(f"{name} (rescaled)" for name in names))
+    if found.row_points is not None:
+        return Picture(placed_rows(found.predictor.embed(0), found.row_points)[shown], "layout")
+    points = metric.embed(given.rows[shown].astype(float))
+    if points.shape[1] == 1:
+        spread = np.random.default_rng(0).random(len(points))
+        return Picture(np.column_stack([values, spread]), "scatter", (given.names[0], "at random"))
+    return Picture(in_the_plane(points, labels, points[:0])[0], "layout")
