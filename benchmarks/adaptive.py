@@ -10,7 +10,6 @@ os.environ["NUMBA_NUM_THREADS"] = "1"  # The peers read it when they are importe
 
 import functools
 import resource
-import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -31,7 +30,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, kneighbors_graph
 
-from modeseek import AdaptiveMeanShift, explore
+from modeseek import AdaptiveMeanShift
 from modeseek._adaptive import choice
 from modeseek._adaptive.judge import Judge
 
@@ -342,22 +341,6 @@ def sparse(data: Data) -> None:
     )
 
 
-def exploring(data: Data) -> None:
-    """The time of ``explore`` with its report, on a large table."""
-    with tempfile.TemporaryDirectory() as folder:
-        x, report = make_blobs(100_000, 20, centers=12, random_state=0)[0], f"{folder}/report.html"
-        explore(x[:9000]).save_report(report)
-        plain = timed(partial(AdaptiveMeanShift(n_jobs=1).fit, x))[0]
-        whole = timed(lambda: explore(x, n_jobs=1).save_report(report))[0]
-        row = (
-            duration(plain),
-            duration(whole),
-            ratio(whole / plain),
-            f"{os.path.getsize(report) / 1e6:.1f}",
-        )
-        show(["Plain fit", "explore, with the report", "Ratio", "Report, MB"], [row])
-
-
 def noise(data: Data) -> None:
     """The shapes that have background, with that counted as a class."""
 
@@ -386,7 +369,6 @@ if __name__ == "__main__":
         levels,
         pictures,
         sparse,
-        exploring,
         noise,
         speed,
         embedded,

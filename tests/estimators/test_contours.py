@@ -88,3 +88,10 @@ def test_the_picture_has_them_and_a_colour_bar(rng):
     assert [text.get_text() for text in ax.get_legend().texts] == ["50%", "95%"]
     assert ax.figure.axes[1].get_ylabel() == "density"
     assert not plot.density(MeanShift(1).fit(rows), rows, ax=Figure().add_subplot()).get_legend()
+
+
+@pytest.mark.parametrize("model", [KernelDensity([2, 0.5]), MeanShift([2, 0.5])])
+def test_the_colour_bar_reaches_the_peak(model):
+    rows = [[40.0, 17.0]] * 3
+    ax = plot.density(model.fit(rows), rows, ax=Figure().add_subplot())
+    assert_allclose(ax.figure.axes[1].get_ylim()[1], 1 / (2 * np.pi), rtol=0.01)

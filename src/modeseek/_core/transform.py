@@ -85,7 +85,8 @@ class Transform:
         given = self.metric.embed(rows, name)
         if self.frame is not None:
             given = flatten(given, self.frame)
-        assert given.shape[1] == len(self.scale)  # The loop checks no bounds.
+        given = np.ascontiguousarray(given)  # The loop checks neither that nor its bounds.
+        assert given.shape[1] == len(self.scale)
         points = np.empty_like(given) if out is None else out
 
         def fill(some: slice) -> bool:

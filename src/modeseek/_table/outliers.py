@@ -14,7 +14,7 @@ from .prepare import Preparation
 
 _SAMPLE, _NEIGHBOURS = 10_000, 3
 _VOTERS, _VOTES = 200, 30  # from each cluster, and for each row
-_FENCE = 0.9  # ranges of a cluster's middle nine tenths, beyond them: 4.6 deviations of a normal
+_FENCE = 0.7  # ranges of a cluster's middle nine tenths, beyond them: 4 deviations of a normal
 _FEWEST_FOR_FENCE = 20  # rows. A smaller cluster is held against all rows.
 _ROWS_AT_A_TIME = 1 << 14
 

@@ -75,7 +75,8 @@ def density(
     queries = grid.reshape(-1, 2).copy()
     if west is not None:
         queries[:, 0] = (queries[:, 0] + 180) % 360 - 180
-    heights = np.exp(fitted.log_density(queries[:, [x, y]])).reshape(grid.shape[:2])
+    logs = fitted.log_density(queries[:, [x, y]]) - (fitted.log_normaliser() if climbs else 0)
+    heights = np.exp(logs).reshape(grid.shape[:2])
 
     # The square root shows small clusters beside large ones.
     ax, steps = given_or_current(ax), np.linspace(0, 1, 15) ** 2 * (heights.max() or 1)
