@@ -42,8 +42,8 @@ def cluster(flags: Flags, console: Console) -> None:
     elif flags.pop("adaptive", False):
         method = Adaptive(AdaptiveParams.checked(**flags))
     else:
-        prepare = flags.pop("prepare", True)
-        method = Explore(AdaptiveParams.checked(**flags), prepare)
+        own = flags.pop("prepare", True), flags.pop("embedding_model", None)
+        method = Explore(AdaptiveParams.checked(**flags), *own)
     if scheduler or folders.is_several_files(table[0]):
         verbose = console.shows_progress
         console.report(folders.run(*table, method, targets, scheduler=scheduler, verbose=verbose))

@@ -10,6 +10,7 @@ from .. import __version__
 _ONE_BANDWIDTH = {"bandwidth", "kernel", "algorithm", "accuracy", "blurring", "step_size", "tol"}
 _ONE_BANDWIDTH |= {"max_iter", "min_density"}
 _ADAPTIVE = {"adaptive", "n_clusters", "n_neighbors", "noise", "prepare", "rescale"}
+_ADAPTIVE |= {"embedding_model"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -111,6 +112,8 @@ def _prepared_flags(add: Any) -> None:
     add("--n-clusters", type=int, metavar="N", help="default: chosen")
     about = "transform and scale the columns; default: yes"
     add("--prepare", action=argparse.BooleanOptionalAction, help=about)
+    about = "for texts: a name on the Hugging Face hub, or a folder; default: all-MiniLM-L6-v2"
+    add("--embedding-model", metavar="NAME", help=about)
 
 
 def _cluster_flags(parser: argparse.ArgumentParser) -> None:
@@ -153,8 +156,8 @@ def _settle_method(options: dict[str, Any], parser: argparse.ArgumentParser) -> 
         options.setdefault("bandwidth", "auto")
     elif "random_state" in options:
         parser.error("--random-state needs --bandwidth; no other method depends on chance")
-    elif "adaptive" in options and "prepare" in options:
-        parser.error("--prepare does not go with --adaptive")
+    elif "adaptive" in options and (of_explore := {"prepare", "embedding_model"} & set(options)):
+        parser.error(f"{flag(of_explore)} does not go with --adaptive")
     elif "rescale" in options and "adaptive" not in options:
         parser.error("--rescale needs --adaptive")
 
@@ -175,6 +178,7 @@ def _predict_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="from --save-model, or modeseek.save")
     _table_flags(parser, has_model=True)
     parser.add_argument("--n-clusters", type=int, metavar="N", help="a level of an adaptive model")
+    parser.add_argument("--embedding-model", metavar="NAME", help="if the model's own has moved")
     _threads_flag(parser.add_argument)
     _writing_flags(parser)
 

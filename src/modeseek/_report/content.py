@@ -59,6 +59,16 @@ class Rows(NamedTuple):
     n_left_out: int = 0  # columns for which there was no room
 
 
+class Trend(NamedTuple):
+    title: str
+    periods: list[str]
+    shares: Array  # NaN for a period without rows
+
+    @property
+    def peak(self) -> float:
+        return float(np.nan_to_num(self.shares).max())
+
+
 class Card(NamedTuple):
     cluster: int
     share: float
@@ -66,6 +76,7 @@ class Card(NamedTuple):
     typical: list[str] = []  # noqa: RUF012 (It is never changed.)
     columns: list[int] = []  # noqa: RUF012 (Those of ``Rows``, with the defining ones first.)
     trust: float | None = None
+    trend: Trend | None = None
 
     @property
     def verdict(self) -> str:

@@ -24,9 +24,9 @@ from ..engines._contract import EngineConfig
 # Version 2 only added keys, and a state without them gets their defaults. Versions 3 and 4
 # changed the state of an adaptive model, which ``_adaptive/stored.py`` migrates. Version 5 lets
 # its points be compact. Version 6 has the summary engine, and no radii around the modes.
-# Version 7 adds the CRS of a table's coordinates, 8 the codings of its categories, and 9 an
-# exploration's names and edits.
-VERSION = 9
+# Version 7 adds the CRS of a table's coordinates, 8 the codings of its categories, 9 an
+# exploration's names and edits, and 10 the model that embeds its texts.
+VERSION = 10
 _GENERATOR_NAMES = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
 _BIT_GENERATORS = {name: getattr(np.random, name) for name in _GENERATOR_NAMES}
 # What the readers of zip, JSON and npy raise, and what a state with parts missing leads to.

@@ -173,8 +173,8 @@ class Exploration:
         if new is None:
             result, frame = self._with_table("give to_frame one"), self._frame
         else:
-            method = Predict(replace(self._model, names=self.names))
-            result, frame = _run(new, _checked(reading), method), frames.kept(new)
+            method = _predictor(replace(self._model, names=self.names), None, reading)
+            result, frame = _run(new, reading, method), frames.kept(new)
         return frames.with_columns(frame, result.given.table, result.added_columns())
 
     @cached_property
@@ -200,14 +200,14 @@ class Exploration:
             Another level, such as one of ``model.levels_``.
         **reading
             Those of :func:`explore` from ``missing`` on; and ``columns``, which maps the names of
-            any renamed columns, as ``{"old": "new"}``.
+            any renamed columns, as ``{"old": "new"}``; and ``embedding_model``, if it has moved.
 
         Raises
         ------
         ValueError
             If a clustered column is absent or blank, or has plainly changed its unit.
         """
-        return _run(new, _checked(reading), Predict(self._model, n_clusters)).labels
+        return _run(new, reading, _predictor(self._model, n_clusters, reading)).labels
 
     def save_report(self, path: str | os.PathLike[str], *, tiles: str | None = None) -> None:
         """Write one HTML page: a picture of the rows, a card for each cluster, and a chart of all.
@@ -239,10 +239,11 @@ class Exploration:
         self._account = Account(state["labels"], names, clusters, notes, on_input)
 
 
-def _checked(reading: dict[str, Any]) -> dict[str, Any]:
+def _predictor(model: Model, n_clusters: int | None, reading: dict[str, Any]) -> Predict:
+    embedding_model = reading.pop("embedding_model", None)
     if unknown := set(reading) - _READING:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return reading
+    return Predict(model, n_clusters, embedding_model)
 
 
 def explore(
@@ -252,6 +253,7 @@ def explore(
     ignore: Sequence[str] = (),
     outcome: str | Sequence[str] = (),
     show: Sequence[str] = (),
+    embedding_model: str | os.PathLike[str] | None = None,
     prepare: bool = True,
     n_clusters: int | None = None,
     n_jobs: int | None = None,
@@ -272,7 +274,9 @@ def explore(
 
     A column of vectors is clustered alone, by cosine, and latitude and longitude by haversine.
     Otherwise measurements, flags, categories and ordered answers are clustered together, less those
-    that are unrelated to the rest. Identifiers, text and dates are carried along.
+    that are unrelated to the rest. Identifiers, text and dates are carried along. A column of free
+    text is clustered by its meaning, with the extra ``text``, if ``columns`` names it or there is
+    nothing else to cluster.
 
     Parameters
     ----------
@@ -285,6 +289,9 @@ def explore(
         Columns that make no cluster, but whose rate or median is given for each, such as churn.
     show : sequence of str, optional
         Identifiers or free text that the report may hold, such as a name.
+    embedding_model : str or path, optional
+        For texts: a sentence model in ONNX form, by its name on the Hugging Face hub or its folder.
+        By default all-MiniLM-L6-v2, which knows English. Its weights are fetched once.
     prepare : bool, default=True
         Find codes for "missing", weigh the columns, and choose their scales.
     n_clusters : int, optional
@@ -316,7 +323,9 @@ def explore(
     """
     options = dict(locals())
     params = AdaptiveParams.checked(n_clusters=n_clusters, n_jobs=n_jobs)
-    result = _run(data, options, Explore(params, prepare), checks.flag("verbose", verbose))
+    result = _run(
+        data, options, Explore(params, prepare, embedding_model), checks.flag("verbose", verbose)
+    )
     return Exploration._of(result, frames.kept(data))
 
 

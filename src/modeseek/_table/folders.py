@@ -87,6 +87,8 @@ def run(
         drafts = Drafts.reserve(outputs, replace(targets, output=None), None)
         typed = _sample(files, dialect, with_keys=selection.columns is not None)
         roles, preparation = method.plan(typed, selection)
+        if roles.embeds:
+            raise ValueError("texts are clustered from a single table, not from several files")
         sample = preparation.apply(typed, roles, "fill")  # Each file names its own faulty rows.
         drafts.check(sample)
         missing, weights = dialect.missing or method.missing, selection.weights

@@ -16,6 +16,7 @@ from .._support.checks import taken
 from .._support.outputs import PICTURES, Outputs, keep_input
 from .._support.progress import progress_bar
 from .._support.wording import counted, listed
+from .._texts.embedding import embed
 from .formats import write as table_files
 from .formats.read import read
 from .formats.table import Dialect, from_columns
@@ -25,6 +26,7 @@ from .model import Model
 from .result import Result
 from .roles import Selection, findings_on_roles
 from .rows import Input, findings_on_values
+from .texts import read_texts, with_vectors
 from .write import Drafts, Targets
 
 
@@ -51,7 +53,7 @@ def run(
     with Outputs() as outputs:
         drafts = Drafts.reserve(outputs, targets, source)
         typed = type_columns(read(source, dialect))
-        given = prepare(typed, dialect, selection, method)
+        given = prepare(typed, dialect, selection, method, verbose)
         drafts.check(given)
         with progress_bar("Clustering", verbose) as progress:
             model = method.fit(given, progress)
@@ -60,9 +62,19 @@ def run(
         return drafts.write(Result(given, model, findings, on_input), worded)
 
 
-def prepare(typed: TypedTable, dialect: Dialect, selection: Selection, method: Method) -> Input:
+def prepare(
+    typed: TypedTable, dialect: Dialect, selection: Selection, method: Method, verbose: bool = False
+) -> Input:
     roles, preparation = method.plan(typed, selection)
+    findings = []
+    if preparation.embedding:
+        found = embed(
+            read_texts(typed, roles.texts), preparation.embedding, method.threads, verbose
+        )
+        typed, findings = with_vectors(typed, roles.clustered[0], found.vectors), found.findings
+        preparation = replace(preparation, embedding=found.embedding)
     given = preparation.apply(typed, roles, dialect.missing or method.missing)
+    given = replace(given, findings=tuple(findings))
     if not isinstance(method, Predict):
         if not given.kept.any():
             raise ValueError(f"no row has usable values in {listed(preparation.names)}")
@@ -77,6 +89,7 @@ def findings_on_input(given: Input, are_new: bool = False) -> list[Finding]:
         *(Finding(warning, Severity.INPUT) for warning in given.typed.table.warnings),
         *map(Finding, given.typed.table.notes),
         *findings_on_roles(given.typed, given.roles),
+        *given.findings,
         *findings_on_values(given),
         *given.omissions.findings(are_new),
         *given.preparation.findings(),

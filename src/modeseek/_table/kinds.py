@@ -36,6 +36,7 @@ class TypedColumn(NamedTuple):
     kind: Kind
     numbers: Numbers | None = None
     category: Category | None = None  # of text, truth values or codes, if there are few
+    vectors: Array | None = None  # of texts, once they are embedded
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The ways to a table's clusters: three kinds of fit, and a model that is fitted already."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +22,7 @@ from .._fixed.settings import Settings
 from .._metrics import metric_named
 from .._support import checks
 from .._support.wording import counted, listed
+from .._texts.embedding import Embedding
 from .._types import Progress
 from . import drift, edits, outliers
 from .describe import telling_columns
@@ -31,7 +33,7 @@ from .model import EXPLORATION, Model
 from .planning import plan
 from .prepare import Preparation
 from .prepared_fit import ONLY_SLICES, fit_prepared
-from .roles import Roles, Selection, assign_roles
+from .roles import Roles, Selection, assign_roles, of_texts
 from .rows import Input
 
 _AXES = {"x": 0, "longitude": 0, "y": 1, "latitude": 1, "z": 2}  # as geodata's columns are named
@@ -43,6 +45,10 @@ class Method(ABC):
     def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
         roles = assign_roles(typed, selection)
         return roles, Preparation.plain(typed, roles, roles.clustered)
+
+    @property
+    def threads(self) -> int:
+        return self.settings.threads  # type: ignore[attr-defined]
 
     @abstractmethod
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
@@ -126,12 +132,14 @@ class Explore(Adaptive):
     """The default: ``AdaptiveMeanShift`` on prepared columns."""
 
     prepare: bool = True
+    embedding_model: str | os.PathLike[str] | None = None
     missing = "fill"
 
     def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
         roles = assign_roles(typed, selection, with_categories=True)
         prepare, are_named = checks.flag("prepare", self.prepare), selection.columns is not None
-        return plan(typed, roles, self.settings, prepare, are_named)
+        roles, preparation = plan(typed, roles, self.settings, prepare, are_named)
+        return roles, _with_embedding(preparation, roles, self.embedding_model)
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
         model = super().fit(given, progress, parts)
@@ -140,7 +148,7 @@ class Explore(Adaptive):
             note = Finding(f"The clusters differ most in {listed(names)}.")
             found = replace(found, findings=(*found.findings, note))
         is_weak = bool({WEAK_STRUCTURE, NO_STRUCTURE, ONLY_SLICES} & set(found.findings))
-        model = replace(model, is_weak=is_weak, has_keywords=given.roles.text is not None)
+        model = replace(model, is_weak=is_weak, has_keywords=bool(given.roles.texts))
         return replace(model, estimator=EXPLORATION, found=found)
 
     def _fit_for(self, given: Input) -> tuple[AdaptiveParams, Callable[..., Clustering]]:
@@ -153,6 +161,11 @@ class Explore(Adaptive):
 class Predict(Method):
     model: Model
     n_clusters: int | None = None
+    embedding_model: str | os.PathLike[str] | None = None  # where the model's own is now
+
+    @property
+    def threads(self) -> int:
+        return self.model.found.predictor.threads
 
     @property
     def missing(self) -> str:  # type: ignore[override]
@@ -164,7 +177,7 @@ class Predict(Method):
             names = [typed.columns[j].name for j in roles.clustered]
             _check_count(len(preparation.all_names), names)
         drift.check_columns(typed, roles, preparation)
-        return roles, preparation
+        return roles, _with_embedding(preparation, roles, self.embedding_model)
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
         model, found, rows = self.model, replace(self.model.found, findings=()), given.rows
@@ -196,6 +209,18 @@ class Predict(Method):
         return [Finding(f"{rows} in {n_used:,} of the model's {clusters}.")]
 
 
+def _with_embedding(
+    preparation: Preparation, roles: Roles, name: str | os.PathLike[str] | None
+) -> Preparation:
+    if not roles.embeds:
+        if name is not None:
+            raise ValueError("`embedding_model` is for texts; name their column in `columns`")
+        return preparation
+    known = preparation.embedding or Embedding()
+    wanted = known if name is None else Embedding(os.fspath(name), None, known.probe)
+    return replace(preparation, embedding=wanted)
+
+
 def fit_of(preparation: Preparation) -> Callable[..., Clustering]:
     """What finds the clusters of rows that were prepared so."""
     if preparation.flag_blurs is None:
@@ -221,6 +246,10 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
 
     if new_names := _new_names(selection.columns, names, table):
         names, selection = new_names, replace(selection, columns=None)
+    if preparation.embedding:
+        named = [selection.columns] if isinstance(selection.columns, str) else selection.columns
+        texts = list(map(position, named or names))
+        return of_texts(assign_roles(typed, replace(selection, metric=metric), texts), texts)
     if selection.columns is not None:
         chosen = None
     elif points and (metric.is_geographic or not names):

@@ -73,18 +73,23 @@ def _reaches(model: AdaptiveModel) -> Array:
     neighbours, distances = _dense(model).first_neighbours(_SAMPLE, _NEIGHBOURS, model.threads)
     own = clusters[: len(neighbours)]
     spacings = np.where(clusters[neighbours] == own[:, None], distances, 0).max(axis=1)
-    # A small cluster shows too little of its spacing, so none is held to less than the usual one.
-    limits = np.full(clusters.max() + 1, _fence(spacings, 0.75))
-    for cluster in np.unique(own):
-        limits[cluster] = max(limits[cluster], _fence(spacings[own == cluster], 0.98))
     # As with a prediction interval, a handful of rows rules out less.
-    return limits[clusters] * (1 + _FEWEST_FOR_FENCE / len(clusters))
+    doubt, metric = _FEWEST_FOR_FENCE / len(clusters), model.transform.metric
 
+    def limit(spacings: Array, share: float) -> float:
+        median, upper = np.quantile(spacings, [0.5, share])
+        if are_directions:  # Their distances are bounded, so a fence would lie beyond them all.
+            return upper + doubt * (upper - median)
+        # Like Tukey's fence, it narrows as distances grow alike in many dimensions.
+        return (upper + 2 * (upper - median)) * (1 + doubt)
 
-def _fence(spacings: Array, share: float) -> float:
-    """Like Tukey's, it narrows as distances grow alike in many dimensions."""
-    median, upper = np.quantile(spacings, [0.5, share])
-    return float(upper + 2 * (upper - median))
+    # A small cluster shows too little of its spacing, so none is held to less than the usual one.
+    are_directions = metric.is_spherical and not metric.is_geographic
+    of_all, of_each = (0.95, 0.75) if are_directions else (0.75, 0.98)
+    limits = np.full(clusters.max() + 1, limit(spacings, of_all))
+    for cluster in np.unique(own):
+        limits[cluster] = max(limits[cluster], limit(spacings[own == cluster], of_each))
+    return limits[clusters] * (1 + 1e-6)
 
 
 def unusual_columns(

@@ -17,8 +17,9 @@ from .kinds import Category, TypedTable, folded
 from .missing_codes import missing_codes
 from .prepare import Preparation, by_name, coded
 from .relevance import column_weights
-from .roles import CATEGORIES, Roles
+from .roles import CATEGORIES, Roles, of_texts
 from .rows import ends_in_totals, read_values
+from .texts import prose_columns
 
 _SAMPLE, _JUDGED, _DONORS = 5_000, 3_000, 500  # rows
 _ENOUGH = 200  # rows, to see a relation between columns
@@ -30,7 +31,12 @@ _QUIET = 1 / 3  # At this scale, a category no longer divides a cluster of measu
 def plan(
     typed: TypedTable, roles: Roles, params: AdaptiveParams, prepare: bool, are_named: bool
 ) -> tuple[Roles, Preparation]:
-    """The roles lose the columns that make no cluster, unless the user has named them."""
+    """The roles lose the columns that make no cluster, unless the user has named them.
+
+    Where only unrelated categories and ratings stand beside a column of prose, that is clustered.
+    """
+    if roles.embeds:
+        return roles, Preparation(roles.metric.name, [typed.columns[j].name for j in roles.texts])
     if roles.metric.is_spherical or typed.columns[roles.clustered[0]].kind == Kind.VECTOR:
         return roles, Preparation.plain(typed, roles, roles.clustered)
     measured = [j for j in roles.clustered if typed.columns[j].kind not in CATEGORIES]
@@ -51,6 +57,13 @@ def plan(
         for i, j in enumerate(measured):
             cofactors[i] = stains.get(j, 0.0) if stains else _cofactor(sample[:, i])
         weights = column_weights(list(_arcsinh(sample, cofactors).T), is_category)
+    is_discrete = [len(np.unique(own)) <= FEW_VALUES + 1 for own in sample.T[:n_measured]]
+    if (
+        not (weights.any() or are_named)
+        and all(is_discrete)
+        and (prose := prose_columns(typed, roles.carried))
+    ):
+        return plan(typed, of_texts(roles, prose[:1]), params, prepare, are_named)
     are_independent = not weights.any() and len(sample) >= _ENOUGH
     weights = weights if weights.any() else _left_to_the_judge(sample, is_category)
     weights[(weights == 0) & are_named] = 1

@@ -9,6 +9,7 @@ from .._core.findings import Finding, Severity
 from .._spatial.cell_index import fingerprints
 from .._support import checks
 from .._support.wording import listed
+from .._texts.embedding import Embedding
 from .._types import Array, State
 from .discrete import Columns
 from .formats.table import Kind
@@ -30,11 +31,12 @@ class Preparation:
     """The measurements come first, and each category then gives one prepared column or several."""
 
     metric: str
-    names: list[str]  # of the vector, of the coordinates or of the measurements
+    names: list[str]  # of the vector, the texts, the coordinates or the measurements
     categories: list[tuple[str, list[str]]] = field(default_factory=list)  # with their values
     crs: str | None = None  # if coordinates are among the columns
     codings: list[Array] = field(default_factory=list)  # for each category, [value, column]
     are_independent: bool = False  # No column is related to another, or has plain groups.
+    embedding: Embedding | None = None  # if the columns hold texts
     # For each measurement:
     codes: list[list[float]] = field(default_factory=list)  # the values that mean "missing"
     cofactors: Array | None = None  # It becomes arcsinh(value / cofactor); 0 for none.
@@ -191,6 +193,7 @@ class Preparation:
     @classmethod
     def from_state(cls, state: State) -> Self:
         found = cls(**{own.name: state[own.name] for own in fields(cls) if own.name in state})
+        found = replace(found, embedding=found.embedding and Embedding(*found.embedding))
         if found.divisors is None or found.fills is not None:
             return found
         # Before format 8, each value of a category was a plain flag.

@@ -17,6 +17,7 @@ from .model import EXPLORATION
 from .outlines import outline_rings
 from .result import Result
 from .row_texts import RowTexts, typical_rows
+from .timeline import Timeline
 
 MOST_ON_A_MAP, _MOST_ROWS = 50_000, 20_000  # More would make the page slow to draw.
 MOST_CARDS = 500
@@ -35,10 +36,8 @@ def report(
     results = _at_each_level(result)
     has_trust = model.estimator == EXPLORATION and found.row_leaves is not None
     refits = trust.refits(model, given) if has_trust and len(results[-1].names) > 1 else []
-    levels, current = (
-        [_level(own, picture, texts, refits) for own in results],
-        results.index(result),
-    )
+    timeline, current = Timeline.of(given), results.index(result)
+    levels = [_level(own, picture, texts, timeline, refits) for own in results]
     if outlines:
         carded = np.array([card.cluster for card in levels[current].cards], int)
         rings = outline_rings(picture, levels[current].centers, found.labels[shown], carded)
@@ -76,13 +75,19 @@ def _at_each_level(result: Result) -> list[Result]:
     return [own for _, own in sorted((by_count | {len(found.sizes): result}).items())]
 
 
-def _level(result: Result, picture: Picture, texts: RowTexts, refits: list[trust.Refit]) -> Level:
+def _level(
+    result: Result,
+    picture: Picture,
+    texts: RowTexts,
+    timeline: Timeline | None,
+    refits: list[trust.Refit],
+) -> Level:
     given, found, extents = result.given, result.model.found, result.extents
     clusters, n_clusters = extents.largest(MOST_CARDS), len(found.sizes)
     scores = np.full(n_clusters, np.nan)
     if refits and n_clusters > 1:
         scores = trust.trust(result.model, refits)
-    cards = []
+    cards, trends = [], timeline.trends(result.labels, given.all_weights) if timeline else None
     for cluster, traits in result.descriptions(clusters).items():
         if given.roles.metric.is_geographic:
             traits[0] += f", {extents.reach(cluster)}"
@@ -90,7 +95,9 @@ def _level(result: Result, picture: Picture, texts: RowTexts, refits: list[trust
         typical = texts.lines(typical_rows(result, cluster), order)
         share = extents.weights[cluster] / extents.total_weight
         score = None if np.isnan(scores[cluster]) else scores[cluster]
-        cards.append(Card(cluster, share, traits, typical, order, score))
+        cards.append(
+            Card(cluster, share, traits, typical, order, score, trends[cluster] if trends else None)
+        )
     has_leaves, centers = found.row_leaves is not None, None
     leaf_labels = found.predictor.level().leaf_labels if has_leaves else np.arange(n_clusters)
     if picture.kind == "map" and given.places and n_clusters:

@@ -11,13 +11,11 @@ from .._metrics import COSINE, EUCLIDEAN, HAVERSINE, Metric
 from .._support.geo import WGS84, named_degrees
 from .._support.wording import listed
 from .._types import Array
-from .formats import columns, numbers
-from .formats.cell_types import as_text, plain
+from .formats import columns
 from .formats.table import Kind, Places
-from .kinds import TypedColumn, TypedTable, share_matching
+from .kinds import TypedColumn, TypedTable
+from .texts import holds_words, prose_columns
 
-# Three words, or a script that has no spaces.
-_PROSE = r"(?s).*(\S\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}).*"
 _HEMISPHERE = re.compile(r"hemi|^n\W?s$|^e\W?w$|^(lat|lon|lng)", re.IGNORECASE)
 _FEWEST_ANSWERS = 5  # With so many, a table is a survey, and its places only say where people sat.
 CATEGORIES = Kind.CATEGORY, Kind.ORDERED
@@ -49,7 +47,11 @@ class Roles:
     shown: list[int] = field(default_factory=list)  # identifiers and texts that a report may hold
     outcomes: list[int] = field(default_factory=list)
     unrelated: list[int] = field(default_factory=list)  # They would only mislead the clustering.
-    text: int | None = None  # Its words name the clusters.
+    texts: list[int] = field(default_factory=list)  # Their words name the clusters.
+
+    @property
+    def embeds(self) -> bool:
+        return self.clustered[0] in self.texts
 
 
 def assign_roles(
@@ -59,7 +61,7 @@ def assign_roles(
     with_categories: bool = False,
 ) -> Roles:
     """``of_model`` gives the clustered columns, where a fitted model has settled them.
-    ``with_categories`` says that the method takes more than numbers."""
+    ``with_categories`` says that the method takes more than numbers: categories, or texts."""
 
     def found(names: Sequence[str]) -> list[int]:
         return [
@@ -79,15 +81,25 @@ def assign_roles(
     if set(ignored) & set(outcomes):
         raise ValueError("a column in `ignore` is in no report, so `outcome` cannot name it")
     free = sorted(set(range(len(typed.columns))) - {*ignored, *weights, *outcomes})
+    texts = []
     if of_model is not None:
         clustered, metric = of_model, selection.metric or EUCLIDEAN
+    elif selection.columns is None and with_categories and (texts := _only_text(typed, free)):
+        clustered, metric = texts, COSINE
     elif selection.columns is None:
         clustered, metric = _by_default(typed, free, selection.metric, with_categories)
     else:
         named = found(selection.columns)
         if not named or len(set(named)) < len(named) or {*ignored, *outcomes} & set(named):
             raise ValueError("`columns` must name one or more, each once, that are not set aside")
-        clustered, metric = _as_named(typed, named, selection.metric)
+        texts = [j for j in named if with_categories and holds_words(typed, j)]
+        if any(typed.columns[j].kind == Kind.TEXT for j in texts) and texts != named:
+            raise ValueError(
+                f"{_names(typed, texts[:1])} holds text, and is clustered only with other texts; "
+                "name one kind of column in `columns`"
+            )
+        texts = texts if texts == named else []
+        clustered, metric = (texts, COSINE) if texts else _as_named(typed, named, selection.metric)
     places = typed.table.places
     if metric.is_geographic and len(clustered) != 2:
         raise ValueError(
@@ -98,10 +110,19 @@ def assign_roles(
         signs = _hemispheres(typed, clustered)[..., ::-1]
         places = Places(clustered[::-1], WGS84, geographic=True, signs=signs)
     carried = sorted(set(free) - set(clustered))
-    text = _embedded_text(typed, carried) if typed.columns[clustered[0]].kind == Kind.VECTOR else []
-    shown = [*dict.fromkeys(shown + text)]
     roles = Roles(metric, clustered, weights, ignored, carried, places, shown, outcomes)
-    return replace(roles, text=text[0]) if text else roles
+    if texts:
+        return of_texts(roles, texts)
+    if typed.columns[clustered[0]].kind == Kind.VECTOR:
+        texts = prose_columns(typed, carried)[:1]  # The vectors were probably made from it.
+    return replace(roles, shown=[*dict.fromkeys(shown + texts)], texts=texts)
+
+
+def _only_text(typed: TypedTable, free: list[int]) -> list[int]:
+    """The longest column of prose, if there is nothing else to cluster."""
+    prose = prose_columns(typed, free)
+    others = {typed.columns[j].kind for j in free if j not in prose}
+    return [] if others & {*DESCRIBING, Kind.VECTOR} or typed.table.places else prose[:1]
 
 
 def _by_default(
@@ -207,14 +228,13 @@ def _hemispheres(typed: TypedTable, degrees: list[int]) -> Array:
     return np.column_stack(np.broadcast_arrays(*signs))
 
 
-def _embedded_text(typed: TypedTable, among: list[int]) -> list[int]:
-    """The column that the vectors were probably made from: the longest that reads as prose."""
-    lengths = {}
-    for j in (j for j in among if typed.columns[j].kind == Kind.TEXT):
-        cells = as_text(numbers.sample(plain(typed.table.columns[j]))).drop_null()
-        if share_matching(cells, _PROSE) > 0.5:
-            lengths[j] = sum(map(len, cells.to_pylist())) / len(cells)
-    return sorted(lengths, key=lengths.__getitem__)[-1:]
+def of_texts(roles: Roles, texts: list[int]) -> Roles:
+    """With these columns clustered by their meaning, and no other. The first gets the vectors."""
+    carried = sorted({*roles.carried, *roles.clustered} - set(texts))
+    shown = [*dict.fromkeys(texts + roles.shown)]
+    return replace(
+        roles, metric=COSINE, clustered=texts[:1], carried=carried, shown=shown, texts=texts
+    )
 
 
 def _names(typed: TypedTable, chosen: list[int], most: int = 30) -> str:
@@ -225,11 +245,13 @@ def findings_on_roles(typed: TypedTable, roles: Roles) -> list[Finding]:
     what = "the measurements"
     if roles.metric.is_geographic:
         what = "latitude and longitude, by haversine, in"
+    elif roles.embeds:
+        what = "the meaning of the texts in"
     elif typed.columns[roles.clustered[0]].kind == Kind.VECTOR:
         what = f"the vectors, by {roles.metric.name}, in"
     categories = [j for j in roles.clustered if typed.columns[j].kind in CATEGORIES]
     numeric = roles.clustered[: len(roles.clustered) - len(categories)]
-    parts = (what, numeric), ("the categories", categories)
+    parts = (what, roles.texts if roles.embeds else numeric), ("the categories", categories)
     message = " ".join(f"Clustered on {own} {_names(typed, js)}." for own, js in parts if js)
     advice = "`columns` names others, and `ignore` leaves some out."
     found = [Finding(message, Severity.NOTE, "ignore", advice)]
@@ -247,4 +269,8 @@ def findings_on_roles(typed: TypedTable, roles: Roles) -> list[Finding]:
         names = _names(typed, [j for j in roles.carried if typed.columns[j].kind == kind], 12)
         use = "Used only to describe the clusters" if kind in DESCRIBING else "Carried along"
         found.append(Finding(f"{use}, being {kind.value}: {names}."))
+    for j in prose_columns(typed, roles.carried)[:1] if not roles.texts else []:
+        name = typed.columns[j].name
+        advice = f"For its topics, pass `columns={[name]!r}`."
+        found.append(Finding(f"{name} reads as prose.", Severity.NOTE, "embedding_model", advice))
     return found

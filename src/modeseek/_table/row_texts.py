@@ -26,7 +26,7 @@ class RowTexts:
         carried = (j for kind in _TELLING for j in roles.carried if typed.columns[j].kind == kind)
         others = *sorted(roles.clustered), *roles.weights, *roles.unrelated, *carried
         every = dict.fromkeys([*roles.shown, *roles.outcomes, *defining, *others])
-        allowed = [j for j in every if typed.columns[j].kind != Kind.VECTOR]
+        allowed = [j for j in every if typed.columns[j].kind != Kind.VECTOR or j in roles.texts]
         self._held = allowed[: max(_MOST_COLUMNS, len(roles.shown))]
         self._cells = [plain(typed.table.columns[j]) for j in self._held]
         self._rows = np.flatnonzero(given.kept)
@@ -58,9 +58,9 @@ class RowTexts:
 
     def lines(self, rows: Array, first: list[int]) -> list[str]:
         """A short one for each row. Where a text made the clusters, it is enough."""
-        text = self._given.roles.text
-        if text is not None and len(self._given.roles.shown) == 1:
-            return self.columns(rows, [self._held.index(text)])[0][1]
+        roles = self._given.roles
+        if len(roles.texts) == len(roles.shown) == 1:
+            return self.columns(rows, [0])[0][1]
         places = [*dict.fromkeys([*first, *range(len(self._held))])]
         columns = self.columns(rows, places[: max(_CELLS_IN_A_LINE, len(first))])
         return [

@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 
 from .._core.findings import Finding, Severity
 from .._support.wording import counted
+from .._texts.keywords import Terms
 from .._types import Array
 from .formats import columns, numbers
-from .formats.cell_types import as_text, plain
+from .formats.cell_types import as_text
 from .formats.table import Kind, Places, Table
 from .formats.vector_files import reprojected
 from .formats.vectors import read_vectors
-from .keywords import Terms
 from .kinds import TypedTable
 from .roles import DESCRIBING, Roles
+from .texts import read_texts
 
 if TYPE_CHECKING:
     from .prepare import Preparation
@@ -63,6 +64,7 @@ class Input:
     names: list[str]  # of their columns
     places: Places | None  # among their columns
     omissions: Omissions
+    findings: tuple[Finding, ...] = ()  # on embedding its texts
 
     def for_all_rows(self, values: Array, otherwise: float) -> Array:
         column = np.full(len(self.kept), otherwise, np.result_type(values, otherwise))
@@ -83,14 +85,15 @@ class Input:
 
     @cached_property
     def terms(self) -> Terms | None:
-        if self.roles.text is None:
-            return None
-        cells = as_text(plain(self.typed.table.columns[self.roles.text]))
-        return Terms(pc.fill_null(cells, "").to_pylist())
+        return Terms(read_texts(self.typed, self.roles.texts)) if self.roles.texts else None
 
     def describing(self, with_degrees: bool = False) -> list[int]:
         """The columns that the clusters are described by."""
-        carried = (j for j in self.roles.carried if self.typed.columns[j].kind in DESCRIBING)
+        carried = (
+            j
+            for j in self.roles.carried
+            if self.typed.columns[j].kind in DESCRIBING and j not in self.roles.texts
+        )
         has_own = with_degrees or not self.roles.metric.is_geographic
         return sorted([*carried, *self.roles.unrelated, *self.roles.clustered * has_own])
 
@@ -98,7 +101,8 @@ class Input:
 def read_values(typed: TypedTable, chosen: list[int]) -> Array:
     """[row, column], with NaN for a gap."""
     if chosen and typed.columns[chosen[0]].kind == Kind.VECTOR:
-        return read_vectors(typed.table, chosen[0])
+        embedded = typed.columns[chosen[0]].vectors
+        return read_vectors(typed.table, chosen[0]) if embedded is None else embedded
     values = np.empty((len(chosen), len(typed.table)))
     for i, j in enumerate(chosen):
         if (column := typed.numbers(j)) is None:
@@ -144,9 +148,11 @@ def ends_in_totals(typed: TypedTable, values: Array) -> bool:
 def refuse_gap(typed: TypedTable, chosen: list[int], row: int, known: Array) -> None:
     """``known`` says which of the row's values are there, and last whether its weight is."""
     if typed.columns[chosen[0]].kind == Kind.VECTOR and not known[:-1].all():
+        column = typed.columns[chosen[0]]
+        fault = "the vector is missing or has a gap" if column.vectors is None else "it has no text"
         raise ValueError(
-            f"row {row + 1}, column {typed.columns[chosen[0]].name!r}: the vector is missing or "
-            "has a gap; pass `missing='skip'` to give such rows cluster -1"
+            f"row {row + 1}, column {column.name!r}: {fault}; "
+            "pass `missing='skip'` to give such rows cluster -1"
         )
     raise ValueError(
         columns.fault(typed.table, row, chosen[min(int(known.argmin()), len(chosen) - 1)])

@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from .header import HEAD, Row, find_layout, is_blank, wrong_width
 from .table import Column, Dialect, Table
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
+_NO_SEPARATOR = "\x1f"
 _SNIFFED = 8_000  # characters
 _BLOCK = 1 << 22  # bytes that Arrow parses at a time; a row must fit in one
 
@@ -75,6 +77,8 @@ def read_delimited(data: bytes, dialect: Dialect) -> Table:
         data = b"".join(data.rstrip().splitlines(keepends=True)[: -dialect.skip_footer])
     if dialect.skip_rows is None:
         _refuse_other_formats(data)
+    if not dialect.separator and _is_a_list_of_texts(data, skipped):
+        return _read_texts(data, dialect)
     separator = dialect.separator or _sniff(data, skipped)
     if separator == " " and not dialect.separator:
         data = _without_alignment(data)
@@ -123,6 +127,36 @@ def _refuse_other_formats(data: bytes) -> None:
     if start.startswith((b"@", b"%")) and (mark := re.search(rb"(?im)^@data\b", data)):
         line = len(data[: mark.end()].splitlines())
         raise ValueError(f"line {line} ends an ARFF header; pass `skip_rows={line}`")
+
+
+def _is_a_list_of_texts(data: bytes, skipped: int) -> bool:
+    """Whether the lines are words, which no separator divides into even rows."""
+    head = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
+    lines = [line.strip()[:_SNIFFED].replace("\0", "") for line in head if line.strip()]
+    if len(lines) < 3 or re.search(r"[,;\t|]", lines[0]) or _NO_SEPARATOR.encode() in data:
+        return False
+    for separator in _SEPARATORS:
+        widths = Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+        width, count = widths.most_common(1)[0]
+        # Sentences of one length have spaces, but their header has not.
+        has_header = separator != " " or len(lines[0].split()) == width
+        if width > 1 and count > 0.8 * (len(lines) - 1) and has_header:
+            return False
+    n_wordy = sum(2 * len(re.findall(r"[^\W\d]", line)) > len(line) for line in lines)
+    return 2 * n_wordy > len(lines)
+
+
+def _read_texts(data: bytes, dialect: Dialect) -> Table:
+    """One column. A row with an empty text is kept, as it cannot be padding."""
+    skipped = dialect.skip_rows or 0
+    text = _with_quoting(_Text(data, _NO_SEPARATOR), skipped)
+    first = next(text.rows(skipped))
+    if dialect.header is False:
+        return Table(["column1"], _parse(text, first.line, 1), separator=",")
+    is_doubtful = dialect.header is None and " " in first.cells[0].strip()
+    notes = ["The first row is taken for the column's name; if it is a text, pass `header=False`."]
+    columns = _parse(text, first.line + (dialect.header_rows or 1), 1)
+    return Table(first.cells, columns, notes * is_doubtful, [first.cells], separator=",")
 
 
 def _sniff(data: bytes, skipped: int) -> str:

@@ -1,6 +1,7 @@
 """The words and phrases that set each cluster's texts apart."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -12,12 +13,22 @@ _HAN, _KATAKANA, _HIRAGANA = "\u3400-\u9fff", "\u30a1-\u30fa\u30fc", "\u3040-\u3
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"  # Python counts no vowel sign as a letter.
 _LETTER = rf"(?:[^\W_{_HAN}{_KATAKANA}{_HIRAGANA}]|[{_MARKS}])"
 # Japanese words end where the script changes, and those in hiragana are mostly grammar.
-_TOKEN = re.compile(rf"[{_HAN}]+|[{_KATAKANA}]{{2,}}|{_LETTER}+(?:['’]{_LETTER}+)?")
+# A punctuation mark is a token too, so that no phrase runs over it.
+_TOKEN = re.compile(rf"[{_HAN}]+|[{_KATAKANA}]{{2,}}|{_LETTER}+(?:['’]{_LETTER}+)?|[.,;:!?]")
 _LONG_HAN = re.compile(rf"[{_HAN}]{{5,}}")
 # scikit-learn's list of stop words holds these, which name topics.
 _NO_STOP_WORDS = (
     "amount back bill bottom call describe detail empty fill find fire front full interest keep "
     "mill move name part serious show side system thick thin top"
+)
+_ENGLISH = "the and to of is it my i you for with not this"
+# The commonest words of German, French, Spanish, Portuguese, Italian and Dutch.
+_FOREIGN = (
+    "der die das den dem ein eine einen und ist nicht ich mein meine meinen mit für von zu auf wie "
+    "es sie wir mir mich im wird wurde kann bitte sich bei nach aus hat habe sind "
+    "le la les un une des du de et est pas je mon ma mes pour que qui ne avec dans sur "
+    "el los las una y en por para con mi se del al os um uma não com meu minha em "
+    "il di che non per è mio della het een van ik niet mijn voor op"
 )
 _PARTICLES = {"up", "down", "off", "out", "not", "no"}  # They count in a phrase, as in "top up".
 
@@ -30,6 +41,15 @@ def _tokens(text: str) -> list[str]:
     return found
 
 
+def is_english(texts: list[str]) -> bool:
+    """False if most letters are not Latin, or other languages' commonest words prevail."""
+    some = " ".join(text[:500] for text in texts[:: 1 + len(texts) // 1000]).lower()
+    letters, words = re.findall(r"[^\W\d_]", some), Counter(_TOKEN.findall(some))
+    english, foreign = (sum(words[word] for word in own.split()) for own in (_ENGLISH, _FOREIGN))
+    is_latin = 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+    return is_latin and foreign <= english + words.total() / 50
+
+
 class Terms:
     """Which words and pairs of words each text holds. Of many texts, they are a sample."""
 
@@ -37,7 +57,8 @@ class Terms:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
         self._rows = np.sort(np.random.default_rng(0).permutation(len(texts))[:_MOST_TEXTS])
-        stop_words = ENGLISH_STOP_WORDS - set(_NO_STOP_WORDS.split()) | {"did", "does", "just"}
+        stop_words = ENGLISH_STOP_WORDS - set(_NO_STOP_WORDS.split()) | set(_FOREIGN.split())
+        stop_words |= {"did", "does", "just"}
 
         def is_telling(word: str) -> bool:
             is_short = len(word) == 1 and word < "\u3400"
@@ -77,7 +98,8 @@ class Terms:
             share = within / sizes[cluster]
             elsewhere = (totals[terms] - within + 1) / (n_texts - sizes[cluster] + 1)
             scores = share * np.log(share / elsewhere) if sizes[cluster] < n_texts else share
-            scores = scores * (within > 1)  # One text's word says nothing of a topic.
+            if (scores[within > 1] > 0).any():  # One text's word says little of a topic.
+                scores = scores * (within > 1)
             best = np.lexsort((~self._is_pair[terms], -scores))[:_CANDIDATES]
             ranked = [(self._terms[terms[i]], within[i]) for i in best if scores[i] > 0]
             found.append(_distinct(ranked)[:count])
@@ -88,6 +110,8 @@ def _distinct(ranked: list[tuple[str, float]]) -> list[str]:
     """Without repeats of a word. A word gives way to a phrase that holds most of its uses."""
     found: list[str] = []
     seen: set[str] = set()
+    telling = {term for term, _ in ranked} | _PARTICLES
+    ranked = [(term, uses) for term, uses in ranked if telling.issuperset(term.split())]
     for term, uses in ranked:
         phrases = (p for p, n in ranked if " " in p and term in p.split() and 2 * n > uses)
         for candidate in (*phrases, term):

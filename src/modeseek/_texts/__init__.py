@@ -1,0 +1,1 @@
+"""From texts to vectors, and to the words that name a topic."""
