@@ -25,7 +25,7 @@ _ENGLISH = "the and to of is it my i you for with not this"
 # The commonest words of German, French, Spanish, Portuguese, Italian and Dutch.
 _FOREIGN = (
     "der die das den dem ein eine einen und ist nicht ich mein meine meinen mit für von zu auf wie "
-    "es sie wir mir mich im wird wurde kann bitte sich bei nach aus hat habe sind "
+    "es sie wir mir mich im wird wurde kann bitte sich bei nach aus hat habe sind noch auch soll "
     "le la les un une des du de et est pas je mon ma mes pour que qui ne avec dans sur "
     "el los las una y en por para con mi se del al os um uma não com meu minha em "
     "il di che non per è mio della het een van ik niet mijn voor op"
@@ -61,7 +61,7 @@ class Terms:
         stop_words |= {"did", "does", "just"}
 
         def is_telling(word: str) -> bool:
-            is_short = len(word) == 1 and word < "\u3400"
+            is_short = len(word) == 1  # In Japanese, a lone sign is mostly the stem of a verb.
             return not (word in stop_words or is_short or word.isdigit() or re.search("['’]", word))
 
         def terms(text: str) -> list[str]:
