@@ -91,7 +91,7 @@ def test_the_picture_has_them_and_a_colour_bar(rng):
 
 
 @pytest.mark.parametrize("model", [KernelDensity([2, 0.5]), MeanShift([2, 0.5])])
-def test_the_colour_bar_reaches_the_peak(model):
-    rows = [[40.0, 17.0]] * 3
+def test_the_colour_bar_reaches_a_narrow_peak(model):
+    rows = [[40.0, 17.0]] * 3 + [[9040.0, 17.0]]
     ax = plot.density(model.fit(rows), rows, ax=Figure().add_subplot())
-    assert_allclose(ax.figure.axes[1].get_ylim()[1], 1 / (2 * np.pi), rtol=0.01)
+    assert_allclose(ax.figure.axes[1].get_ylim()[1], 0.75 / (2 * np.pi), rtol=0.01)

@@ -1,6 +1,7 @@
 """Editing an exploration, its names, and its table."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,26 @@ def test_a_name_lasts_while_its_cluster_does(five):
     assert "Smallest" not in found.split("Smallest").names
     assert found.rename({"Small": "Smallest", 4: "Small"}).names[3:] == ["Smallest", "Small"]
     assert five[1].names[4] != "Smallest"
+
+
+def test_a_name_that_is_given_again_is_not_had_twice(five):
+    found = five[1].rename({0: "A"}).split(0).rename({0: "A"}).cut(5)
+    assert found.names.count("A") == 1
+
+
+def test_a_stored_one_gets_its_clusters_back_whole(five):
+    found = stored(five[1])
+    assert found.cut(2).cut(5).clusters.to_pydict() == found.clusters.to_pydict()
+    assert sum(name.startswith(f"part of {found.names[0]}") for name in found.split(0).names) == 2
+
+
+def test_a_cluster_between_others_and_one_around_another(rng):
+    found = explore({"a": rng.normal(np.repeat([0, 10, 20], [210, 200, 190]))})
+    assert re.fullmatch(
+        r"a 10\.\d \((above|below) cluster \d's [-\d.]+\)", found.clusters["description"][1].as_py()
+    )
+    ring = explore({"a": rng.normal(np.repeat([0, 10, 20], [200, 150, 200]))}).merge(0, 1)
+    assert re.match(r"a quartiles -?0\.\d to (19|20)\.\d ", ring.clusters["description"][0].as_py())
 
 
 def test_wrong_edits_name_their_cause(five):

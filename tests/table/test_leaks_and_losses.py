@@ -193,3 +193,18 @@ def test_a_full_disk_after_an_upgrade_of_numba_leaves_no_stale_code(tmp_path, mo
     assert files.load("signature") is None
     files.save("signature", "new code")
     assert files.load("signature") == "new code"
+
+
+@pytest.mark.parametrize("method", [[], ["--bandwidth", "50"]])
+def test_predict_keeps_out_what_the_fit_ignored(method, capsys):
+    people().dropna().to_csv("in.csv", index=False)
+    assert main(["cluster", "in.csv", *method, "--ignore", "tier", "--save-model", "model"]) == 0
+    people().dropna().rename(columns={"tier": "Tier"}).assign(pay=["ample", "meagre"] * 141).to_csv(
+        "new.csv"
+    )
+    capsys.readouterr()
+    flags = "-o", "out.csv", "--report", "r.html", "--ignore", "pay"
+    assert main(["predict", "model", "new.csv", *flags]) == 0
+    written = Path("r.html").read_text("utf-8") + capsys.readouterr().err
+    assert "bronze" not in written
+    assert "meagre" not in written

@@ -82,6 +82,14 @@ def test_typical_rows_are_central_and_varied(tmp_path, rng):
         assert np.linalg.norm(typical - np.roll(typical, 1, axis=0), axis=1).min() > 0.7
 
 
+def test_rows_without_weight_lie_among_their_neighbours_and_are_not_typical(tmp_path):
+    table = pd.DataFrame(blobs(300, 3, count=3)[0]).add_prefix("x").assign(w=np.arange(300) % 3)
+    page = page_of(explore(table, weights="w"), tmp_path)
+    places, has_weight = np.transpose(held(page)["places"]), np.mod(held(page)["numbers"], 3) != 1
+    assert {*map(tuple, places[~has_weight])} <= {*map(tuple, places[has_weight])}
+    assert "w: 0" not in "".join(cards(page))
+
+
 def test_the_defining_columns_come_first_and_nothing_is_ambiguous(tmp_path, rng):
     kinds, stem = np.arange(300) % 2, "How satisfied were you with the service of our staff in "
     table = pd.DataFrame(rng.normal(size=(300, 12))).add_prefix("x")

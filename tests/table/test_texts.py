@@ -81,6 +81,27 @@ def test_when_texts_are_clustered(model, rng):
         explore(table, ["hours", "text"])
 
 
+def test_one_rating_few_distinct_texts_and_a_list(model, rng):
+    table, truth = tickets()
+    rated = table.assign(stars=rng.integers(1, 6, 300))
+    assert ari(truth, explore(rated, embedding_model=model).labels) == 1
+    repeated = pd.concat([table[["text"]][:15]] * 20)
+    words = pd.DataFrame({"word": " ".join(SUBJECTS[:3]).split() * 10})
+    for found in (
+        explore(repeated, embedding_model=model),
+        explore(words, "word", embedding_model=model),
+    ):
+        assert "the meaning of the texts" in found.notes[1]
+    found = explore(table["text"].tolist(), embedding_model=model)
+    assert_array_equal(found.predict([*table["text"][:3], None]), [*found.labels[:3], -1])
+    both = explore(
+        table.assign(subject=np.take(["late", "help"], truth // 2)),
+        ["subject", "text"],
+        embedding_model=model,
+    )
+    assert ari(truth, both.labels) == 1
+
+
 def test_several_columns_are_one_text(model):
     table, truth = tickets()
     is_odd = np.arange(300) % 2 == 1
@@ -128,7 +149,7 @@ def test_equal_texts_and_a_second_run_are_not_embedded_again(model, encoded, mon
 
 
 def test_the_stored_fixture_takes_only_its_own_embedding_model(model):
-    found, (later, truth) = load(STORED / "10.modeseek"), tickets(seed=1)
+    found, (later, truth) = load(STORED / "10.exploration"), tickets(seed=1)
     labels = found.predict(later, embedding_model=model)
     assert ari(truth, labels) > 0.95
     assert set(found.names[labels[0]].replace(",", "").split()) <= set(SUBJECTS[0].split())

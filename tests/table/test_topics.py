@@ -80,13 +80,48 @@ def test_a_file_of_one_column_of_texts_keeps_them_whole(has_quotes, tmp_path):
     assert (table.names, table.columns[0].to_pylist()) == (["text"], [own or None for own in texts])
 
 
-def test_a_list_of_texts_without_a_header(tmp_path):
-    (path := tmp_path / "in.txt").write_text("\n".join(TEXTS))
-    assert "pass `header=False`" in read(path, Dialect()).notes[0]
-    assert read(path, Dialect(header=False)).columns[0].to_pylist() == TEXTS
+@pytest.mark.parametrize("first", ["Hello, my card is late", '"Pending" is all that it says'])
+def test_a_plain_list_of_texts_has_no_header_and_keeps_its_quotes(first, tmp_path):
+    texts = [first, '"Where is it', *TEXTS, 'the screen is 5"', "and so on"]
+    (path := tmp_path / "in.txt").write_text("\n".join(texts))
+    table = read(path, Dialect())
+    assert table.columns[0].to_pylist() == texts
+    assert "pass `header=True`" in table.notes[0]
 
 
-@pytest.mark.parametrize("form", [None, "%Y-%m-%d %H:%M", "%d.%m.%Y", "%m/%d/%y", "%d/%m/%Y"])
+@pytest.mark.parametrize(
+    ("content", "names", "n_rows"),
+    [
+        ("text\n" + "Hi, where is it\n" * 9, ["text"], 9),
+        ("text\nHi, where is my card?\n", ["text"], 1),
+        ("Customer feedback\nwhere is my new card\n", ["Customer feedback"], 1),
+        ('"Why, in short?"\nit was late\n"slow, and very dear"\nno\n', ["Why, in short?"], 3),
+        ("Our tickets of May\n\ntext\nit was late\nit was far too dear\n", ["text"], 2),
+        ("Iris notes\nkind len wid\n" + "virginica 4.7 3.6\n" * 9, ["kind", "len", "wid"], 9),
+        ("Shop list\nof May\nby us\nname,colour\n" + "hat,red\n" * 6, ["name", "colour"], 6),
+        ("name, colour\n" + "hat, red\n" * 6, ["name", " colour"], 6),
+        ("All tickets\nid,text\n" + '1,"dear you\nit is late\nyours"\n' * 9, ["id", "text"], 9),
+        ("date,text\n" + '"Wed, 01 Jan 2025 13:48:37 +0000",it is late\n' * 9, ["date", "text"], 9),
+    ],
+)
+def test_texts_and_tables_of_words_are_told_apart(content, names, n_rows, tmp_path):
+    (tmp_path / "in.csv").write_text(content)
+    table = read(tmp_path / "in.csv", Dialect())
+    assert (table.names, len(table)) == (names, n_rows)
+
+
+def test_recurring_email_addresses_are_in_no_page_or_description(tmp_path):
+    table = with_vectors([f"my card {i} is lost" for i in range(100)], [50, 50])
+    table["email"] = np.repeat(["ann@example.org", "bo@example.org"], 50)
+    table["sender"] = [f"Someone Quite Long {i} <p{i}@example.org>" for i in range(100)]
+    (found := explore(table)).save_report(tmp_path / "page.html")
+    assert "example.org" not in (tmp_path / "page.html").read_text("utf-8") + str(found.clusters)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [None, "%Y-%m-%d %H:%M", "%d.%m.%Y", "%m/%d/%y", "%d/%m/%Y", "%b %d, %Y", "%a, %d %B %Y %H:%M"],
+)
 def test_a_card_shows_its_share_over_time(form, tmp_path, rng):
     table = with_vectors([f"a text about number {i}" for i in range(300)], [200, 100])
     days = np.r_[rng.integers(365, size=200), rng.integers(250, 365, 100)]

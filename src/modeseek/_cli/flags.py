@@ -66,8 +66,7 @@ def _table_flags(parser: argparse.ArgumentParser, has_model: bool = False) -> No
     add = parser.add_argument_group("reading").add_argument
     chosen = "the model's; OLD=NEW maps one" if has_model else "vectors, coordinates, or the rest"
     add("--columns", type=_names, metavar="A,B", help=f"default: {chosen}")
-    if not has_model:
-        add("--ignore", type=_names, metavar="A,B", help="keep out of the clusters and the report")
+    add("--ignore", type=_names, metavar="A,B", help="keep out of the clusters and the report")
     add("--weights", metavar="COLUMN", help="a column of weights")
     add("--missing", choices=["error", "skip"], help="refuse a row with a gap, or give it -1")
     add("--encoding", help="default: utf-8, or utf-16 after its byte order mark")

@@ -174,7 +174,11 @@ class KernelDensity(Stored, DensityMixin, BaseEstimator):
         metric = self._fitted.settings.metric
         if self.n_features_in_ != 2 or (metric.is_spherical and not metric.is_geographic):
             raise ValueError("contours need two columns, with the metric euclidean or haversine")
-        shares = np.array([checks.positive("mass", own, below=1) for own in np.ravel(mass)])
+        shares = np.array(
+            [checks.positive("mass", own, below=1) for own in np.ravel(mass).tolist()]
+        )
+        if not len(shares):
+            return []
         # Exchanging the columns mirrors a ring, so it is reversed too.
         order = -1 if metric.is_geographic and metric.latitude == 0 else 1
         return [

@@ -34,7 +34,7 @@ def shortened(number: float, scale: float | None = None) -> str:
     if not 1e-5 < scale < 1e15 or not abs(number) < 1e15:
         return f"{number:.4g}"
     grouping = "," if abs(number) >= 10_000 else ""
-    return f"{number:{grouping}.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+    return f"{number:z{grouping}.{max(0, 2 - math.floor(math.log10(scale)))}f}"
 
 
 def no_formula(name: str) -> str:

@@ -17,7 +17,6 @@ from .._support import checks
 from .._support.wording import listed
 from .._types import Array
 from .model import Account, Model
-from .names import distinct, handed_down
 from .prepared_fit import ONLY_SLICES
 
 
@@ -72,9 +71,9 @@ def rename(model: Model, names: Mapping[int, str]) -> Model:
             )
     leaf_labels = model.found.predictor.level().leaf_labels
     added = [(np.flatnonzero(leaf_labels == cluster), name) for cluster, name in names.items()]
-    edits = model.edits._replace(names=(*model.edits.names, *added))
-    stored = model.names and distinct([[name] for name in model.names], given)
-    return replace(model, edits=edits, names=stored)
+    # A cluster that this level lacks gives up the name, or both could later have it.
+    earlier = [own for own in model.edits.names if own[1] not in names.values()]
+    return replace(model, edits=model.edits._replace(names=(*earlier, *added)))
 
 
 def account_after(account: Account, before: Model, after: Model) -> Account:
@@ -91,7 +90,7 @@ def account_after(account: Account, before: Model, after: Model) -> Account:
     rows = account.clusters.take(pa.array(sources, mask=np.array(is_changed)))
     known = {"cluster": np.arange(len(names)), "name": names, "size": new.sizes}
     if "share" in rows.column_names:
-        known["share"] = new.sizes * (np.sum(account.clusters["share"]) / new.sizes.sum())
+        known["share"] = new.sizes / round(new.sizes.sum() / np.sum(account.clusters["share"]), 6)
     others = {name: rows[name] for name in rows.column_names if name not in known}
     return account._replace(labels=labels, names=names, clusters=pa.table(known | others))
 
@@ -108,11 +107,7 @@ def _with_clusters(model: Model, predictor: AdaptiveModel) -> Model:
     if old.labels is not None and old.row_leaves is not None:
         labels = labels_of_modes(old.row_leaves, leaf_labels)
         found = replace(found, labels=labels, row_leaves=old.row_leaves, row_points=old.row_points)
-    edited = replace(model, found=found)
-    if not model.names:
-        return edited
-    options = handed_down(model.names, old.predictor.level().leaf_labels, leaf_labels)
-    return replace(edited, names=distinct(options, edited.given_names()))
+    return replace(model, found=found)
 
 
 def _noted(model: Model, step: str) -> Model:

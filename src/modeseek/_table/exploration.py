@@ -60,6 +60,7 @@ class Exploration:
     __module__ = "modeseek"  # Pickles name it.
     _model: Model
     _result: Result | None = None  # A stored one has only its account.
+    _stored: tuple[Account, Model]  # as they were loaded, before any further edits
     _frame: Any = None  # the table, if it came from pandas or Polars
 
     @classmethod
@@ -147,10 +148,8 @@ class Exploration:
             return self._of(replace(result, model=model, findings=findings), self._frame)
         notes = self.notes if is_renamed else [finding.text() for finding in findings]
         found = Exploration()
-        found._model = model
-        found._account = edits.account_after(self._account, self._model, model)._replace(
-            notes=notes
-        )
+        found._model, found._stored = model, self._stored
+        found._account = edits.account_after(*self._stored, model)._replace(notes=notes)
         return found
 
     def to_frame(self, new: object = None, **reading: Any) -> Any:
@@ -173,7 +172,7 @@ class Exploration:
         if new is None:
             result, frame = self._with_table("give to_frame one"), self._frame
         else:
-            method = _predictor(replace(self._model, names=self.names), None, reading)
+            method = _predictor(self._model.with_names(self.names), None, reading)
             result, frame = _run(new, reading, method), frames.kept(new)
         return frames.with_columns(frame, result.given.table, result.added_columns())
 
@@ -237,6 +236,7 @@ class Exploration:
         names, notes = self._model.names or [], state["notes"]
         clusters, on_input = pa.table(dict(state["clusters"])), state.get("notes_on_input", [])
         self._account = Account(state["labels"], names, clusters, notes, on_input)
+        self._stored = self._account, self._model
 
 
 def _predictor(model: Model, n_clusters: int | None, reading: dict[str, Any]) -> Predict:

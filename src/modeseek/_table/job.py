@@ -85,10 +85,13 @@ def prepare(
 
 def findings_on_input(given: Input, are_new: bool = False) -> list[Finding]:
     """``are_new`` says that the rows are labelled by a model of others."""
+    on_roles = findings_on_roles(given.typed, given.roles)
+    if are_new:  # The model has settled them.
+        on_roles = [finding._replace(advice="") for finding in on_roles]
     return [
         *(Finding(warning, Severity.INPUT) for warning in given.typed.table.warnings),
         *map(Finding, given.typed.table.notes),
-        *findings_on_roles(given.typed, given.roles),
+        *on_roles,
         *given.findings,
         *findings_on_values(given),
         *given.omissions.findings(are_new),

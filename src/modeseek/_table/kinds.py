@@ -22,6 +22,9 @@ _SAMPLE = 10_000
 _GAPS = set(numbers.MISSING) - {"none", "-"}  # Those two can be answers.
 _BESIDE_CLUSTER = r"(probability|cluster_name|confidence|unusual)(_\d+)?"
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{4}(-\d\d|-?Q[1-4])|\d\d?:\d\d(:.*)?"
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE += rf"|(?i:(\w+, )?(\d\d?[ -]({MONTHS})\w*[ -]|({MONTHS})\w* \d\d?, )\d{{4}}([ ,]+\d.*)?)"
+_EMAIL = r"([^@]{0,60}<)?[^@\s]+@[^@\s]+\.[^@\s]+"
 
 
 class Category(NamedTuple):
@@ -74,6 +77,7 @@ def type_columns(table: Table) -> TypedTable:
                 _if_few(name, cells) if is_text or pa.types.is_dictionary(cells.type) else None
             )
             kind = declared.get(j) or _kind_of_cells(cells, category)
+            category = None if kind == Kind.ID else category
         typed.append(TypedColumn(name, kind, read.get(j), category))
     return TypedTable(table, typed)
 
@@ -137,6 +141,8 @@ def _kind_of_cells(column: Column, category: Category | None) -> Kind:
         return Kind.EMPTY
     if share_matching(cells, _DATE) > 0.9:
         return Kind.DATE
+    if share_matching(cells, _EMAIL) > 0.5:  # They identify people, however often they recur.
+        return Kind.ID
     if category is None:
         return Kind.TEXT
     if len(category.values) == 1:

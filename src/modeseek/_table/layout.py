@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._adaptive.embedding import placed_rows
 from .._report.content import Picture
 from .._support.geo import WGS84
 from .._types import Array
@@ -36,10 +35,13 @@ def picture_of(result: Result, shown: Array) -> Picture:
         skewed = zip(given.names, preparation.cofactors, strict=True)
         names = tuple(f"{name}, on a log-like scale" if own else name for name, own in skewed)
         return Picture(given.rows[shown], "scatter", tuple(f"{name} (rescaled)" for name in names))
-    if found.row_points is not None:
-        return Picture(placed_rows(found.predictor.embed(0), found.row_points)[shown], "layout")
-    points = metric.embed(given.rows[shown].astype(float))
-    if points.shape[1] == 1:
-        spread = np.random.default_rng(0).random(len(points))
+    if values.shape[1] == 1:
+        spread = np.random.default_rng(0).random(len(values))
         return Picture(np.column_stack([values, spread]), "scatter", (given.names[0], "at random"))
+    if found.row_points is not None:
+        own, space = found.row_points[shown], found.predictor.space
+        if len(weightless := np.flatnonzero(own < 0)):  # They have no point in the graph.
+            own[weightless] = space.nearest(given.rows[shown[weightless]], 1, 1).indices[:, 0]
+        return Picture(found.predictor.embed(0)[own], "layout")
+    points = metric.embed(given.rows[shown].astype(float))
     return Picture(in_the_plane(points, labels, points[:0])[0], "layout")

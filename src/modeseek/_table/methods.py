@@ -28,12 +28,12 @@ from . import drift, edits, outliers
 from .describe import telling_columns
 from .formats import columns
 from .formats.table import Kind, Table
-from .kinds import TypedTable
+from .kinds import TypedTable, folded
 from .model import EXPLORATION, Model
 from .planning import plan
 from .prepare import Preparation
 from .prepared_fit import ONLY_SLICES, fit_prepared
-from .roles import Roles, Selection, assign_roles, of_texts
+from .roles import DESCRIBING, Roles, Selection, assign_roles, of_texts
 from .rows import Input
 
 _AXES = {"x": 0, "longitude": 0, "y": 1, "latitude": 1, "z": 2}  # as geodata's columns are named
@@ -44,7 +44,7 @@ class Method(ABC):
 
     def plan(self, typed: TypedTable, selection: Selection) -> tuple[Roles, Preparation]:
         roles = assign_roles(typed, selection)
-        return roles, Preparation.plain(typed, roles, roles.clustered)
+        return roles, Preparation.plain(typed, roles, roles.clustered).remembering(typed, roles)
 
     @property
     def threads(self) -> int:
@@ -139,6 +139,7 @@ class Explore(Adaptive):
         roles = assign_roles(typed, selection, with_categories=True)
         prepare, are_named = checks.flag("prepare", self.prepare), selection.columns is not None
         roles, preparation = plan(typed, roles, self.settings, prepare, are_named)
+        preparation = preparation.remembering(typed, roles)
         return roles, _with_embedding(preparation, roles, self.embedding_model)
 
     def fit(self, given: Input, progress: Progress, parts: Any = None) -> Model:
@@ -246,9 +247,11 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
 
     if new_names := _new_names(selection.columns, names, table):
         names, selection = new_names, replace(selection, columns=None)
+    selection = _with_earlier_roles(selection, preparation, typed)
     if preparation.embedding:
         named = [selection.columns] if isinstance(selection.columns, str) else selection.columns
-        texts = list(map(position, named or names))
+        is_only_one = len(table.names) == len(names) == 1  # Its name cannot matter.
+        texts = [0] if is_only_one else list(map(position, named or names))
         return of_texts(assign_roles(typed, replace(selection, metric=metric), texts), texts)
     if selection.columns is not None:
         chosen = None
@@ -259,6 +262,20 @@ def roles_like(preparation: Preparation, typed: TypedTable, selection: Selection
     else:
         chosen = list(map(position, names)) or None
     return assign_roles(typed, replace(selection, metric=metric), chosen)
+
+
+def _with_earlier_roles(
+    selection: Selection, preparation: Preparation, typed: TypedTable
+) -> Selection:
+    """What the fit ignored stays out of the page, unless it is asked for now."""
+    asked = {folded(name) for name in (*(selection.columns or ()), *selection.show)}
+    hidden = {*map(folded, preparation.ignored)} - asked
+    reported = {*map(folded, preparation.outcomes)} - asked - {*map(folded, selection.ignore)}
+    columns = [own for own in typed.columns if own.name in typed.table.positions]
+    ignored = [own.name for own in columns if folded(own.name) in hidden]
+    usable = (own for own in columns if own.kind in DESCRIBING)
+    outcomes = [own.name for own in usable if folded(own.name) in reported]
+    return replace(selection, ignore=[*selection.ignore, *ignored], outcome=outcomes)
 
 
 def _new_names(

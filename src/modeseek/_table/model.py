@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,7 +18,7 @@ from .._storage import model_file
 from .._support.arrays import writable
 from .._support.geo import WGS84
 from .._types import Array, State
-from .names import numbered
+from .names import distinct, handed_down, numbered
 from .prepare import Preparation
 
 EXPLORATION = "Exploration"
@@ -50,8 +51,19 @@ class Model:
     # Of an Exploration:
     is_weak: bool = False  # whether its structure could be chance
     edits: Edits = field(default_factory=Edits)
-    names: list[str] | None = None  # None while the table is at hand to make them from
+    # Where the table is not at hand to make names from: each leaf's cluster then, and their names.
+    stored_names: tuple[Array, list[str]] | None = None
     has_keywords: bool = False  # whether the names come from texts
+
+    def with_names(self, names: list[str]) -> Self:
+        return replace(self, stored_names=(self.found.predictor.level().leaf_labels, names))
+
+    @cached_property
+    def names(self) -> list[str] | None:
+        if self.stored_names is None:
+            return None
+        options = handed_down(*self.stored_names, self.found.predictor.level().leaf_labels)
+        return distinct(options, self.given_names())
 
     def given_names(self) -> dict[int, str]:
         """The user's, for those of the named clusters that this level has."""
@@ -73,6 +85,7 @@ class Model:
         # The number of threads belongs to the machine, and not to the model.
         state = {name: value for name, value in self.parameters.items() if name != "n_jobs"}
         state |= found.attributes() | {"n_features_in_": n_columns, "_crs": preparation.crs}
+        state |= {"_ignored": preparation.ignored} if preparation.ignored else {}
         names = preparation.column_names(preparation.names, n_columns)
         if self.estimator.startswith("distributed."):
             state["_columns"] = names
@@ -107,8 +120,9 @@ class Model:
         if estimator != EXPLORATION:
             names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))
             preparation = Preparation(predictor.transform.metric.name, names, crs=state.get("_crs"))
+            preparation = replace(preparation, ignored=state.get("_ignored", []))
         if predictor.transform.metric.is_geographic and not preparation.crs:
-            preparation = Preparation(preparation.metric, preparation.names, crs=WGS84)
+            preparation = replace(preparation, crs=WGS84)
         parameters = {name: state[name] for name in state if "_" not in (name[0], name[-1])}
         model = cls(
             estimator, parameters, preparation, Clustering.from_attributes(state, predictor)
@@ -116,11 +130,11 @@ class Model:
         if estimator != EXPLORATION:
             return model
         n_clusters = len(model.found.sizes)
-        return replace(  # Before format 9 there were no names or edits.
-            model,
+        # Before format 9 there were no names or edits.
+        return replace(
+            model.with_names(outer.get("names") or list(map(numbered, range(n_clusters)))),
             is_weak=outer.get("is_weak", n_clusters == 1),
             edits=Edits(**outer.get("edits", {})),
-            names=outer.get("names") or list(map(numbered, range(n_clusters))),
             has_keywords=outer.get("has_keywords", False),
         )
 

@@ -52,10 +52,12 @@ def _parts(name: str) -> frozenset[str]:
     return frozenset(name.split(", "))
 
 
-def handed_down(names: list[str], before: Array, after: Array) -> list[list[str]]:
+def handed_down(before: Array, names: list[str], after: Array) -> list[list[str]]:
     """Options for clusters whose table is not at hand, from each leaf's old and new cluster."""
     sources: list[list[str]] = [[] for _ in range(after.max() + 1)]
-    for new, old in np.unique(np.column_stack([after, before]), axis=0).tolist():
-        if min(new, old) >= 0 and names[old] != numbered(old):
-            sources[new].append(names[old])
+    pairs = np.unique(np.column_stack([after, before])[(after >= 0) & (before >= 0)], axis=0)
+    is_divided = np.bincount(pairs[:, 1]) > 1
+    for new, old in pairs.tolist():
+        if names[old] != numbered(old):
+            sources[new].append("part of " * int(is_divided[old]) + names[old])
     return [[listed(own, 3, " + ")] if own else [] for own in sources]

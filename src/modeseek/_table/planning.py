@@ -58,11 +58,8 @@ def plan(
             cofactors[i] = stains.get(j, 0.0) if stains else _cofactor(sample[:, i])
         weights = column_weights(list(_arcsinh(sample, cofactors).T), is_category)
     is_discrete = [len(np.unique(own)) <= FEW_VALUES + 1 for own in sample.T[:n_measured]]
-    if (
-        not (weights.any() or are_named)
-        and all(is_discrete)
-        and (prose := prose_columns(typed, roles.carried))
-    ):
+    has_nothing = all(is_discrete) and (not weights.any() or len(weights) == 1) and not are_named
+    if has_nothing and (prose := prose_columns(typed, roles.carried + roles.clustered)):
         return plan(typed, of_texts(roles, prose[:1]), params, prepare, are_named)
     are_independent = not weights.any() and len(sample) >= _ENOUGH
     weights = weights if weights.any() else _left_to_the_judge(sample, is_category)

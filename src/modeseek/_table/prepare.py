@@ -37,6 +37,9 @@ class Preparation:
     codings: list[Array] = field(default_factory=list)  # for each category, [value, column]
     are_independent: bool = False  # No column is related to another, or has plain groups.
     embedding: Embedding | None = None  # if the columns hold texts
+    # Columns that have the same role in a new table:
+    ignored: list[str] = field(default_factory=list)
+    outcomes: list[str] = field(default_factory=list)
     # For each measurement:
     codes: list[list[float]] = field(default_factory=list)  # the values that mean "missing"
     cofactors: Array | None = None  # It becomes arcsinh(value / cofactor); 0 for none.
@@ -61,6 +64,12 @@ class Preparation:
         places = roles.places
         crs = places.crs if places and set(places.columns[:2]) <= set(chosen) else None
         return cls(roles.metric.name, [typed.columns[j].name for j in chosen], crs=crs)
+
+    def remembering(self, typed: TypedTable, roles: Roles) -> Self:
+        ignored, outcomes = (
+            [typed.columns[j].name for j in js] for js in (roles.ignored, roles.outcomes)
+        )
+        return replace(self, ignored=ignored, outcomes=outcomes)
 
     @property
     def all_names(self) -> list[str]:

@@ -14,7 +14,7 @@ from .._types import Array
 from .formats import columns
 from .formats.table import Kind, Places
 from .kinds import TypedColumn, TypedTable
-from .texts import holds_words, prose_columns
+from .texts import are_texts, prose_columns
 
 _HEMISPHERE = re.compile(r"hemi|^n\W?s$|^e\W?w$|^(lat|lon|lng)", re.IGNORECASE)
 _FEWEST_ANSWERS = 5  # With so many, a table is a survey, and its places only say where people sat.
@@ -92,13 +92,7 @@ def assign_roles(
         named = found(selection.columns)
         if not named or len(set(named)) < len(named) or {*ignored, *outcomes} & set(named):
             raise ValueError("`columns` must name one or more, each once, that are not set aside")
-        texts = [j for j in named if with_categories and holds_words(typed, j)]
-        if any(typed.columns[j].kind == Kind.TEXT for j in texts) and texts != named:
-            raise ValueError(
-                f"{_names(typed, texts[:1])} holds text, and is clustered only with other texts; "
-                "name one kind of column in `columns`"
-            )
-        texts = texts if texts == named else []
+        texts = named if with_categories and are_texts(typed, named) else []
         clustered, metric = (texts, COSINE) if texts else _as_named(typed, named, selection.metric)
     places = typed.table.places
     if metric.is_geographic and len(clustered) != 2:
@@ -120,9 +114,8 @@ def assign_roles(
 
 def _only_text(typed: TypedTable, free: list[int]) -> list[int]:
     """The longest column of prose, if there is nothing else to cluster."""
-    prose = prose_columns(typed, free)
-    others = {typed.columns[j].kind for j in free if j not in prose}
-    return [] if others & {*DESCRIBING, Kind.VECTOR} or typed.table.places else prose[:1]
+    has_others = any(typed.columns[j].kind in (*DESCRIBING, Kind.VECTOR) for j in free)
+    return [] if has_others or typed.table.places else prose_columns(typed, free)[:1]
 
 
 def _by_default(
@@ -162,6 +155,7 @@ def _by_default(
     reasons = [f"{typed.columns[j].name} is {typed.columns[j].kind.value}" for j in free]
     raise ValueError(
         f"no column can be clustered: {listed(reasons, 40)}; `columns` can name some to use anyway"
+        ", or a text to find its topics"
         f"{columns.hint(typed.table)}"
     )
 

@@ -72,7 +72,8 @@ class RowTexts:
 def typical_rows(result: Result, cluster: int) -> Array:
     """The row nearest to the cluster's mean, and others of its inner half that are unlike it."""
     given, found = result.given, result.model.found
-    members = np.flatnonzero(found.labels == cluster)
+    counts = True if given.weights is None else given.weights > 0
+    members = np.flatnonzero((found.labels == cluster) & counts)
     members = np.random.default_rng(0).permutation(members)[:_CANDIDATES]
     points = found.predictor.transform.transform(given.rows[members].astype(float))
     from_mean = lengths(points - points.mean(axis=0))

@@ -10,6 +10,7 @@ from .._report.content import Trend
 from .._types import Array
 from .formats.cell_types import as_text, plain
 from .formats.table import Column, Kind
+from .kinds import MONTHS
 from .rows import Input
 
 _MOST_PERIODS = 26
@@ -63,7 +64,13 @@ def _periods(first: np.datetime64, last: np.datetime64) -> tuple[str, Array]:
 
 def _days(cells: Column) -> Array:
     """NaT where a cell is no date, and everywhere if day and month cannot be told apart."""
-    texts = as_text(cells)
+    texts = as_text(cells, point_after_whole=False)
+    if pc.any(pc.match_substring_regex(texts, MONTHS, ignore_case=True)).as_py():
+        for number, name in enumerate(MONTHS.split("|"), 1):
+            for pattern in rf"(\d\d?)[ -]{name}\w*[ -](\d{{4}})", rf"{name}\w* (\d\d?), (\d{{4}})":
+                texts = pc.replace_substring_regex(
+                    texts, rf"(?i)^\D*{pattern}.*", rf"\2-{number}-\1"
+                )
 
     def parts(pattern: str, *names: str) -> list[Array]:
         found = pc.extract_regex(texts, pattern)

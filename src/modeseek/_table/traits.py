@@ -129,15 +129,35 @@ class Profiles:
         notable = notable[np.argsort(self._repeats[notable], kind="stable")]
         measures, shares = (notable[self._is_share[notable] == kind] for kind in (False, True))
         chosen = ranked[np.isin(ranked, [*measures[:_MOST_MEASURES], *shares[:_MOST_CATEGORIES]])]
-        if not len(chosen) and or_faint:
-            chosen = self._one_of_each_column(ranked[strengths[ranked] > 0])[:2]
         found = [self._trait(f, cluster, None) for f in chosen]
         if (nearest := self._nearest(cluster)) is not None:
             contrasts = self._strengths(self._means[cluster] - self._means[nearest])
             best = int(contrasts.argmax())
             if contrasts[best] >= _NOTABLE and self._columns[best] not in self._columns[chosen]:
                 found.append(self._trait(best, cluster, nearest))
-        return found
+        if found or not or_faint:
+            return found
+        faint = self._one_of_each_column(ranked[strengths[ranked] > 0])[:2]
+        return [self._by_quartiles(f, cluster) or self._trait(f, cluster, None) for f in faint]
+
+    def _by_quartiles(self, f: int, cluster: int) -> Trait | None:
+        """Where the middles hardly differ, the ranges may, as those of a ring and its core do."""
+        feature = self._features[f]
+        if feature.code is not None or feature.answers:
+            return None
+        own, theirs = (
+            " to ".join(
+                shortened(value, 5 * self._deviations[f])
+                for value in quantiles(feature.values[rows], self._weights[rows], [0.25, 0.75])
+            )
+            for rows in (self._members[cluster], self._rest(cluster))
+        )
+        brief = f"{feature.name} {own}"
+        text = f"{feature.name} quartiles {own} (the rest's {theirs})"
+        return None if own == theirs else Trait(feature.column, text, brief, brief)
+
+    def _rest(self, cluster: int) -> Array:
+        return self._others[self._labels[self._others] != cluster]
 
     def _one_of_each_column(self, features: Array) -> Array:
         return features[np.sort(np.unique(self._columns[features], return_index=True)[1])]
@@ -165,8 +185,10 @@ class Profiles:
             )
             return Trait(feature.column, text, brief, f"{brief} in {own:.0%}", True)
 
-        rest = self._others[self._labels[self._others] != cluster]
-        sides = self._members[cluster], rest if other is None else self._members[other]
+        sides = (
+            self._members[cluster],
+            self._rest(cluster) if other is None else self._members[other],
+        )
         # By the medians, as a mean misdescribes a skewed column; but those of counts often tie.
         own, theirs = (self._median(feature, rows) for rows in sides)
         answers, statistic = feature.answers, ""
@@ -178,9 +200,11 @@ class Profiles:
         scale = 5 * min(self._deviations[f], abs(own - theirs))
         mine, others = (answers[x] if answers else shortened(x, scale) for x in (own, theirs))
         exact, side = f"{name}{statistic} {mine}", "above" if own > theirs else "below"
-        score = self.scores[cluster, f] if other is None else own - theirs
+        score = self.scores[cluster, f]
         level = "high" if score > 0 else "low"
-        brief = exact if answers or (other is None and abs(score) < _NOTABLE) else f"{level} {name}"
+        brief = (
+            exact if answers or (abs(score) < _NOTABLE and other is not None) else f"{level} {name}"
+        )
         return Trait(feature.column, f"{exact} ({side} {whose} {others})", brief, exact)
 
     def _median(self, feature: _Feature, rows: Array) -> float:

@@ -15,6 +15,7 @@ from ._axes import given_or_current
 from ._map import degrees_east, western_edge
 from ._tables import column_names, is_latitude_first, name_axes
 
+_GRID_SIDES = 160, 600
 _DASHES = "solid", "dashed", "dotted", "dashdot"
 
 
@@ -67,19 +68,22 @@ def density(
 
     some = placed(rows[:: max(1, len(rows) // 100_000)])
     low, high = np.quantile(some, [0.001, 0.999], axis=0, method="nearest")
-    margin = 0.05 * (high - low) + 2.5 * np.broadcast_to(fitted.transform.extent, 2)[[x, y]]
+    bandwidths = np.broadcast_to(fitted.transform.extent, 2)[[x, y]]
+    margin = 0.05 * (high - low) + 2.5 * bandwidths
     low, high = low - margin, high + margin
     if west is not None:
         low, high = np.maximum(low, (west, -90)), np.minimum(high, (west + 360, 90))
-    grid = np.stack(np.meshgrid(*np.linspace(low, high, 160).T), axis=-1)
-    queries = grid.reshape(-1, 2).copy()
+    side = int(np.clip((2 * (high - low) / bandwidths).max(), *_GRID_SIDES))
+    grid = np.stack(np.meshgrid(*np.linspace(low, high, side).T), axis=-1)
+    # Peaks can be narrower than the grid's step, so some rows help to find the highest.
+    queries = np.vstack([grid.reshape(-1, 2), some[:: 1 + len(some) // 5000]])
     if west is not None:
         queries[:, 0] = (queries[:, 0] + 180) % 360 - 180
     logs = fitted.log_density(queries[:, [x, y]]) - (fitted.log_normaliser() if climbs else 0)
-    heights = np.exp(logs).reshape(grid.shape[:2])
+    heights = np.exp(logs[: side * side]).reshape(side, side)
 
     # The square root shows small clusters beside large ones.
-    ax, steps = given_or_current(ax), np.linspace(0, 1, 15) ** 2 * (heights.max() or 1)
+    ax, steps = given_or_current(ax), np.linspace(0, 1, 15) ** 2 * (np.exp(logs.max()) or 1)
     filled = ax.contourf(
         grid[..., 0],
         grid[..., 1],
@@ -100,7 +104,7 @@ def density(
     if climbs:
         modes = placed(model.cluster_centers_[:300])
         ax.scatter(modes[:, 0], modes[:, 1], s=50, c="k", marker="X", edgecolors="w", zorder=3)
-    elif np.size(mass) and (metric.is_geographic or not metric.is_spherical):
+    elif metric.is_geographic or not metric.is_spherical:
         lines = (lambda ring: [placed(ring)]) if west is None else _around_the_globe
         _draw_regions(ax, model.contours(mass), lines)
     if west is not None:

@@ -6,7 +6,6 @@ import io
 import itertools
 import re
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,9 +16,11 @@ import pyarrow.csv
 
 from .header import HEAD, Row, find_layout, is_blank, wrong_width
 from .table import Column, Dialect, Table
+from .text_lists import has_quoted_cells, is_list_of_texts
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _NO_SEPARATOR = "\x1f"
+_CELL_OF_LINES = re.compile(r'(?<![^,;\t|\n])"(?:[^"\n]|"")*\n(?:[^"]|"")*"')
 _SNIFFED = 8_000  # characters
 _BLOCK = 1 << 22  # bytes that Arrow parses at a time; a row must fit in one
 
@@ -68,7 +69,8 @@ def _cells_of_any_length() -> Iterator[None]:
 
 
 @_cells_of_any_length()
-def read_delimited(data: bytes, dialect: Dialect) -> Table:
+def read_delimited(data: bytes, dialect: Dialect, is_plain: bool = False) -> Table:
+    """``is_plain`` says that the file's name ends in .txt."""
     if re.match(rb"FCS\d\.\d    ", data):
         raise ValueError("it is an FCS file; its name must end in .fcs")
     data = _as_utf8(data, dialect.encoding)
@@ -77,9 +79,13 @@ def read_delimited(data: bytes, dialect: Dialect) -> Table:
         data = b"".join(data.rstrip().splitlines(keepends=True)[: -dialect.skip_footer])
     if dialect.skip_rows is None:
         _refuse_other_formats(data)
-    if not dialect.separator and _is_a_list_of_texts(data, skipped):
-        return _read_texts(data, dialect)
-    separator = dialect.separator or _sniff(data, skipped)
+    lines = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
+    head = "".join(line if '"' in line else f"{line[:_SNIFFED]}\n" for line in lines).replace(
+        "\0", ""
+    )
+    if not dialect.separator and is_list_of_texts(head):
+        return _read_texts(data, dialect, is_plain)
+    separator = dialect.separator or _sniff(head)
     if separator == " " and not dialect.separator:
         data = _without_alignment(data)
     text = _with_quoting(_Text(data, separator), skipped)
@@ -129,42 +135,38 @@ def _refuse_other_formats(data: bytes) -> None:
         raise ValueError(f"line {line} ends an ARFF header; pass `skip_rows={line}`")
 
 
-def _is_a_list_of_texts(data: bytes, skipped: int) -> bool:
-    """Whether the lines are words, which no separator divides into even rows."""
-    head = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
-    lines = [line.strip()[:_SNIFFED].replace("\0", "") for line in head if line.strip()]
-    if len(lines) < 3 or re.search(r"[,;\t|]", lines[0]) or _NO_SEPARATOR.encode() in data:
-        return False
-    for separator in _SEPARATORS:
-        widths = Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-        width, count = widths.most_common(1)[0]
-        # Sentences of one length have spaces, but their header has not.
-        has_header = separator != " " or len(lines[0].split()) == width
-        if width > 1 and count > 0.8 * (len(lines) - 1) and has_header:
-            return False
-    n_wordy = sum(2 * len(re.findall(r"[^\W\d]", line)) > len(line) for line in lines)
-    return 2 * n_wordy > len(lines)
-
-
-def _read_texts(data: bytes, dialect: Dialect) -> Table:
+def _read_texts(data: bytes, dialect: Dialect, is_plain: bool) -> Table:
     """One column. A row with an empty text is kept, as it cannot be padding."""
-    skipped = dialect.skip_rows or 0
-    text = _with_quoting(_Text(data, _NO_SEPARATOR), skipped)
-    first = next(text.rows(skipped))
-    if dialect.header is False:
-        return Table(["column1"], _parse(text, first.line, 1), separator=",")
-    is_doubtful = dialect.header is None and " " in first.cells[0].strip()
-    notes = ["The first row is taken for the column's name; if it is a text, pass `header=False`."]
-    columns = _parse(text, first.line + (dialect.header_rows or 1), 1)
-    return Table(first.cells, columns, notes * is_doubtful, [first.cells], separator=",")
+    text = _Text(data, _NO_SEPARATOR, has_quoted_cells(data, is_plain))
+    first, *below = itertools.islice(text.rows(dialect.skip_rows or 0), 2)
+    notes, is_one_word = [], len(first.cells[0].split()) == 1
+    if (
+        below
+        and below[0].line > first.line + 1
+        and not is_one_word
+        and " " not in below[0].cells[0]
+    ):
+        notes.append(f"Left out the title, {first.quoted()}.")
+        first, is_one_word = below[0], True
+    has_header = is_one_word or not is_plain if dialect.header is None else dialect.header
+    if dialect.header is None and not is_one_word:
+        role = "the column's name" if has_header else "a text"
+        notes.append(
+            f"The first row is read as {role}; if it is not, pass `header={not has_header}`."
+        )
+    columns = _parse(text, first.line + has_header * (dialect.header_rows or 1), 1)
+    names = first.cells if has_header else ["column1"]
+    return Table(names, columns, notes, [names] * has_header, separator=",")
 
 
-def _sniff(data: bytes, skipped: int) -> str:
-    head = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
-    lines = [line.strip(" \r\n")[: _SNIFFED // 8] for line in head if line.strip()]
+def _sniff(head: str) -> str:
+    rows = _CELL_OF_LINES.sub('"lines"', head).splitlines()
+    lines = [line.strip(" ")[: _SNIFFED // 8] for line in rows if line.strip()]
     step = 1 + sum(map(len, lines)) // _SNIFFED
-    sample = re.sub(" +", " ", "\n".join(lines[::step]).replace("\0", ""))
+    sample = re.sub(" +", " ", "\n".join(lines[::step]))
     candidates = [separator for separator in _SEPARATORS if separator in sample]
+    if lines and " " not in lines[0] and len(set(lines[0]) & set(candidates)) == 1:
+        candidates = [own for own in candidates if own != " "]  # It would not divide the header.
     separator = "".join(candidates)
     if len({line.count("\t") for line in lines}) == 1 and "\t" in sample:
         separator = "\t"  # Unlike the others, a tab is seldom part of a cell.

@@ -20,6 +20,9 @@ def from_array(array: np.ndarray) -> Table:
     if array.ndim in (1, 2) and array.dtype.kind in "biuf" and array.size:
         columns = array.reshape(len(array), -1).T
         return from_columns((f"column{j + 1}" for j in range(len(columns))), columns)
+    if array.ndim == 1 and array.dtype.kind in "UO" and any(isinstance(own, str) for own in array):
+        texts = [own if isinstance(own, str) else None for own in array.tolist()]
+        return from_columns(["text"], [texts])
     raise ValueError(f"it holds {array.dtype} in shape {array.shape}, not rows of numbers")
 
 
@@ -34,6 +37,10 @@ def as_table(data: Any) -> Table:
         frame = data.to_frame() if data.ndim == 1 else data
         columns = [_from_pandas(frame.iloc[:, j]) for j in range(frame.shape[1])]
         return Table(list(map(str, frame.columns)), columns)
+    if hasattr(data, "to_frame"):  # a Polars Series
+        data = data.to_frame()
+    if isinstance(data, list) and any(isinstance(own, str) for own in data[:100]):
+        data = np.array(data, object)  # NumPy's strings would all be as long as the longest.
     if hasattr(data, "__arrow_c_stream__") or isinstance(data, dict):
         table = from_arrow(pa.table(data))
         return replace(table, columns=list(map(_plain_or_category, table.columns)))
@@ -68,7 +75,9 @@ def kept(data: Any) -> Any:
     """A pandas or Polars frame that later changes to ``data`` leave alone; otherwise None."""
     if hasattr(data, "iloc"):
         return (data.to_frame() if data.ndim == 1 else data).copy(deep=False)
-    return data.clone() if hasattr(data, "with_columns") else None
+    if type(data).__module__.startswith("polars"):
+        return data.to_frame() if hasattr(data, "to_frame") else data.clone()
+    return None
 
 
 def with_columns(frame: Any, table: Table, added: dict[str, Column]) -> Any:

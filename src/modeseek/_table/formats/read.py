@@ -73,7 +73,7 @@ def read_table(name: str, dialect: Dialect, may_be_empty: bool = False) -> Table
 def _text(name: str, dialect: Dialect) -> Table:
     from .delimited import read_delimited
 
-    return read_delimited(_contents(name), dialect)
+    return read_delimited(_contents(name), dialect, name.lower().endswith(".txt"))
 
 
 def _contents(name: str) -> bytes:
