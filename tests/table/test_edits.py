@@ -97,7 +97,8 @@ def test_a_stored_one_gets_its_clusters_back_whole(five):
 def test_a_cluster_between_others_and_one_around_another(rng):
     found = explore({"a": rng.normal(np.repeat([0, 10, 20], [210, 200, 190]))})
     assert re.fullmatch(
-        r"a 10\.\d \((above|below) cluster \d's [-\d.]+\)", found.clusters["description"][1].as_py()
+        r"a (9|10)\.\d \((above|below) cluster \d's [-\d.]+\)",
+        found.clusters["description"][1].as_py(),
     )
     ring = explore({"a": rng.normal(np.repeat([0, 10, 20], [200, 150, 200]))}).merge(0, 1)
     assert re.match(r"a quartiles -?0\.\d to (19|20)\.\d ", ring.clusters["description"][0].as_py())

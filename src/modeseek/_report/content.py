@@ -10,7 +10,7 @@ from ..plot._map import main_view, unwrapped, western_edge
 _MERCATOR_RADIUS = 6_378_137
 
 
-class Picture(NamedTuple):
+class Scene(NamedTuple):
     places: Array  # [row, 2]; on a map, in metres of the web's Mercator projection
     kind: str  # "map"; "plan", in true proportions; "scatter"; or "layout", whose axes mean nothing
     axis_names: tuple[str, ...] = ()
@@ -22,7 +22,7 @@ class Picture(NamedTuple):
         return self.kind != "layout"
 
     @classmethod
-    def of_degrees(cls, degrees: Array) -> "Picture":
+    def of_degrees(cls, degrees: Array) -> "Scene":
         """From latitudes and longitudes."""
         west = western_edge(degrees[:, 1])
         degrees = unwrapped(degrees, west)
@@ -47,10 +47,10 @@ def mercator(degrees: Array) -> Array:
     return _MERCATOR_RADIUS * np.column_stack([longitude, np.arcsinh(np.tan(latitude))])
 
 
-class Rows(NamedTuple):
+class HeldRows(NamedTuple):
     """The rows that the page may hold. If it would be too large, the last are left out."""
 
-    picture: Picture
+    picture: Scene
     leaves: Array  # A level's ``leaf_labels`` gives their clusters; -1 is in none.
     numbers: Array  # in the table, from 1
     columns: list[tuple[str, list[str]]]  # the names, and each row's cell
@@ -74,7 +74,7 @@ class Card(NamedTuple):
     share: float
     traits: list[str]
     typical: list[str] = []  # noqa: RUF012 (It is never changed.)
-    columns: list[int] = []  # noqa: RUF012 (Those of ``Rows``, with the defining ones first.)
+    columns: list[int] = []  # noqa: RUF012 (Those of ``HeldRows``, with the defining ones first.)
     trust: float | None = None
     trend: Trend | None = None
 
@@ -94,7 +94,7 @@ class Comparison(NamedTuple):
     is_outcome: bool = False
 
 
-class Level(NamedTuple):
+class PageLevel(NamedTuple):
     leaf_labels: Array
     names: list[str]  # of all clusters, as are the sizes and the centres
     sizes: Array

@@ -2,11 +2,11 @@
 
 from bokeh import models, plotting
 
-from .content import Picture
+from .content import Scene
 from .tiles import Tiles
 
 
-def empty_figure(picture: Picture, tiles: Tiles | None) -> plotting.figure:
+def empty_figure(picture: Scene, tiles: Tiles | None) -> plotting.figure:
     wheel = models.WheelZoomTool(modifiers="ctrl", zoom_on_axis=False, maintain_focus=False)
     figure = plotting.figure(
         name="figure",

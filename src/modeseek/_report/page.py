@@ -13,7 +13,7 @@ from bokeh.resources import Resources
 
 from .._types import Array
 from ..plot._axes import colours
-from .content import Level, Rows
+from .content import HeldRows, PageLevel
 from .figure import empty_figure
 from .tiles import Tiles
 
@@ -24,8 +24,8 @@ _SCRIPTS = "graticule.js", "picture.js", "rows.js", "cards.js", "main.js"
 
 
 def page(
-    rows: Rows,
-    levels: list[Level],
+    rows: HeldRows,
+    levels: list[PageLevel],
     current: int,
     *,
     headline: str,

@@ -16,6 +16,7 @@ from .._support.progress import progress_bar
 from .._support.wording import counted, listed
 from .._types import Array
 from . import job
+from .earlier_roles import roles_like
 from .extents import Centers, Extents
 from .formats import numbers, write as table_files
 from .formats.cell_types import as_text
@@ -23,7 +24,7 @@ from .formats.folders import File, find_files
 from .formats.read import read_table
 from .formats.table import Column, Dialect, Kind, Table
 from .kinds import TypedTable, type_columns
-from .methods import Adaptive, OneBandwidth, roles_like
+from .methods import Adaptive, OneBandwidth
 from .model import Account
 from .names import numbered
 from .prepare import Preparation

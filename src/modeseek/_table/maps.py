@@ -61,7 +61,7 @@ def save_map(
     >>> from modeseek import save_map
     >>> save_map([[60.17, 24.94], [59.33, 18.07]], [0, 1], "map.html")  # doctest: +SKIP
     """
-    from .._report.content import Card, Level, Picture, Rows
+    from .._report.content import Card, HeldRows, PageLevel, Scene
     from .._report.page import page
     from ..plot._tables import by_priority
     from .report import MOST_CARDS, MOST_ON_A_MAP, share_column
@@ -80,13 +80,13 @@ def save_map(
 
     centers, shown = centers[: len(sizes)], by_priority(labels)[:MOST_ON_A_MAP]
     largest = np.argsort(-sizes, kind="stable")[: min(MOST_CARDS, np.count_nonzero(sizes))]
-    picture, cards = Picture.of_degrees(places[shown]), []
+    picture, cards = Scene.of_degrees(places[shown]), []
     for cluster in largest.tolist():
         text = (descriptions or {}).get(cluster) or "at {:.5f}, {:.5f}".format(*centers[cluster])
         cards.append(Card(cluster, sizes[cluster] / weights.sum(), text.splitlines()))
     on_map = picture.on_map(centers)
     rings = outline_rings(picture, on_map, labels[shown], largest) if outlines else None
-    level = Level(
+    level = PageLevel(
         np.arange(len(sizes)),
         names.distinct([names.from_place(*center) for center in centers], {}),
         sizes,
@@ -98,7 +98,7 @@ def save_map(
     cells = [("place", [f"{north:.5f}, {east:.5f}" for north, east in places[shown].tolist()])]
     n_clusters = int(np.count_nonzero(sizes))
     html = page(
-        Rows(picture, labels[shown], shown + 1, cells, 0, len(places)),
+        HeldRows(picture, labels[shown], shown + 1, cells, 0, len(places)),
         [level],
         0,
         headline=f"{counted(n_clusters, 'cluster')} in {counted(len(places), 'row')}.",

@@ -13,7 +13,7 @@ from .formats import vector_files
 from .formats.table import Places, Table
 
 if TYPE_CHECKING:
-    from .._report.content import Picture
+    from .._report.content import Scene
 
 _CONCAVITY = 0.3  # shapely's ratio: 1 gives the convex hull
 _MOST_POINTS = 20_000  # of a cluster. Of more, one in each cell of a grid stands for the others.
@@ -40,7 +40,7 @@ def _hulls(xy: Array, labels: Array, clusters: Array, in_degrees: bool) -> Itera
 
 
 def outline_rings(
-    picture: "Picture", centers: Array | None, labels: Array, clusters: Array
+    picture: "Scene", centers: Array | None, labels: Array, clusters: Array
 ) -> dict[int, Array]:
     """The corners around each of these clusters, on a page."""
     xy = picture.around(centers, labels) if len(clusters) else picture.places

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._core.findings import Finding, Severity
-from .._report.content import Card, Comparison, Level, Picture, Rows
+from .._report.content import Card, Comparison, HeldRows, PageLevel, Scene
 from .._report.page import page
 from .._report.tiles import Tiles
 from .._types import Array
@@ -46,7 +46,7 @@ def report(
     leaves = found.labels if found.row_leaves is None else found.row_leaves
     numbers = np.flatnonzero(given.kept)[shown] + 1
     columns, n_texts = texts.columns(shown), len(given.roles.shown)
-    rows = Rows(
+    rows = HeldRows(
         picture, leaves[shown], numbers, columns, n_texts, len(given.kept), texts.n_left_out
     )
     headline, *others = result.findings
@@ -78,11 +78,11 @@ def _at_each_level(result: Result) -> list[Result]:
 
 def _level(
     result: Result,
-    picture: Picture,
+    picture: Scene,
     texts: RowTexts,
     timeline: Timeline | None,
     refits: list[trust.Refit],
-) -> Level:
+) -> PageLevel:
     given, found, extents = result.given, result.model.found, result.extents
     clusters, n_clusters = extents.largest(MOST_CARDS), len(found.sizes)
     scores = np.full(n_clusters, np.nan)
@@ -104,7 +104,7 @@ def _level(
     if picture.kind == "map" and given.places and n_clusters:
         centers = picture.on_map(in_degrees(result.model.centers, given.places))
     chart = [share_column(cards), *_chart(result, clusters)]
-    return Level(leaf_labels, result.names, extents.weights, cards, chart, centers)
+    return PageLevel(leaf_labels, result.names, extents.weights, cards, chart, centers)
 
 
 def share_column(cards: list[Card]) -> Comparison:

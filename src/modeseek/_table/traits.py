@@ -180,9 +180,8 @@ class Profiles:
             theirs = self._rests[cluster, f] if other is None else self._means[other, f]
             is_plain = other is None and own >= _TYPICAL and own - theirs >= _ENRICHED
             brief = f"{name}: {feature.word}"
-            text = f"{name} {feature.word} in {own:.0%}" + f" (above {whose} {theirs:.0%})" * (
-                not is_plain
-            )
+            beside = "" if is_plain else f" (above {whose} {theirs:.0%})"
+            text = f"{name} {feature.word} in {own:.0%}{beside}"
             return Trait(feature.column, text, brief, f"{brief} in {own:.0%}", True)
 
         sides = (
@@ -200,11 +199,9 @@ class Profiles:
         scale = 5 * min(self._deviations[f], abs(own - theirs))
         mine, others = (answers[x] if answers else shortened(x, scale) for x in (own, theirs))
         exact, side = f"{name}{statistic} {mine}", "above" if own > theirs else "below"
-        score = self.scores[cluster, f]
-        level = "high" if score > 0 else "low"
-        brief = (
-            exact if answers or (abs(score) < _NOTABLE and other is not None) else f"{level} {name}"
-        )
+        # "High" must hold of the mean as well, and against all rows.
+        is_clear = self.scores[cluster, f] * np.sign(own - theirs) >= _NOTABLE * (other is not None)
+        brief = f"{'high' if own > theirs else 'low'} {name}" if is_clear and not answers else exact
         return Trait(feature.column, f"{exact} ({side} {whose} {others})", brief, exact)
 
     def _median(self, feature: _Feature, rows: Array) -> float:
