@@ -97,6 +97,7 @@ def test_a_plain_list_of_texts_has_no_header_and_keeps_its_quotes(first, tmp_pat
         ("Customer feedback\nwhere is my new card\n", ["Customer feedback"], 1),
         ('"Why, in short?"\nit was late\n"slow, and very dear"\nno\n', ["Why, in short?"], 3),
         ("Our tickets of May\n\ntext\nit was late\nit was far too dear\n", ["text"], 2),
+        ("# Of: May\n# By: us\ntext\nit was late\nit was far too dear\n", ["text"], 2),
         ("Iris notes\nkind len wid\n" + "virginica 4.7 3.6\n" * 9, ["kind", "len", "wid"], 9),
         ("Shop list\nof May\nby us\nname,colour\n" + "hat,red\n" * 6, ["name", "colour"], 6),
         ("name, colour\n" + "hat, red\n" * 6, ["name", " colour"], 6),

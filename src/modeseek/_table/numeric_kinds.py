@@ -28,7 +28,7 @@ _CODE = re.compile(
     r"|district|country|county|city|branch|department|dept|status|gender|sex|race|ethnicity)"
 )
 _YEAR = re.compile(r"\b(year|yr|yob|season|vintage|born|built|jahr|année|año|ano)\b|year$|^year")
-_DAY = re.compile(r"\b(date|day|created|updated)\b|date$")
+_DAY = re.compile(r"\b(date|day|created|updated|opened|joined|submitted|modified)\b|date$")
 _INSTANT = re.compile(r"\b(date|time|datetime|timestamp|epoch|created|updated|ts|at)\b")
 
 

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from .header import HEAD, Row, find_layout, is_blank, wrong_width
 from .table import Column, Dialect, Table
-from .text_lists import has_quoted_cells, is_list_of_texts
+from .text_lists import count_titles, has_quoted_cells, is_list_of_texts
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _NO_SEPARATOR = "\x1f"
@@ -138,16 +138,11 @@ def _refuse_other_formats(data: bytes) -> None:
 def _read_texts(data: bytes, dialect: Dialect, is_plain: bool) -> Table:
     """One column. A row with an empty text is kept, as it cannot be padding."""
     text = _Text(data, _NO_SEPARATOR, has_quoted_cells(data, is_plain))
-    first, *below = itertools.islice(text.rows(dialect.skip_rows or 0), 2)
+    head = list(itertools.islice(text.rows(dialect.skip_rows or 0), 5))
+    first = head[count_titles(head)]
     notes, is_one_word = [], len(first.cells[0].split()) == 1
-    if (
-        below
-        and below[0].line > first.line + 1
-        and not is_one_word
-        and " " not in below[0].cells[0]
-    ):
-        notes.append(f"Left out the title, {first.quoted()}.")
-        first, is_one_word = below[0], True
+    if first is not head[0]:
+        notes.append(f"Left out the line(s) above the table, from {head[0].quoted()}.")
     has_header = is_one_word or not is_plain if dialect.header is None else dialect.header
     if dialect.header is None and not is_one_word:
         role = "the column's name" if has_header else "a text"

@@ -6,6 +6,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .header import Row
+
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _BARE_SEPARATOR = re.compile(r"[,;](?! )|[\t|]")  # In a sentence, a space follows.
 _MOST_TITLES, _FEWEST_ROWS = 5, 3
@@ -29,6 +31,14 @@ def _has_even_rows(lines: list[str], separator: str) -> bool:
     n_titles = 0 if " " not in lines[0] else min(_MOST_TITLES, max(len(lines) - _FEWEST_ROWS, 0))
     below = (widths[start:] for start in range(n_titles + 1))
     return any(own[0] > 1 and own.count(own[0]) > 0.9 * len(own) for own in below)
+
+
+def count_titles(head: list[Row]) -> int:
+    """The rows above a name of one word: comments, or a title and then a blank line."""
+    is_name = (len(row.cells[0].split()) == 1 and row.cells[0][0] != "#" for row in head)
+    count = next((i for i, own in enumerate(is_name) if own), 0)
+    are_comments = all(row.cells[0].startswith("#") for row in head[:count])
+    return count if are_comments or head[count].line > head[count - 1].line + 1 else 0
 
 
 def has_quoted_cells(data: bytes, is_plain: bool) -> bool:
