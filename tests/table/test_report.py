@@ -105,10 +105,10 @@ def test_the_defining_columns_come_first_and_nothing_is_ambiguous(tmp_path, rng)
 
 
 def test_a_page_that_would_be_too_large_holds_fewer_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("modeseek._report.page._MOST_BYTES", 2_500_000)
+    monkeypatch.setattr("modeseek._report.page._MOST_BYTES", 2_450_000)
     labels = np.r_[np.zeros(49_997, int), 1, 1, 1]
     save_map(gps_stops()[0], labels, path := tmp_path / "map.html")
-    assert path.stat().st_size < 2_501_000
+    assert path.stat().st_size < 2_451_000
     leaves = held(page := path.read_text("utf-8"))["leaves"]
     assert f"The page holds {len(leaves):,} of the 50,000 rows" in page
     assert leaves.count(1) == 3

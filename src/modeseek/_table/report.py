@@ -19,7 +19,7 @@ from .result import Result
 from .row_texts import RowTexts, typical_rows
 from .timeline import Timeline
 
-MOST_ON_A_MAP, _MOST_ROWS = 50_000, 20_000  # More would make the page slow to draw.
+MOST_ON_A_MAP, _MOST_ROWS = 30_000, 20_000  # More would make the page slow to draw.
 MOST_CARDS = 500
 _MOST_COMPARED = 12  # columns of the chart
 _FULL_COLOUR = 1.5  # standard deviations from the mean
