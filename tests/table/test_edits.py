@@ -104,6 +104,16 @@ def test_a_cluster_between_others_and_one_around_another(rng):
     assert re.match(r"a quartiles -?0\.\d to (19|20)\.\d ", ring.clusters["description"][0].as_py())
 
 
+@pytest.mark.parametrize(
+    "wrap", [lambda x: x, lambda x: {"x": x}, lambda x: pd.DataFrame(x, copy=False)]
+)
+def test_a_later_change_to_the_table_changes_no_description(wrap):
+    prices = np.array([1, 1.1, 1.2, 1.3, 9, 9.1, 9.2])
+    found = explore(wrap(prices))
+    prices *= 100
+    assert " 9.1" in found.clusters["description"][1].as_py()
+
+
 def test_wrong_edits_name_their_cause(five):
     found = five[1].rename({0: "Big"})
     for edit, cause in [

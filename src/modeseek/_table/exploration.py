@@ -173,7 +173,7 @@ class Exploration:
             result, frame = self._with_table("give to_frame one"), self._frame
         else:
             method = _predictor(self._model.with_names(self.names), None, reading)
-            result, frame = _run(new, reading, method), frames.kept(new)
+            result, frame = _run(new, reading, method), frames.as_frame(new)
         return frames.with_columns(frame, result.given.table, result.added_columns())
 
     @cached_property
@@ -321,12 +321,12 @@ def explore(
     >>> explore({"name": list("abcdef"), "price": [1, 1.1, 1.2, 9, 9.1, 9.2]}).labels
     array([0, 0, 0, 1, 1, 1])
     """
-    options = dict(locals())
+    options, data = dict(locals()), frames.own_copy(data)
     params = AdaptiveParams.checked(n_clusters=n_clusters, n_jobs=n_jobs)
     result = _run(
         data, options, Explore(params, prepare, embedding_model), checks.flag("verbose", verbose)
     )
-    return Exploration._of(result, frames.kept(data))
+    return Exploration._of(result, frames.as_frame(data))
 
 
 def _run(data: object, options: dict[str, Any], method: Method, verbose: bool = False) -> Result:

@@ -79,10 +79,7 @@ def read_delimited(data: bytes, dialect: Dialect, is_plain: bool = False) -> Tab
         data = b"".join(data.rstrip().splitlines(keepends=True)[: -dialect.skip_footer])
     if dialect.skip_rows is None:
         _refuse_other_formats(data)
-    lines = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
-    head = "".join(line if '"' in line else f"{line[:_SNIFFED]}\n" for line in lines).replace(
-        "\0", ""
-    )
+    head = _first_lines(data, skipped)
     if not dialect.separator and is_list_of_texts(head):
         return _read_texts(data, dialect, is_plain)
     separator = dialect.separator or _sniff(head)
@@ -133,6 +130,13 @@ def _refuse_other_formats(data: bytes) -> None:
     if start.startswith((b"@", b"%")) and (mark := re.search(rb"(?im)^@data\b", data)):
         line = len(data[: mark.end()].splitlines())
         raise ValueError(f"line {line} ends an ARFF header; pass `skip_rows={line}`")
+
+
+def _first_lines(data: bytes, skipped: int) -> str:
+    """A long one is cut short, unless that could leave a quote open."""
+    lines = itertools.islice(_lines(data), skipped, skipped + HEAD // 5)
+    shortened = (line if '"' in line else f"{line[:_SNIFFED]}\n" for line in lines)
+    return "".join(shortened).replace("\0", "")
 
 
 def _read_texts(data: bytes, dialect: Dialect, is_plain: bool) -> Table:

@@ -71,17 +71,24 @@ def _from_pandas(series: Any) -> Column:
         return pa.array(list(map(str, series)), pa.string(), mask=series.isna().to_numpy())
 
 
-def kept(data: Any) -> Any:
-    """A pandas or Polars frame that later changes to ``data`` leave alone; otherwise None."""
-    if hasattr(data, "iloc"):
-        return (data.to_frame() if data.ndim == 1 else data).copy(deep=False)
+def own_copy(data: Any) -> Any:
+    """Arrow shares an array's memory, so a later change to it would change the descriptions."""
+    if isinstance(data, dict):
+        return {name: own_copy(column) for name, column in data.items()}
+    return data.copy() if isinstance(data, np.ndarray) or hasattr(data, "iloc") else data
+
+
+def as_frame(data: Any) -> Any:
+    """A pandas or Polars frame, if ``data`` is one or a Series; otherwise None."""
     if type(data).__module__.startswith("polars"):
         return data.to_frame() if hasattr(data, "to_frame") else data.clone()
+    if hasattr(data, "iloc"):
+        return data.to_frame() if data.ndim == 1 else data
     return None
 
 
 def with_columns(frame: Any, table: Table, added: dict[str, Column]) -> Any:
-    """``frame``, from ``kept``, or else the table as Arrow. A name that is taken gets a number."""
+    """``frame``, from ``as_frame``, or else the table as Arrow. A name that is taken gets a number."""
     named = {unused_name(table.names, name): column for name, column in added.items()}
     if frame is None:
         table = with_types(table)
