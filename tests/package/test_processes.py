@@ -19,6 +19,8 @@ from threadpoolctl import threadpool_limits
 import modeseek
 from modeseek import MeanShift
 
+pytestmark = pytest.mark.extra  # Each process compiles or loads the loops anew.
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 

@@ -88,7 +88,7 @@ def as_frame(data: Any) -> Any:
 
 
 def with_columns(frame: Any, table: Table, added: dict[str, Column]) -> Any:
-    """``frame``, from ``as_frame``, or else the table as Arrow. A name that is taken gets a number."""
+    """``frame``, or without one the table as Arrow. A name that is taken gets a number."""
     named = {unused_name(table.names, name): column for name, column in added.items()}
     if frame is None:
         table = with_types(table)
