@@ -11,10 +11,6 @@ from .formats.vector_files import is_on_earth, reprojected
 from .result import Result
 
 
-def on_earth(places: Places | None) -> bool:
-    return bool(places and (places.crs == WGS84 or is_on_earth(places.crs)))
-
-
 def in_degrees(values: Array, places: Places) -> Array:
     """Latitudes and longitudes."""
     return reprojected(values[:, places.columns[:2]], places.crs or WGS84)[:, ::-1]
@@ -24,7 +20,7 @@ def picture_of(result: Result, shown: Array) -> Scene:
     """Of these of the clustered rows."""
     given, found, preparation = result.given, result.model.found, result.given.preparation
     values, labels, metric = given.values[shown], found.labels[shown], given.roles.metric
-    if given.places and on_earth(given.places):
+    if given.places and is_on_earth(given.places.crs):
         return Scene.of_degrees(in_degrees(values, given.places))
     if given.places:
         xy = given.places.columns[:2]
@@ -33,7 +29,7 @@ def picture_of(result: Result, shown: Array) -> Scene:
         if preparation.cofactors is None or not preparation.cofactors.any():
             return Scene(values, "scatter", tuple(given.names))
         skewed = zip(given.names, preparation.cofactors, strict=True)
-        names = tuple(f"{name}, on a log-like scale" if own else name for name, own in skewed)
+        names = (f"{name}, on a log-like scale" if own else name for name, own in skewed)
         return Scene(given.rows[shown], "scatter", tuple(f"{name} (rescaled)" for name in names))
     if values.shape[1] == 1:
         spread = np.random.default_rng(0).random(len(values))

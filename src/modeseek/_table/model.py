@@ -111,11 +111,8 @@ class Model:
     @classmethod
     def from_state(cls, estimator: str, state: State, n_jobs: int | None = None) -> Self:
         if estimator == EXPLORATION:
-            outer, preparation, state = (
-                state,
-                Preparation.from_state(state["preparation"]),
-                state["model"],
-            )
+            outer, state = state, state["model"]
+            preparation = Preparation.from_state(outer["preparation"])
         predictor = _predictor(estimator, state, n_jobs)
         if estimator != EXPLORATION:
             names = list(map(str, state.get("_columns") or state.get("feature_names_in_", [])))

@@ -13,7 +13,8 @@ from .traits import Trait
 def from_traits(traits: list[Trait]) -> list[str]:
     """Names for one cluster, from the shortest on. Its last trait parts it from the nearest."""
     categories = [trait for trait in traits if trait.is_category]  # They read best.
-    few = list(dict.fromkeys([*[*dict.fromkeys(categories[:1] + traits)][:2], *traits[-1:]]))
+    leading = list(dict.fromkeys(categories[:1] + traits))[:2]
+    few = list(dict.fromkeys(leading + traits[-1:]))
     briefs, exact = [trait.brief for trait in few], [trait.exact for trait in few]
     return [", ".join(words) for words in (briefs[:2], briefs, exact)] if traits else []
 

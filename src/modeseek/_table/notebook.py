@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 
 import jinja2
 import numpy as np
@@ -10,11 +9,12 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from .._core.findings import Severity
-from ..plot._axes import colours, new_figure
+from ..plot._axes import colours, new_figure, save
 from ..plot._map import draw_map
 from ..plot._projection import middles
 from ..plot._tables import draw_numbers, draw_rows, name_axes, sample
-from .layout import in_degrees, on_earth, picture_of
+from .formats.vector_files import is_on_earth
+from .layout import in_degrees, picture_of
 from .model import Account, Model
 from .result import Result
 
@@ -40,8 +40,7 @@ _TEMPLATE = """<div class="tex2jax_ignore mathjax_ignore">
 def as_html(model: Model, result: Result | None, account: Account) -> str:
     figure, image = new_figure(7, 4.5), io.BytesIO()
     _draw(figure, model, result)
-    with warnings.catch_warnings(action="ignore"):  # Of glyphs that the font lacks.
-        figure.savefig(image, format="png")
+    save(figure, image, "png")
     findings, clusters = result.findings if result else [], account.clusters
     cautions = [own.text() for own in findings if own.severity != Severity.NOTE]
     rows = clusters.slice(0, _MOST_LISTED).to_pylist()
@@ -58,7 +57,7 @@ def as_html(model: Model, result: Result | None, account: Account) -> str:
 
 def _draw(figure: Figure, model: Model, result: Result | None) -> None:
     predictor = model.found.predictor
-    if result and (places := result.given.places) and on_earth(places):
+    if result and (places := result.given.places) and is_on_earth(places.crs):
         rows, centers = (in_degrees(own, places) for own in (result.given.values, model.centers))
         return draw_map(figure, rows, model.found.labels, centers, "")
     labels = model.found.labels if result else predictor.level().leaf_labels[predictor.point_leaves]

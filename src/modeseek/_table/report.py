@@ -62,7 +62,6 @@ def report(
         is_weak=model.is_weak,
         has_merges=model.edits.has_merges,
         is_weighted=given.weights is not None,
-        level_option=len(levels) > 1 and "cut in Python, or --n-clusters with modeseek predict",
     )
 
 

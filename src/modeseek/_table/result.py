@@ -85,7 +85,7 @@ class Result:
     def names(self) -> list[str]:
         if self.model.names:
             return self.model.names
-        found, described = self.model.found, range(_MOST_NAMED)
+        found = self.model.found
 
         def options(cluster: int) -> list[str]:
             if self.given.roles.metric.is_geographic:
@@ -94,7 +94,7 @@ class Result:
                 return names.from_keywords(keywords)
             if len(found.sizes) == 1:
                 return ["All rows"]
-            return names.from_traits(self.traits(cluster)) if cluster in described else []
+            return names.from_traits(self.traits(cluster)) if cluster < _MOST_NAMED else []
 
         every = list(map(options, range(len(found.sizes))))
         return names.distinct(every, self.model.given_names())

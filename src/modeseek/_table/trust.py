@@ -13,7 +13,7 @@ from .methods import fit_of
 from .model import Model
 from .rows import Input
 
-N_REFITS = 5
+_N_REFITS = 5
 _SHARE, _MOST_ROWS = 0.8, 10_000
 
 
@@ -31,7 +31,7 @@ def refits(model: Model, given: Input) -> list[Refit]:
         weights = None if given.weights is None else given.weights[rows]
         return Refit(rows, fit(Dataset(given.rows[rows], weights), params))
 
-    return [refit(rng.permutation(n_rows)[:size]) for _ in range(N_REFITS)]
+    return [refit(rng.permutation(n_rows)[:size]) for _ in range(_N_REFITS)]
 
 
 def trust(model: Model, every: list[Refit]) -> Array:

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from matplotlib import colors
@@ -33,6 +34,6 @@ def new_figure(width: float = 7.5, height: float = 5.5) -> Figure:
     return Figure((width, height), dpi=130, layout="constrained")
 
 
-def save(figure: Figure, path: Path) -> None:
+def save(figure: Figure, path: Path | BinaryIO, format: str | None = None) -> None:
     with warnings.catch_warnings(action="ignore"):  # Of glyphs that the font lacks.
-        figure.savefig(path)
+        figure.savefig(path, format=format)

@@ -33,12 +33,11 @@ def as_table(data: Any) -> Table:
         shapes = data.geometry
         table = as_table(data.drop(columns=shapes.name)) if data.ndim == 2 else Table([], [])
         return with_points(table, pa.array(shapes.to_wkb().to_numpy(), pa.binary()), data.crs)
+    if (frame := as_frame(data)) is not None:
+        data = frame
     if hasattr(data, "iloc"):
-        frame = data.to_frame() if data.ndim == 1 else data
-        columns = [_from_pandas(frame.iloc[:, j]) for j in range(frame.shape[1])]
-        return Table(list(map(str, frame.columns)), columns)
-    if hasattr(data, "to_frame"):  # a Polars Series
-        data = data.to_frame()
+        columns = [_from_pandas(data.iloc[:, j]) for j in range(data.shape[1])]
+        return Table(list(map(str, data.columns)), columns)
     if isinstance(data, list) and any(isinstance(own, str) for own in data[:100]):
         data = np.array(data, object)  # NumPy's strings would all be as long as the longest.
     if hasattr(data, "__arrow_c_stream__") or isinstance(data, dict):

@@ -116,7 +116,9 @@ def known_crs(crs: object) -> Any:
 
 def is_on_earth(crs: str | None) -> bool:
     """Not so for a local CRS, such as that of a building site."""
-    return crs is not None and library("pyproj").CRS(crs).geodetic_crs is not None
+    if crs in (None, WGS84):  # These need no extra.
+        return crs == WGS84
+    return library("pyproj").CRS(crs).geodetic_crs is not None
 
 
 def reprojected(coordinates: Array, source: str, target: str = WGS84) -> Array:
